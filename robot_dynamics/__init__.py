@@ -1,0 +1,45 @@
+"""Rigid-body dynamics and cross-checked torque control for ROS 2."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from robot_dynamics.errors import RobotDynamicsError, RobotDynamicsWarning
+
+if TYPE_CHECKING:
+    from robot_dynamics.dynamics.interface import Dynamics
+    from robot_dynamics.model.inertia import Inertia
+    from robot_dynamics.model.loading import load_model
+    from robot_dynamics.model.model import Model
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that `import robot_dynamics` and `--help` stay instant.
+_HOMES = {
+    "Dynamics": "dynamics.interface",
+    "Inertia": "model.inertia",
+    "Model": "model.model",
+    "load_model": "model.loading",
+}
+
+__all__ = [
+    "Dynamics",
+    "Inertia",
+    "Model",
+    "RobotDynamicsError",
+    "RobotDynamicsWarning",
+    "load_model",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    globals()[name] = value
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

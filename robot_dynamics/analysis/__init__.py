@@ -1,0 +1,1 @@
+"""Symbolic equations, torque budgets, identification and reports."""

@@ -1,0 +1,1 @@
+"""The `robot-dynamics` command line, one file per command."""

@@ -1,0 +1,1 @@
+"""Trace, simplify, differentiate and emit straight-line programs. Knows nothing of robots."""

@@ -1,0 +1,1 @@
+"""The `Dynamics` interface, its back ends, and the cross-check between them."""

@@ -1,0 +1,1 @@
+"""Featherstone's algorithms, written once over a generic scalar."""

@@ -1,0 +1,1 @@
+"""The frozen robot model, inertia tools, and the URDF reader with its checks."""

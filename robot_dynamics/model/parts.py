@@ -1,0 +1,61 @@
+"""Links and joints, as a robot description states them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+from robot_dynamics.model.inertia import Inertia
+from robot_dynamics.model.pose import Pose, Triple
+
+ONE_AXIS_KINDS = ("revolute", "continuous", "prismatic")
+JOINT_KINDS = (*ONE_AXIS_KINDS, "fixed", "floating", "planar")
+
+
+@dataclass(frozen=True)
+class Link:
+    """A rigid body, with its inertia in its own frame."""
+
+    name: str
+    inertia: Inertia = field(default_factory=Inertia)
+    line: int | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Mimic:
+    """position = multiplier * (position of `joint`) + offset, where `joint` is no mimic itself."""
+
+    joint: str
+    multiplier: float = 1.0
+    offset: float = 0.0
+
+
+@dataclass(frozen=True)
+class Joint:
+    """What connects a child link to its parent. A limit that is not specified is infinite."""
+
+    name: str
+    kind: str
+    parent: str
+    child: str
+    origin: Pose = field(default_factory=Pose)
+    axis: Triple = (1.0, 0.0, 0.0)
+    """A unit vector in the joint's frame; for a planar joint, the plane's normal."""
+    lower: float = -math.inf
+    upper: float = math.inf
+    velocity_limit: float = math.inf
+    effort_limit: float = math.inf
+    damping: float = 0.0
+    friction: float = 0.0
+    rotor_inertia: float = 0.0
+    """The rotor's inertia as the joint feels it: times the gear ratio squared."""
+    mimic: Mimic | None = None
+    line: int | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Payload:
+    """An inertia fixed to a link, given in that link's frame."""
+
+    frame: str
+    inertia: Inertia

@@ -1,0 +1,1 @@
+"""Thin ROS 2 shells: messages in, one call down, messages out."""

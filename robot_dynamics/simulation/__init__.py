@@ -1,0 +1,1 @@
+"""The plant that stands in for hardware."""

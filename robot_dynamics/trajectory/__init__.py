@@ -1,0 +1,1 @@
+"""Polynomials, splines, limit checks, retiming and trajectory files."""
