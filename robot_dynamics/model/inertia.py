@@ -19,6 +19,20 @@ def _point_tensor(mass: float, r: Array) -> Array:
     return np.asarray(mass * (r @ r * np.eye(3) - np.outer(r, r)))
 
 
+def _three(values: ArrayLike, what: str) -> Array:
+    try:
+        return np.array(triple(values))
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must be 3 numbers, not {values!r}") from None
+
+
+def _squares(**lengths: float) -> list[float]:
+    for name, length in lengths.items():
+        if not length >= 0:
+            raise InputError(f"a solid's {name} must be 0 or more, not {length}")
+    return [length**2 for length in lengths.values()]
+
+
 @dataclass(frozen=True, init=False)
 class Inertia:
     """A mass in kg, its centre in m, and the tensor about that centre in kg m²."""
@@ -42,9 +56,66 @@ class Inertia:
                 raise InputError(f"an inertia's {name} must be finite, not {value}")
             object.__setattr__(self, name, value)
 
+    @staticmethod
+    def point(mass: float, at: ArrayLike = (0, 0, 0)) -> Inertia:
+        """Return a point mass."""
+        return Inertia(mass, at)
+
+    @staticmethod
+    def sphere(mass: float, radius: float) -> Inertia:
+        """Return a solid sphere, centred on the origin."""
+        (rr,) = _squares(radius=radius)
+        return Inertia(mass, tensor=0.4 * mass * rr * np.eye(3))
+
+    @staticmethod
+    def box(mass: float, size: ArrayLike) -> Inertia:
+        """Return a solid box, centred on the origin, with these full lengths along x, y and z."""
+        x, y, z = _three(size, "a box's size")
+        xx, yy, zz = _squares(length=x, width=y, height=z)
+        return Inertia(mass, tensor=mass / 12 * np.diag([yy + zz, xx + zz, xx + yy]))
+
+    @staticmethod
+    def cylinder(mass: float, radius: float, length: float) -> Inertia:
+        """Return a solid cylinder along z, centred on the origin. Radius 0 gives a thin rod."""
+        rr, ll = _squares(radius=radius, length=length)
+        return Inertia(mass, tensor=mass / 12 * np.diag([3 * rr + ll, 3 * rr + ll, 6 * rr]))
+
     def tensor_about(self, point: ArrayLike) -> Array:
         """Return the tensor about another point, by the parallel-axis theorem."""
-        return np.add(self.tensor, _point_tensor(self.mass, np.subtract(self.com, triple(point))))
+        return np.add(self.tensor, _point_tensor(self.mass, self.com - _three(point, "a point")))
+
+    def moment_about(self, axis: ArrayLike, point: ArrayLike | None = None) -> float:
+        """Return uᵀ J u, the moment about an axis through `point`, by default the centre of mass."""
+        u = _three(axis, "an axis")
+        if not u.any():
+            raise InputError("an axis needs a direction: it cannot be (0, 0, 0)")
+        return float(u @ self.tensor_about(self.com if point is None else point) @ u / (u @ u))
+
+    def principal_axes(self) -> tuple[Array, Array]:
+        """Return the principal moments, smallest first, and a rotation with their axes as columns."""
+        moments, axes = np.linalg.eigh(np.array(self.tensor))
+        axes[:, 2] = np.cross(axes[:, 0], axes[:, 1])
+        return moments, axes
+
+    @property
+    def is_physical(self) -> bool:
+        """Whether a real body could have it: no principal moment exceeds the other two's sum.
+
+        That also rules out a negative moment. Rounding to four digits or so is forgiven.
+        """
+        low, middle, high = np.linalg.eigvalsh(np.array(self.tensor))
+        return bool(self.mass >= 0 and low + middle - high >= -1e-4 * abs(high) - 1e-15)
+
+    def rotated(self, R: ArrayLike) -> Inertia:
+        """Return this body turned about the origin by a rotation matrix."""
+        matrix = np.asarray(R, dtype=float)
+        if matrix.shape != (3, 3) or not np.allclose(matrix @ matrix.T, np.eye(3), atol=1e-4):
+            raise InputError(f"a rotation is a 3 by 3 orthonormal matrix, not {matrix.tolist()}")
+        return self.transformed(Pose(rows(matrix)))
+
+    def translated(self, offset: ArrayLike) -> Inertia:
+        """Return this body moved by `offset`, in m."""
+        return Inertia(self.mass, self.com + _three(offset, "an offset"), self.tensor)
 
     def transformed(self, X_AB: Pose) -> Inertia:
         """Return this inertia, given in frame B, in frame A. The tensor becomes R J Rᵀ."""

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError, did_you_mean
+from robot_dynamics.model.fault import Fault
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.parts import ONE_AXIS_KINDS, Joint, Link, Payload
 from robot_dynamics.model.pose import Triple, triple
@@ -37,6 +38,8 @@ class Model:
     floating_base: bool = False
     payload: Payload | None = None
     edited_links: tuple[Link, ...] = ()
+    reading_faults: tuple[Fault, ...] = field(default=(), compare=False)
+    """What the reader had to make good, such as a limit of zero."""
 
     def __repr__(self) -> str:
         return f"<Model '{self.name}': nq={self.nq}, nv={self.nv}, {len(self.links)} links>"
@@ -48,9 +51,18 @@ class Model:
         return next(link.name for link in self.links if link.name not in children)
 
     @cached_property
+    def _link_inertias(self) -> dict[str, Inertia]:
+        return {link.name: link.inertia for link in self.links + self.edited_links}
+
+    def link_inertia(self, name: str) -> Inertia:
+        """Return a link's own inertia in its own frame: as edited, and without the payload."""
+        self.frame(name)
+        return self._link_inertias[name]
+
+    @cached_property
     def tree(self) -> Tree:
         """The moving bodies, with fixed links, edits and the payload merged in."""
-        inertias = {link.name: link.inertia for link in self.links + self.edited_links}
+        inertias = dict(self._link_inertias)
         if self.payload:
             inertias[self.payload.frame] += self.payload.inertia
         return build_tree(self.root, self.joints, inertias, self.floating_base)

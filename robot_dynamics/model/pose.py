@@ -44,6 +44,25 @@ class Pose:
         )
         return Pose(rotation, triple(xyz))
 
+    @staticmethod
+    def from_xyz_quaternion(xyz: ArrayLike, xyzw: ArrayLike) -> Pose:
+        """Return the pose with this position and this quaternion, of any length but zero."""
+        quaternion = np.asarray(xyzw, dtype=float)
+        x, y, z, w = quaternion / math.hypot(*quaternion)
+        cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+        return Pose(rows(np.eye(3) + 2 * w * cross + 2 * cross @ cross), triple(xyz))
+
+    @property
+    def rpy(self) -> Triple:
+        """The roll, pitch and yaw that `from_xyz_rpy` turns back into this rotation."""
+        R = self.rotation
+        level = math.hypot(R[0][0], R[1][0])
+        yaw = math.atan2(R[1][0], R[0][0]) if level > 1e-15 else 0.0
+        # Roll is read after undoing the yaw, which stays exact as pitch nears a right angle.
+        cy, sy = math.cos(yaw), math.sin(yaw)
+        roll = math.atan2(sy * R[0][2] - cy * R[1][2], cy * R[1][1] - sy * R[0][1])
+        return (roll, math.atan2(-R[2][0], level), yaw)
+
     def __matmul__(self, X_BC: Pose) -> Pose:
         """Return X_AC = X_AB @ X_BC."""
         R_AB = np.array(self.rotation)

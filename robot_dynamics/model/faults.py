@@ -1,0 +1,103 @@
+"""What is wrong with a robot description that loads: masses, inertias and limits."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from robot_dynamics.model.fault import Fault
+from robot_dynamics.model.inertia import Inertia
+from robot_dynamics.model.model import Model
+from robot_dynamics.model.tree import WORLD
+
+
+def find_faults(model: Model) -> list[Fault]:
+    """Return every fault of a model, the serious ones first."""
+    faults = [*loading_faults(model), *_massless(model), *_point_masses(model), *_unlimited(model)]
+    return sorted(faults, key=lambda fault: (not fault.serious, fault.line or 0))
+
+
+def loading_faults(model: Model) -> list[Fault]:
+    """Return the faults that deserve a warning whenever the robot is loaded."""
+    faults = [*model.reading_faults, *_impossible_inertias(model)]
+    if model.tree.bodies and _has_no_mass(model):
+        problem = "no moving link has a mass, so every torque is zero. Add <inertial> elements"
+        faults.append(Fault("robot", model.name, None, problem, serious=True))
+    return faults
+
+
+def summarize(faults: Iterable[Fault]) -> list[str]:
+    """Return one line for each kind of fault, naming the first few that have it."""
+    kinds: dict[tuple[str, str], list[Fault]] = defaultdict(list)
+    for fault in faults:
+        kinds[fault.element, fault.problem].append(fault)
+    lines = []
+    for (element, problem), alike in kinds.items():
+        names = ", ".join(f"'{fault.name}'" for fault in alike[:3])
+        more = f" and {len(alike) - 3} more" if len(alike) > 3 else ""
+        lines.append(f"{element}s {names}{more}: {problem}" if alike[1:] else str(alike[0]))
+    return lines
+
+
+def _has_no_mass(model: Model) -> bool:
+    return not any(body.inertia.mass for body in model.tree.bodies)
+
+
+def _impossible_inertias(model: Model) -> Iterator[Fault]:
+    for link in model.links:
+        inertia = model.link_inertia(link.name)
+        if inertia.is_physical:
+            continue
+        # A made-up tensor on a sensor's frame does no harm if the body it is welded to is sound.
+        body = model.frame(link.name).body
+        serious = body != WORLD and not model.tree.bodies[body].inertia.is_physical
+        moments = ", ".join(f"{moment:.4g}" for moment in inertia.principal_axes()[0])
+        problem = (
+            "impossible inertia: a principal moment is negative or exceeds the other two's sum"
+        )
+        yield Fault("link", link.name, link.line, problem, f"{moments} kg m²", serious)
+
+
+def _massless(model: Model) -> Iterator[Fault]:
+    if _has_no_mass(model):
+        return
+    bodies = model.tree.bodies
+    loaded = [body.inertia.mass > 0 or body.inertia.tensor != Inertia().tensor for body in bodies]
+    for index in reversed(range(len(bodies))):
+        if loaded[index] and bodies[index].parent != WORLD:
+            loaded[bodies[index].parent] = True
+    driven = {b.v_index for b, load in zip(bodies, loaded, strict=True) if load or b.rotor_inertia}
+    for link in model.links:
+        body = bodies[index] if (index := model.frame(link.name).body) != WORLD else None
+        if body is None or body.link != link.name or body.inertia.mass:
+            continue
+        if body.v_index in driven:
+            yield Fault("link", link.name, link.line, "it moves but has no mass")
+        else:
+            problem = "no mass here or beyond, so forward dynamics is impossible"
+            yield Fault("link", link.name, link.line, problem, f"joint '{body.joint}'", True)
+
+
+def _point_masses(model: Model) -> Iterator[Fault]:
+    """Yield the tips that are a point on their own joint's axis: nothing resists their turning."""
+    bodies = model.tree.bodies
+    parents = {body.parent for body in bodies}
+    coordinates = [body.v_index for body in bodies]
+    for index, body in enumerate(bodies):
+        alone = index not in parents and coordinates.count(body.v_index) == 1
+        if alone and body.kind == "revolute" and body.inertia.mass and not body.rotor_inertia:
+            size = body.inertia.tensor_about((0, 0, 0)).trace()
+            if body.inertia.moment_about(body.axis, (0, 0, 0)) <= 1e-12 * size:
+                problem = "it turns no inertia, so forward dynamics is impossible"
+                line = model.joint(body.joint).line
+                yield Fault("joint", body.joint, line, problem, f"link '{body.link}'", True)
+
+
+def _unlimited(model: Model) -> Iterator[Fault]:
+    noted = {fault.name for fault in model.reading_faults if "limit is" in fault.problem}
+    for joint in map(model.joint, model.joint_names):
+        limits = {"effort": joint.effort_limit, "velocity": joint.velocity_limit}
+        absent = " or ".join(key for key, value in limits.items() if value == math.inf)
+        if absent and joint.name not in noted:
+            yield Fault("joint", joint.name, joint.line, f"it has no {absent} limit")

@@ -1,0 +1,48 @@
+"""Finding the link that tools and payloads are fixed to."""
+
+from __future__ import annotations
+
+from robot_dynamics.errors import InputError
+from robot_dynamics.model.model import Model
+from robot_dynamics.model.tree import WORLD
+
+# What robot makers call it, the most telling name first.
+_USUAL_ENDINGS = ("tool0", "tcp", "tool", "tool_frame", "end_effector", "end_effector_link")
+_USUAL_ENDINGS += ("ee_link", "link_ee", "flange", "tip")
+_FINGER_JOINTS = 3
+
+
+def tool_frame(model: Model, option: str = "the frame") -> str:
+    """Return the link at the end of the arm. Where that is unclear, ask for `option`.
+
+    The arm ends at its last body, or where it branches into nothing but fingers.
+    """
+    bodies = model.tree.bodies
+    carriers = {body.parent for body in bodies}
+    end = WORLD
+    while len(children := [i for i, body in enumerate(bodies) if body.parent == end]) == 1:
+        end = children[0]
+    if end == WORLD or any(_depth_below(model, child) > _FINGER_JOINTS for child in children):
+        ends = ", ".join(body.link for i, body in enumerate(bodies) if i not in carriers)
+        raise InputError(
+            f"robot '{model.name}' has no single end, so give {option}. Its ends: {ends or 'none'}"
+        )
+    links = [link for link, frame in model.tree.frames.items() if frame.body == end]
+    for ending in _USUAL_ENDINGS:
+        if named := [link for link in links if link.lower().endswith(ending)]:
+            return named[0]
+    link = bodies[end].link
+    while len(welded := [j.child for j in model.joints if j.parent == link]) == 1 and (
+        welded[0] in links
+    ):
+        link = welded[0]
+    return link
+
+
+def _depth_below(model: Model, body: int) -> int:
+    """Return the number of bodies in the longest chain that starts at this one."""
+    depths = {body: 1}
+    for index, other in enumerate(model.tree.bodies):
+        if other.parent in depths:
+            depths[index] = depths[other.parent] + 1
+    return max(depths.values())

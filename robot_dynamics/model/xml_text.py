@@ -1,0 +1,128 @@
+"""XML as people save it: any common encoding, read without namespaces, with line numbers."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.parsers import expat
+
+from robot_dynamics.errors import ModelError
+
+MAX_BYTES = 50_000_000
+MAX_LINKS = 2000
+
+# UTF-32 comes first: its little-endian mark starts with that of UTF-16.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (b"<\0", "utf-16-le"),
+    (b"\0<", "utf-16-be"),
+)
+_DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
+_ASIDES = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|<!--.*?(?:-->|\Z)|<\?xml\s.*?(?:\?>|\Z)", re.DOTALL)
+_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
+_DEEPEST = 4  # robot, link, inertial, mass
+
+
+@dataclass
+class Element:
+    """An XML element, with the line on which it starts."""
+
+    tag: str
+    attributes: dict[str, str]
+    line: int
+    children: list[Element] = field(default_factory=list)
+
+
+def refuse_oversize(size: int, origin: str) -> None:
+    """Raise if a description of this many bytes is too large to be a robot."""
+    if size > MAX_BYTES:
+        raise ModelError(
+            f"{origin} is over {MAX_BYTES // 10**6} MB, the most that a robot description may be. "
+            "Is it the right file?"
+        )
+
+
+def read_text(path: Path) -> str:
+    """Return a file's text, whichever encoding it was saved in."""
+    try:
+        with path.open("rb") as file:
+            refuse_oversize(path.stat().st_size, str(path))
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise ModelError(f"cannot read {path}: {error.strerror}") from None
+    refuse_oversize(len(data), str(path))
+    marked = [name for mark, name in _MARKS if data.startswith(mark)]
+    declared = [name.decode() for name in _DECLARED_ENCODING.findall(data[:500])]
+    for encoding in (*marked, "utf-8-sig", *declared, "cp1252"):
+        try:
+            text = data.decode(encoding)
+        except (UnicodeError, LookupError):
+            continue
+        if "<" in text:
+            return text
+    return data.decode("latin-1")
+
+
+def tidy(text: str) -> str:
+    """Return the text without what ROS's parser forgives and a strict one does not.
+
+    That is a misplaced declaration, '--' inside a comment and a bare '&'. Lines keep their numbers.
+    """
+    text = text.lstrip("\ufeff").rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = _BARE_AMPERSAND.sub("&amp;", text)
+    return _ASIDES.sub(lambda m: m[0] if m[0][2] == "[" else "\n" * m[0].count("\n"), text)
+
+
+def parse_xml(text: str, origin: str) -> Element:
+    """Return the root element, holding only its links and joints and what describes them."""
+    refuse_oversize(len(text), origin)
+    parser = expat.ParserCreate()
+    parser.specified_attributes = True
+    top = Element("", {}, 0)
+    open_elements: list[Element | None] = [top]
+    links = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal links
+        parent, depth = open_elements[-1], len(open_elements)
+        if parent is None or depth > _DEEPEST or (depth == 2 and tag not in ("link", "joint")):
+            open_elements.append(None)
+            return
+        links += depth == 2 and tag == "link"
+        if links > MAX_LINKS:
+            raise ModelError(
+                f"{origin}, line {parser.CurrentLineNumber}: more than {MAX_LINKS:,} <link> "
+                "elements, the most that a robot may have"
+            )
+        parent.children.append(Element(tag, attributes, parser.CurrentLineNumber))
+        open_elements.append(parent.children[-1])
+
+    def refuse_entity(name: str, *_: object) -> None:
+        raise ModelError(
+            f"{origin}, line {parser.CurrentLineNumber}: <!ENTITY {name}> is refused, because XML "
+            "entities can expand without bound. Write the value out, or use a xacro property."
+        )
+
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda _: open_elements.pop()
+    parser.EntityDeclHandler = refuse_entity
+    tidied = tidy(text)
+    if not tidied.strip():
+        raise ModelError(f"{origin} is empty: it has no <robot> element")
+    try:
+        parser.Parse(tidied.encode(errors="replace"), True)
+    except expat.ExpatError as error:
+        lines = tidied.split("\n", error.lineno)
+        near = lines[min(error.lineno, len(lines)) - 1][max(0, error.offset - 60) :][:100].strip()
+        inside = next((element for element in reversed(open_elements[1:]) if element), None)
+        raise ModelError(
+            f"{origin}, line {error.lineno}: broken XML ({expat.ErrorString(error.code)})"
+            + (f" inside the <{inside.tag}> of line {inside.line}" if inside else "")
+            + (f", at {near!r}" if near else "")
+        ) from None
+    return top.children[0]
