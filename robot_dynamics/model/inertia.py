@@ -85,14 +85,14 @@ class Inertia:
         return np.add(self.tensor, _point_tensor(self.mass, self.com - _three(point, "a point")))
 
     def moment_about(self, axis: ArrayLike, point: ArrayLike | None = None) -> float:
-        """Return uᵀ J u, the moment about an axis through `point`, by default the centre of mass."""
+        """Return uᵀ J u, the moment about an axis through `point`, or else through `com`."""
         u = _three(axis, "an axis")
         if not u.any():
             raise InputError("an axis needs a direction: it cannot be (0, 0, 0)")
         return float(u @ self.tensor_about(self.com if point is None else point) @ u / (u @ u))
 
     def principal_axes(self) -> tuple[Array, Array]:
-        """Return the principal moments, smallest first, and a rotation with their axes as columns."""
+        """Return the principal moments, smallest first, and their axes as a rotation's columns."""
         moments, axes = np.linalg.eigh(np.array(self.tensor))
         axes[:, 2] = np.cross(axes[:, 0], axes[:, 1])
         return moments, axes

@@ -108,7 +108,7 @@ def _limits(read: Reader, kind: str, limit: Element | None) -> tuple[float, floa
         endless = ', or make its type "continuous"' if kind == "revolute" else ""
         raise read.error(
             read.owner,
-            f"is {kind} but has no <limit>. Add one with lower, upper, effort and velocity{endless}.",
+            f"is {kind} but has no <limit>. Give it lower, upper, effort and velocity{endless}.",
         )
     keys = ("lower", "upper", "velocity", "effort")
     read.expect_attributes(limit, keys)
