@@ -1,0 +1,101 @@
+"""The arguments that commands share."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from typing import TYPE_CHECKING
+
+from robot_dynamics.errors import InputError
+
+if TYPE_CHECKING:
+    from robot_dynamics.model.model import Model
+
+
+def number(text: str) -> float:
+    """An argparse type: a finite number."""
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a finite number")
+    return value
+
+
+def positive(text: str) -> float:
+    """An argparse type: a finite number above zero."""
+    if (value := number(text)) <= 0:
+        raise argparse.ArgumentTypeError(f"must be above 0, not {text}")
+    return value
+
+
+def numbers(text: str) -> list[float]:
+    """An argparse type: finite numbers between commas or spaces."""
+    return [number(word) for word in text.strip("[] ").replace(",", " ").split()]
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    """Add --json."""
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+
+
+def add_robot(
+    parser: argparse.ArgumentParser, default: str | None = None, floating: bool = False
+) -> None:
+    """Add ROBOT, and the options that say how it is mounted and what it carries."""
+    parser.add_argument(
+        "robot",
+        metavar="ROBOT",
+        nargs=None if default is None else "?",
+        default=default,
+        help="a bundled robot's name, or a .urdf or .xacro file"
+        + (f" (default: {default})" if default else ""),
+    )
+    group = parser.add_argument_group("the robot")
+    group.add_argument(
+        "--xacro-arg", action="append", default=[], metavar="NAME:=VALUE", help="may be repeated"
+    )
+    group.add_argument(
+        "--gravity",
+        type=number,
+        nargs=3,
+        default=[0.0, 0.0, -9.81],
+        metavar=("X", "Y", "Z"),
+        help="in m/s², in the root link's frame (default: 0 0 -9.81)",
+    )
+    group.add_argument("--payload", type=number, metavar="KG", help="a mass that the robot carries")
+    group.add_argument(
+        "--payload-frame", metavar="LINK", help="the link that carries it (default: the tool)"
+    )
+    group.add_argument(
+        "--payload-com",
+        type=number,
+        nargs=3,
+        metavar=("X", "Y", "Z"),
+        help="its centre of mass in that link's frame, in m (default: 0 0 0)",
+    )
+    parser.set_defaults(floating_base=False)
+    if floating:
+        group.add_argument("--floating-base", action="store_true", help="set the root link free")
+
+
+def load_robot(args: argparse.Namespace) -> Model:
+    """Return the robot that the arguments of `add_robot` describe."""
+    from robot_dynamics.model.inertia import Inertia
+    from robot_dynamics.model.loading import load_model
+    from robot_dynamics.model.tool import tool_frame
+    from robot_dynamics.nodes.robot_settings import xacro_arguments
+
+    model = load_model(
+        args.robot,
+        gravity=args.gravity,
+        floating_base=args.floating_base,
+        xacro_args=xacro_arguments(args.xacro_arg),
+    )
+    if args.payload is None:
+        if args.payload_frame or args.payload_com:
+            raise InputError("--payload-frame and --payload-com need the mass too: --payload KG")
+        return model
+    frame = args.payload_frame or tool_frame(model, "--payload-frame LINK")
+    return model.with_payload(Inertia(args.payload, args.payload_com or (0, 0, 0)), frame)

@@ -1,0 +1,101 @@
+"""The `robot-dynamics` command: finds the subcommand's file, runs it, and shows errors plainly.
+
+A subcommand is a file in this folder with `add_arguments(parser)` and `run(args)`. The first line
+of its docstring is its summary. Only the chosen one is imported.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from robot_dynamics import __version__
+from robot_dynamics.cli.missing import what_to_install
+from robot_dynamics.errors import InputError, RobotDynamicsError, RobotDynamicsWarning, did_you_mean
+
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+def commands() -> dict[str, str]:
+    """Return each subcommand's summary, without importing any."""
+    found = {}
+    for path in sorted(Path(__file__).parent.glob("*.py")):
+        source = path.read_text(encoding="utf-8")
+        if re.search(r"^def run\(", source, re.MULTILINE):
+            found[path.stem] = source.partition("\n")[0].strip('"')
+    return found
+
+
+def build_parser(chosen: str | None) -> argparse.ArgumentParser:
+    """Return the parser, with the arguments of the chosen subcommand alone."""
+    parser = argparse.ArgumentParser(
+        prog="robot-dynamics",
+        description="Rigid-body dynamics and cross-checked torque control for ROS 2.",
+        epilog="Exit status: 0 fine, 1 the check failed, 2 bad input.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    summaries = commands()
+    if chosen and chosen not in summaries:
+        raise InputError(f"there is no command '{chosen}'. {did_you_mean(chosen, summaries)}")
+    for name, summary in summaries.items():
+        subparser = subparsers.add_parser(name, help=summary.replace("%", "%%"), allow_abbrev=False)
+        if name == chosen:
+            module = importlib.import_module(f"{__package__}.{name}")
+            subparser.description = module.__doc__
+            subparser.formatter_class = argparse.RawDescriptionHelpFormatter
+            # argparse would take -1e-3 and -1,2 for options.
+            subparser._negative_number_matcher = re.compile(r"-\.?\d")
+            module.add_arguments(subparser)
+            subparser.set_defaults(run_command=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line and return its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    try:
+        with warnings.catch_warnings():
+            _show_warnings_plainly()
+            args = build_parser(None if words[0].startswith("-") else words[0]).parse_args(words)
+            status: int = args.run_command(args)
+            sys.stdout.flush()
+            return status
+    except BrokenPipeError:
+        # Without this, Python's own last flush would complain of the same pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    except ModuleNotFoundError as error:
+        return _fail(what_to_install(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except RobotDynamicsError as error:
+        return _fail(str(error))
+
+
+def _fail(message: str) -> int:
+    print(f"error: {message}", file=sys.stderr)
+    return _BAD_INPUT
+
+
+def _show_warnings_plainly() -> None:
+    shown: set[str] = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            print(f"warning: {message}", file=sys.stderr)
+
+    warnings.simplefilter("always", RobotDynamicsWarning)
+    warnings.showwarning = show

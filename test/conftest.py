@@ -1,0 +1,56 @@
+"""Fixtures for every test: a kernel cache of their own, the command line, and a private ROS."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+os.environ.setdefault("ROBOT_DYNAMICS_CACHE", str(ROOT / ".pytest_cache" / "kernels"))
+os.environ["MPLBACKEND"] = "Agg"
+# Child processes must run this checkout, and can run the tests' own nodes.
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [str(ROOT), str(ROOT / "test"), os.environ.get("PYTHONPATH")])
+)
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command line in this process."""
+    from robot_dynamics.cli.main import main
+
+    def run(*words):
+        capsys.readouterr()
+        try:
+            code = main([str(word) for word in words])
+        except SystemExit as stop:
+            code = stop.code
+        return Outcome(code, *capsys.readouterr())
+
+    return run
+
+
+def _private_ros():
+    pytest.importorskip("rclpy")
+    from ros_harness import Ros
+
+    with Ros() as ros:
+        yield ros
+
+
+ros = pytest.fixture(_private_ros, name="ros")
+module_ros = pytest.fixture(_private_ros, name="module_ros", scope="module")

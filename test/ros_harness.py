@@ -1,0 +1,143 @@
+"""Real nodes as real processes, and a node of the test's own to talk to them."""
+
+import itertools
+import threading
+import time
+from contextlib import ExitStack
+from signal import SIGINT
+
+import rclpy
+from rcl_interfaces.srv import SetParameters
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+
+from robot_dynamics.nodes.private_domain import private_domain
+from robot_dynamics.nodes.process import Process
+from robot_dynamics.nodes.qos import RELIABLE
+
+TIMEOUT = 60.0
+
+
+def _wait(condition, timeout, complaint):
+    deadline = time.monotonic() + timeout
+    for turn in itertools.count():
+        if value := condition():
+            return value
+        assert time.monotonic() < deadline, complaint()
+        time.sleep(min(0.002 * (1 + turn), 0.02))
+    return None
+
+
+class WatchedProcess(Process):
+    def wait_for(self, text, timeout=TIMEOUT):
+        def complaint():
+            return f"{self.module} never printed {text!r}:\n{self.output}"
+
+        _wait(lambda: text in self.output or not self.alive, timeout, complaint)
+        assert text in self.output, complaint()
+
+
+class Ros:
+    """A private domain on loopback. Leaving it ends every process that it started."""
+
+    def __enter__(self):
+        self._stack = ExitStack()
+        self.domain = self._stack.enter_context(private_domain())
+        self.processes = []
+        self.context = rclpy.Context()
+        self.context.init(args=[], domain_id=self.domain)
+        self.node = rclpy.create_node("test", context=self.context)
+        self.executor = SingleThreadedExecutor(context=self.context)
+        self.executor.add_node(self.node)
+        self._clients = {}
+        self._errors = []
+        self._done = False
+        self._thread = threading.Thread(target=self._spin, daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        with self._stack:
+            for process in self.processes:
+                process.signal(SIGINT)
+            for process in self.processes:
+                process.stop()
+                print(f"--- {process.module}\n{process.output}", end="")
+                process.close()
+            self._done = True
+            self.executor.wake()
+            self._thread.join(TIMEOUT)
+            self.executor.shutdown()
+            self.node.destroy_node()
+            self.context.shutdown()
+        self._raise_callback_error()
+
+    def _spin(self):
+        while not self._done:
+            try:
+                self.executor.spin_once(0.1)
+            except rclpy.exceptions.InvalidHandle:
+                pass  # The test destroyed an entity that was being waited on.
+            except Exception as error:
+                self._errors.append(error)
+
+    def _raise_callback_error(self):
+        if self._errors:
+            errors, self._errors = self._errors, []
+            raise errors[0]
+
+    def start(self, module, parameters=None, namespace=None, remap=None, name=None):
+        """Start a node: one of ours by its short name, or any module by its dotted one."""
+        rules = dict(remap or {})
+        rules.update({"__ns": "/" + namespace.strip("/")} if namespace else {})
+        rules.update({"__node": name} if name else {})
+        arguments = [word for old, new in rules.items() for word in ("-r", f"{old}:={new}")]
+        module = module if "." in module else f"robot_dynamics.nodes.{module}"
+        self.processes.append(WatchedProcess(module, ["--ros-args", *arguments, "--"], parameters))
+        return self.processes[-1]
+
+    def run(self, *words):
+        """Start the command line in this domain."""
+        self.processes.append(WatchedProcess("robot_dynamics", [str(word) for word in words]))
+        return self.processes[-1]
+
+    def until(self, condition, what="the condition", timeout=TIMEOUT):
+        """Wait until `condition()` is true, and return its value."""
+
+        def complaint():
+            outputs = "".join(f"\n--- {p.module}\n{p.output}" for p in self.processes)
+            return f"timed out waiting for {what}{outputs}"
+
+        return _wait(lambda: self._raise_callback_error() or condition(), timeout, complaint)
+
+    def listen(self, message_type, topic, qos=RELIABLE):
+        """Return a list that grows by every message on a topic."""
+        messages = []
+        self.node.create_subscription(message_type, topic, lambda m: messages.append(m), qos)
+        return messages
+
+    def publisher(self, message_type, topic, qos=RELIABLE, matched=True):
+        """Return a publisher, by default once somebody subscribes to it."""
+        publisher = self.node.create_publisher(message_type, topic, qos)
+        if matched:
+            self.until(publisher.get_subscription_count, f"a subscriber to {topic}")
+        return publisher
+
+    def result(self, future, what="an answer", timeout=TIMEOUT):
+        self.until(future.done, what, timeout)
+        return future.result()
+
+    def call(self, service_type, name, request=None):
+        """Call a service, once it is there, and return its response."""
+        if name not in self._clients:
+            self._clients[name] = self.node.create_client(service_type, name)
+        client = self._clients[name]
+        self.until(client.service_is_ready, f"the service {name}")
+        return self.result(client.call_async(request or service_type.Request()), name)
+
+    def set_parameter(self, node, name, value):
+        """Set another node's parameter, and return its SetParametersResult."""
+        request = SetParameters.Request(
+            parameters=[Parameter(name, value=value).to_parameter_msg()]
+        )
+        return self.call(SetParameters, f"{node}/set_parameters", request).results[0]
