@@ -1,0 +1,114 @@
+"""A generic function, made callable on NumPy arrays at the speed of machine code."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.compiler.arguments import checked
+from robot_dynamics.compiler.fingerprint import digest
+from robot_dynamics.compiler.llvm import cpython
+from robot_dynamics.compiler.native_engine import NativeEngine
+from robot_dynamics.compiler.program import Program, trace
+from robot_dynamics.errors import RobotDynamicsWarning
+
+if TYPE_CHECKING:
+    from robot_dynamics.compiler.python_engine import PythonEngine
+
+
+@cache
+def _can_compile() -> bool:
+    try:
+        import llvmlite  # noqa: F401
+    except ImportError:
+        reason = "llvmlite is not installed (pip install llvmlite, or apt install python3-llvmlite)"
+    else:
+        if cpython.layout_is_known():
+            return True
+        reason = "compiled kernels need 64-bit little-endian CPython"
+    message = f"{reason}, so the dynamics run as generated Python, about a hundred times slower"
+    warnings.warn(message, RobotDynamicsWarning, stacklevel=2)
+    return False
+
+
+class Kernel:
+    """A function of named vectors, traced and compiled on first use.
+
+    `identity` must change whenever the traced program would; it lets the cache answer with no
+    tracing. Without one, the program is traced and is its own identity. A program larger than
+    `budget` raises `OverBudget` where it would be compiled.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        inputs: Mapping[str, int],
+        identity: str | None = None,
+        budget: float = math.inf,
+        native: bool = True,
+    ) -> None:
+        self.inputs = tuple(inputs.items())
+        self._function, self._identity, self._budget = function, identity, budget
+        self._native = native
+
+    def program(self) -> Program:
+        """Return a new trace of the function."""
+        return trace(self._function, dict(self.inputs), self._budget)
+
+    @cached_property
+    def _engine(self) -> NativeEngine | PythonEngine:
+        if not (self._native and _can_compile()):
+            from robot_dynamics.compiler.python_engine import PythonEngine
+
+            return PythonEngine(self.program())
+        if self._identity is not None:
+            return NativeEngine(self._identity, self.program)
+        program = self.program()
+        return NativeEngine(digest(program), lambda: program)
+
+    @cached_property
+    def _single(self) -> Callable[..., Any]:
+        engine = self._engine
+        return self.function(_unreachable) if isinstance(engine, NativeEngine) else engine.single
+
+    def __call__(self, *values: Any) -> Any:
+        """Return the outputs for one sample, or stacked for a batch."""
+        return self.evaluate(*checked(self.inputs, values))
+
+    def evaluate(self, arrays: Sequence[NDArray[Any]], rows: int | None) -> Any:
+        """Return the outputs for what `checked` returned."""
+        return self._single(*arrays) if rows is None else self.run(arrays, rows)
+
+    def run(self, arrays: Sequence[NDArray[Any]], rows: int, steps: int | None = None) -> Any:
+        """Return the outputs for checked arrays, each of shape (n,) or (rows, n).
+
+        With `steps`, run that many times, with each step's outputs as the next one's first inputs,
+        and return them all. The other inputs may then have shape (rows, steps, n).
+        """
+        outputs = self._engine.run(arrays, rows, steps)
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    def function(
+        self, otherwise: Callable[..., Any], bound: tuple[Array, ...] = ()
+    ) -> Callable[..., Any]:
+        """Return the quickest callable for one sample, with `bound` as its last inputs.
+
+        `otherwise` is a Python function or method that serves every other kind of call.
+        """
+        return self._engine.function(otherwise, bound)
+
+
+def _unreachable(*arrays: Array) -> None:
+    raise AssertionError("a compiled kernel refused arguments that had passed its checks")
+
+
+def compile_kernel(function: Callable[..., Any], inputs: Mapping[str, int]) -> Callable[..., Any]:
+    """Return `function`, which takes lists of scalars, as a function of arrays, compiled now."""
+    kernel = Kernel(function, inputs)
+    return kernel.function(kernel.__call__)

@@ -1,0 +1,1 @@
+"""Programs as LLVM IR, and that IR as machine code in this process."""

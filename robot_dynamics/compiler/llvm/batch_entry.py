@@ -1,0 +1,118 @@
+"""The loop that runs `@core` over rows of arrays, a vector of rows at a time, and over steps."""
+
+from __future__ import annotations
+
+from robot_dynamics.compiler.llvm.syntax import Function, mask, vector_type
+from robot_dynamics.compiler.program import Signature
+
+_PAIR = "<2 x double>"
+_PARAMETERS = "i8* %data, i64 %stride, i64 %row, i64 %last, i64 %bytes, i8* %slots"
+
+
+def _row_addresses(f: Function, lanes: int) -> list[str]:
+    """Return each lane's row. Lanes past the end repeat the last row, so no tail loop is needed."""
+    addresses = []
+    for lane in range(lanes):
+        row = f.value(f"add i64 %row, {lane}")
+        inside = f.value(f"icmp slt i64 {row}, %last")
+        clamped = f.value(f"select i1 {inside}, i64 {row}, i64 %last")
+        offset = f.value(f"mul i64 {clamped}, %stride")
+        addresses.append(f.value(f"getelementptr i8, i8* %data, i64 {offset}"))
+    return addresses
+
+
+def _joined(f: Function, vectors: list[str], width: int) -> str:
+    while len(vectors) > 1:
+        V, both = vector_type(width), mask(range(2 * width))
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [f.value(f"shufflevector {V} {a}, {V} {b}, {both}") for a, b in pairs]
+        width *= 2
+    return vectors[0]
+
+
+def _transposed(f: Function, a: str, b: str, lanes: int) -> list[str]:
+    """Transpose each 2 by 2 block of two vectors: the one shuffle that every CPU does quickly."""
+    V = vector_type(lanes)
+    picks = ([k + odd + side for k in range(0, lanes, 2) for side in (0, lanes)] for odd in (0, 1))
+    return [f.value(f"shufflevector {V} {a}, {V} {b}, {mask(pick)}") for pick in picks]
+
+
+def _copier(name: str, lanes: int) -> Function:
+    """Return `@gather`, from rows into slots, or `@scatter`, back. Both go two columns at a time."""
+    V, width = vector_type(lanes), 8 * lanes
+    f = Function(f"internal void @{name}({_PARAMETERS}) noinline")
+    rows = _row_addresses(f, lanes)
+    f.require("icmp sgt i64 %bytes, 8", otherwise="one_column")
+    last_pair = f.value("sub i64 %bytes, 16")
+    counter = f.begin_loop("column")
+    inside = f.value(f"icmp slt i64 {counter}, {last_pair}")
+    at = f.value(f"select i1 {inside}, i64 {counter}, i64 {last_pair}")
+    slots = f.value(f"getelementptr i8, i8* %slots, i64 {f.value(f'mul i64 {at}, {lanes}')}")
+    if name == "gather":
+        pairs = [f.load(row, at, _PAIR) for row in rows]
+        even, odd = _joined(f, pairs[::2], 2), _joined(f, pairs[1::2], 2)
+        for k, column in enumerate(_transposed(f, even, odd, lanes)):
+            f.store(column, slots, k * width, V, width)
+    else:
+        first, second = (f.load(slots, k * width, V, width) for k in (0, 1))
+        halves = _transposed(f, first, second, lanes)
+        for lane, row in enumerate(rows):
+            part = mask([lane & ~1, lane | 1])
+            pair = f.value(f"shufflevector {V} {halves[lane % 2]}, {V} undef, {part}")
+            f.store(pair, row, at, _PAIR)
+    f.end_loop("column", 16, "%bytes")
+    f.add("ret void", "one_column:")
+    for lane, row in enumerate(rows):
+        if name == "gather":
+            f.store(f.load(row, 0, "double"), "%slots", 8 * lane, "double")
+        else:
+            f.store(f.load("%slots", 8 * lane, "double"), row, 0, "double")
+    f.add("ret void")
+    return f
+
+
+def emit_batch_entry(signature: Signature, lanes: int) -> str:
+    """Return `@entry(table, first, end, steps, memory)`, which runs rows first to end - 1.
+
+    `table` holds three integers for each input and then each output: its address, and the bytes
+    from one row to the next and from one step to the next. An input with no step stride is read
+    once. After each step but the last, the outputs take the place of the first inputs.
+    """
+    V, width = vector_type(lanes), 8 * lanes
+    inputs, outputs = signature.input_sizes, signature.output_sizes
+    f = Function("void @entry(i8* %table, i64 %first, i64 %end, i64 %steps, i8* %memory)")
+    last = f.value("sub i64 %end, 1")
+    row = f.begin_loop("row", "%first")
+    step = f.begin_loop("step")
+    slot = 0
+    for k, size in enumerate(inputs + outputs):
+        if k == len(inputs):
+            f.add("call void @core(i8* %memory)")
+        if size == 0:
+            continue
+        step_stride = f.load("%table", 24 * k + 16, "i64")
+        offset = f.value(f"mul i64 {step}, {step_stride}")
+        if k < len(inputs):
+            first_step, moved = (
+                f.value(f"icmp eq i64 {step}, 0"),
+                f.value(f"icmp ne i64 {offset}, 0"),
+            )
+            f.require(f"or i1 {first_step}, {moved}", otherwise=f"copied{k}")
+        data = f.value(f"getelementptr i8, i8* {f.load('%table', 24 * k, 'i8*')}, i64 {offset}")
+        stride = f.load("%table", 24 * k + 8, "i64")
+        slots = f.value(f"getelementptr i8, i8* %memory, i64 {slot * width}")
+        arguments = f"i8* {data}, i64 {stride}, i64 {row}, i64 {last}, i64 {8 * size}, i8* {slots}"
+        f.add(f"call void @{'gather' if k < len(inputs) else 'scatter'}({arguments})")
+        f.add(f"br label %copied{k}", f"copied{k}:")
+        slot += size
+    if 0 < sum(outputs) <= sum(inputs):
+        f.require("icmp sgt i64 %steps, 1", otherwise="carried")
+        results = f.value(f"getelementptr i8, i8* %memory, i64 {sum(inputs) * width}")
+        at = f.begin_loop("at")
+        f.store(f.load(results, at, V, width), "%memory", at, V, width)
+        f.end_loop("at", width, sum(outputs) * width)
+        f.add("br label %carried", "carried:")
+    f.end_loop("step", 1, "%steps")
+    f.end_loop("row", lanes, "%end")
+    f.add("ret void")
+    return "\n".join(map(str, (_copier("gather", lanes), _copier("scatter", lanes), f)))

@@ -1,0 +1,177 @@
+"""A program as the function `@core(memory)`, for one sample or for a vector of them.
+
+`memory` is an array of slots, each one value wide: the inputs, then the outputs, then the values
+that one piece of the program leaves for another.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from robot_dynamics.compiler.graph import Node, Ref
+from robot_dynamics.compiler.llvm.sincos import sincos
+from robot_dynamics.compiler.llvm.syntax import (
+    Function,
+    declarations,
+    intrinsic,
+    literal,
+    splat,
+    vector_type,
+)
+from robot_dynamics.compiler.program import Program
+from robot_dynamics.compiler.schedule import Arithmetic, Piece, Trigonometry, schedule
+
+
+@dataclass(frozen=True)
+class Core:
+    """The IR, and how many slots of memory it needs."""
+
+    text: str
+    slots: int
+
+
+class _Slots:
+    """Where each value that outlives its piece is kept. A slot is reused after its last read."""
+
+    def __init__(self, program: Program, pieces: list[Piece]) -> None:
+        signature = program.signature
+        self.home = {i: node[1] for i, node in enumerate(program.nodes) if node[0] == "input"}
+        self.count = sum(signature.input_sizes) + sum(signature.output_sizes)
+        self.last_reader = {
+            abs(ref): number
+            for number, piece in enumerate(pieces)
+            if isinstance(piece, Arithmetic)
+            for _, node in piece.steps
+            for ref in node[1:]
+        }
+        self._free: list[int] = []
+        self._expiring: dict[int, list[int]] = defaultdict(list)
+
+    def reserve(self, count: int) -> int:
+        self.count += count
+        return self.count - count
+
+    def keep(self, node: int) -> int:
+        slot = self.home[node] = self._free.pop() if self._free else self.reserve(1)
+        self._expiring[self.last_reader[node]].append(slot)
+        return slot
+
+    def end_piece(self, number: int) -> None:
+        self._free += self._expiring.pop(number, [])
+
+
+class _PieceWriter:
+    """One piece as a function of the memory and of the table of constants."""
+
+    def __init__(self, name: str, lanes: int, program: Program, home: dict[int, int]) -> None:
+        self.V = V = vector_type(lanes)
+        self.function = Function(f"internal void @{name}({V}* noalias %m, double* %k) noinline")
+        self.constants: list[float] = []
+        self._lanes, self._nodes, self._home = lanes, program.nodes, home
+        self._names: dict[Ref, str] = {}
+
+    def _slot(self, slot: int) -> str:
+        address = self.function.value(f"getelementptr {self.V}, {self.V}* %m, i64 {slot}")
+        return f"{self.V}* {address}, align {8 * self._lanes}"
+
+    def _constant(self, value: float) -> str:
+        if value == 0:
+            return splat(self._lanes, "0.0")
+        f, V = self.function, self.V
+        address = f.value(f"getelementptr double, double* %k, i64 {len(self.constants)}")
+        self.constants.append(value)
+        x = f.value(f"load double, double* {address}, align 8, !invariant.load !0")
+        if self._lanes == 1:
+            return x
+        first = f.value(f"insertelement {V} undef, double {x}, i32 0")
+        return f.value(
+            f"shufflevector {V} {first}, {V} undef, <{self._lanes} x i32> zeroinitializer"
+        )
+
+    def read(self, ref: Ref) -> str:
+        name = self._names.get(ref)
+        if name is None:
+            node = self._nodes[abs(ref)]
+            if node[0] == "constant":
+                name = self._constant(-node[1] if ref < 0 else node[1])
+            elif ref < 0:
+                name = self.function.value(f"fneg {self.V} {self.read(-ref)}")
+            else:
+                name = self.function.value(f"load {self.V}, {self._slot(self._home[ref])}")
+            self._names[ref] = name
+        return name
+
+    def write(self, ref: Ref, slot: int) -> None:
+        self.function.add(f"store {self.V} {self.read(ref)}, {self._slot(slot)}")
+
+    def compute(self, index: int, node: Node) -> None:
+        V, operation = self.V, node[0]
+        x = [self.read(ref) for ref in node[1:]]
+        if operation == "add":
+            text = f"fadd {V} {x[0]}, {x[1]}"
+        elif operation in ("multiply", "scale"):
+            text = f"fmul {V} {x[0]}, {x[1]}"
+        elif operation == "reciprocal":
+            text = f"fdiv {V} {splat(self._lanes, '1.0')}, {x[0]}"
+        elif operation == "select":
+            positive = self.function.value(f"fcmp ogt {V} {x[0]}, {self.read(0)}")
+            text = f"select {vector_type(self._lanes, 'i1')} {positive}, {V} {x[1]}, {V} {x[2]}"
+        else:
+            name = {"fma": "fmuladd", "abs": "fabs", "sqrt": "sqrt"}[operation]
+            text = f"call {V} {intrinsic(name, self._lanes)}({', '.join(f'{V} {a}' for a in x)})"
+        self._names[index] = self.function.value(text)
+
+
+def emit_core(program: Program, lanes: int, cpu_lanes: int) -> Core:
+    """Return `@core` on slots of `lanes` doubles, for a CPU whose vectors hold `cpu_lanes`."""
+    pieces = schedule(program)
+    slots = _Slots(program, pieces)
+    # What must be written where: each output, and each angle next to the others of its round.
+    writes: dict[int, list[tuple[Ref, int]]] = defaultdict(list)
+    for slot, ref in enumerate(program.results, sum(program.signature.input_sizes)):
+        writes[abs(ref)].append((ref, slot))
+    blocks: dict[int, tuple[int, int]] = {}
+    for number, piece in enumerate(pieces):
+        if isinstance(piece, Trigonometry):
+            padding = -len(piece.angles) % (cpu_lanes // lanes)
+            size = len(piece.angles) + padding
+            first, _ = blocks[number] = (slots.reserve(3 * size), size)
+            for slot, angle in enumerate([*piece.angles, *[0] * padding], first):
+                writes[abs(angle)].append((angle, slot))
+                for name, node in piece.angles.get(angle, {}).items():
+                    slots.home[node] = slot + (size if name == "sin" else 2 * size)
+
+    core = Function("internal void @core(i8* %memory) noinline")
+    memory = core.value(f"bitcast i8* %memory to {vector_type(lanes)}*")
+    parts = [declarations(width) for width in sorted({1, cpu_lanes})] + [sincos(cpu_lanes)]
+    ready = [i for i in writes if program.nodes[i][0] in ("input", "constant")]
+    for number, piece in enumerate(pieces):
+        if isinstance(piece, Trigonometry):
+            first, size = blocks[number]
+            angles = core.value(f"getelementptr i8, i8* %memory, i64 {8 * lanes * first}")
+            core.add(f"call void @sincos_all(i8* {angles}, i64 {8 * lanes * size})")
+            ready = [node for functions in piece.angles.values() for node in functions.values()]
+            continue
+        writer = _PieceWriter(f"piece{number}", lanes, program, slots.home)
+        for index in ready:
+            for ref, slot in writes.get(index, ()):
+                writer.write(ref, slot)
+        ready = []
+        for index, step in piece.steps:
+            writer.compute(index, step)
+            for ref, slot in writes.get(index, ()):
+                writer.write(ref, slot)
+                if ref > 0:
+                    slots.home[index] = slot
+            if slots.last_reader.get(index, number) > number and index not in slots.home:
+                writer.write(index, slots.keep(index))
+        slots.end_piece(number)
+        writer.function.add("ret void")
+        table = f"[{len(writer.constants)} x double]"
+        values = ", ".join(f"double {literal(x)}" for x in writer.constants)
+        parts += [str(writer.function), f"@k{number} = internal constant {table} [{values}]"]
+        constants = core.value(f"bitcast {table}* @k{number} to double*")
+        core.add(f"call void @piece{number}({writer.V}* {memory}, double* {constants})")
+    core.add("ret void")
+    return Core("\n".join([*parts, str(core), "!0 = !{}"]), slots.count)

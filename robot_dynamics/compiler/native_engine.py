@@ -1,0 +1,93 @@
+"""Run a program as machine code, compiled on first use or taken from the cache."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.compiler import disk_cache
+from robot_dynamics.compiler.fingerprint import digest, toolchain_digest
+from robot_dynamics.compiler.llvm import cpython
+from robot_dynamics.compiler.llvm.machine_code import MachineCode
+from robot_dynamics.compiler.parallel import for_blocks
+from robot_dynamics.compiler.program import Program
+
+_BATCH_ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_void_p, *[ctypes.c_int64] * 3, ctypes.c_void_p)
+_CONVERTED_VALUES = 2**16  # how much of an array that is not float64 rows is copied at a time
+
+
+def _is_direct(array: NDArray[Any]) -> bool:
+    """Return whether machine code can read the array where it lies."""
+    return bool(array.dtype == cpython.FLOAT64 and (array.strides[-1] == 8 or array.shape[-1] < 2))
+
+
+def _table_entry(array: NDArray[Any]) -> tuple[int, int, int]:
+    """Return the address and the row and step strides of an (n,), (N, n) or (N, T, n) array."""
+    row_stride, step_stride = (*array.strides[:-1], 0, 0)[:2]
+    return array.ctypes.data, row_stride, step_stride
+
+
+class NativeEngine:
+    """The two compiled forms of one program. `identity` must tell it from every other."""
+
+    def __init__(self, identity: str, program: Callable[[], Program]) -> None:
+        self._identity, self._program = identity, program
+
+    def _load(self, batch: bool) -> tuple[MachineCode, int, object]:
+        from robot_dynamics.compiler.llvm import backend
+
+        key = digest(self._identity, batch, toolchain_digest())
+        data = disk_cache.read(key)
+        if data is None:
+            data = backend.compile_program(self._program(), batch).to_bytes()
+            disk_cache.write(key, data)
+        code = MachineCode.from_bytes(data)
+        return code, *backend.load(code.image)
+
+    @cached_property
+    def _single(self) -> tuple[MachineCode, int, object]:
+        return self._load(batch=False)
+
+    @cached_property
+    def _batch(self) -> tuple[MachineCode, int, object]:
+        return self._load(batch=True)
+
+    def function(
+        self, otherwise: Callable[..., Any], bound: tuple[Array, ...]
+    ) -> Callable[..., Any]:
+        """Return a built-in function of one sample, with `bound` as its last inputs.
+
+        It hands any call that is not on plain float64 vectors of the right sizes to `otherwise`,
+        which must be a Python function or method.
+        """
+        _, address, owner = self._single
+        state = (otherwise, bound, owner)
+        return cpython.builtin_function(address, state, otherwise.__name__, otherwise.__doc__ or "")
+
+    def run(self, arrays: Sequence[NDArray[Any]], rows: int, steps: int | None) -> list[Array]:
+        """Return each output with shape (rows, ...), or (rows, steps, ...)."""
+        code, address, _ = self._batch
+        entry = _BATCH_ENTRY(address)
+        leading, count = ((rows,), 1) if steps is None else ((rows, steps), steps)
+        flat = [np.empty((*leading, size)) for size in code.signature.output_sizes]
+        converted = sum(a[:1].size for a in arrays if a.ndim > 1 and not _is_direct(a))
+
+        def work(first: int, end: int) -> None:
+            blocks = [a if a.ndim == 1 else a[first:end] for a in (*arrays, *flat)]
+            blocks = [a if _is_direct(a) else np.array(a, np.float64, order="C") for a in blocks]
+            table = np.array([_table_entry(a) for a in blocks], dtype=np.int64)
+            memory = np.empty(code.lanes * code.slots + 8)
+            aligned = -(-memory.ctypes.data // 64) * 64
+            entry(table.ctypes.data, 0, end - first, count, aligned)
+
+        if count:
+            most_rows = _CONVERTED_VALUES // converted if converted else rows
+            for_blocks(rows, code.operations * count, most_rows, work)
+        shapes = code.signature.outputs
+        return [a.reshape((*leading, *shape)) for a, shape in zip(flat, shapes, strict=True)]

@@ -1,0 +1,60 @@
+"""Spread the rows of a batch over the cores."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable
+
+from robot_dynamics.errors import InputError
+
+# In arithmetic operations: about a millisecond, against the tenth of one that starts a thread.
+_WORTH_A_THREAD = 8_000_000
+
+
+def _cores() -> int:
+    chosen = os.environ.get("ROBOT_DYNAMICS_THREADS")
+    if not chosen:
+        return (
+            len(os.sched_getaffinity(0))
+            if hasattr(os, "sched_getaffinity")
+            else os.cpu_count() or 1
+        )
+    if not chosen.isdecimal() or int(chosen) < 1:
+        raise InputError(f"ROBOT_DYNAMICS_THREADS must be a whole number from 1 up, not '{chosen}'")
+    return int(chosen)
+
+
+def for_blocks(rows: int, row_cost: int, most_rows: int, work: Callable[[int, int], None]) -> None:
+    """Call `work(first, end)` on blocks that cover the rows, from as many threads as pay.
+
+    Blocks are short, so that a slow core takes fewer of them and Ctrl-C is heard. The threads end
+    with the call, which leaves nothing behind to break a later fork.
+    """
+    block = max(8, min(most_rows, 2 * _WORTH_A_THREAD // max(row_cost, 1)) // 8 * 8)
+    threads = min(rows * row_cost // _WORTH_A_THREAD, -(-rows // 8))
+    threads = min(threads, _cores()) if threads > 1 else 1
+    block = min(block, max(8, -(-rows // (8 * threads)) * 8))
+    starts = iter(range(0, rows, block))
+    lock = threading.Lock()
+    failures: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            while not failures:
+                with lock:
+                    first = next(starts, None)
+                if first is None:
+                    return
+                work(first, min(first + block, rows))
+        except BaseException as failure:
+            failures.append(failure)
+
+    others = [threading.Thread(target=run) for _ in range(threads - 1)]
+    for thread in others:
+        thread.start()
+    run()
+    for thread in others:
+        thread.join()
+    if failures:
+        raise failures[0]

@@ -1,0 +1,98 @@
+"""Steps between configurations. A floating joint moves along a screw: SE(3)'s exp and log."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.model.model import Model
+
+_CONJUGATE = np.array([-1.0, -1.0, -1.0, 1.0])
+_SMALL_ANGLE = 0.02  # below it, two terms of a series beat a difference of nearly equal numbers
+
+
+def _norm(x: Array) -> Array:
+    return np.asarray(np.linalg.norm(x, axis=-1, keepdims=True))
+
+
+def _product(a: Array, b: Array) -> Array:
+    """Return the product of xyzw quaternions."""
+    u, s, w, t = a[..., :3], a[..., 3:], b[..., :3], b[..., 3:]
+    real = s * t - np.sum(u * w, axis=-1, keepdims=True)
+    return np.concatenate([s * w + t * u + np.cross(u, w), real], axis=-1)
+
+
+def _rotated(quaternion: Array, x: Array) -> Array:
+    u, w = quaternion[..., :3], quaternion[..., 3:]
+    return np.asarray(x + 2 * np.cross(u, np.cross(u, x) + w * x))
+
+
+def rotation_vector(quaternion: Array) -> Array:
+    """Return the axis times the angle, at most π, of a unit xyzw quaternion."""
+    u, w = quaternion[..., :3], quaternion[..., 3:]
+    half_angle = np.arctan2(_norm(u), np.abs(w))
+    return np.asarray(np.where(w < 0, -2.0, 2.0) * u / np.sinc(half_angle / np.pi))
+
+
+def _exp(pose: Array, twist: Array) -> Array:
+    v, w = twist[..., :3], twist[..., 3:]
+    angle = _norm(w)
+    half_sinc = np.sinc(angle / (2 * np.pi))
+    safe = np.maximum(angle, _SMALL_ANGLE)
+    cubic = np.where(angle < _SMALL_ANGLE, 1 / 6 - angle**2 / 120, (safe - np.sin(safe)) / safe**3)
+    shift = v + np.cross(w, half_sinc**2 / 2 * v + cubic * np.cross(w, v))
+    turn = np.concatenate([w * half_sinc / 2, np.cos(angle / 2)], axis=-1)
+    start = pose[..., 3:] / _norm(pose[..., 3:])
+    return np.concatenate([pose[..., :3] + _rotated(start, shift), _product(start, turn)], axis=-1)
+
+
+def _log(pose0: Array, pose1: Array) -> Array:
+    back = _CONJUGATE * pose0[..., 3:] / _norm(pose0[..., 3:])
+    w = rotation_vector(_product(back, pose1[..., 3:] / _norm(pose1[..., 3:])))
+    shift = _rotated(back, pose1[..., :3] - pose0[..., :3])
+    angle = _norm(w)
+    safe = np.maximum(angle, _SMALL_ANGLE)
+    exact = (1 - safe / 2 / np.tan(safe / 2)) / safe**2
+    square = np.where(angle < _SMALL_ANGLE, 1 / 12 + angle**2 / 720, exact)
+    v = shift + np.cross(w, square * np.cross(w, shift) - shift / 2)
+    return np.concatenate([v, w], axis=-1)
+
+
+def _layout(model: Model) -> tuple[list[int], list[int], list[tuple[slice, slice]]]:
+    """Return the plain coordinates' places in q and in v, and each floating joint's in both."""
+    plain = {b.q_index: b.v_index for b in model.tree.bodies if b.kind != "floating"}
+    floating = [
+        (slice(b.q_index, b.q_index + 7), slice(b.v_index, b.v_index + 6))
+        for b in model.tree.bodies
+        if b.kind == "floating"
+    ]
+    return list(plain), list(plain.values()), floating
+
+
+def integrate(model: Model, q: NDArray[Any], v: NDArray[Any]) -> Array:
+    """Return where a velocity v, held for one second, takes q."""
+    q, v = np.asarray(q, dtype=np.float64), np.asarray(v, dtype=np.float64)
+    if model.nq == model.nv:
+        return np.asarray(q + v)
+    in_q, in_v, floating = _layout(model)
+    result = np.empty((*np.broadcast_shapes(q.shape[:-1], v.shape[:-1]), model.nq))
+    result[..., in_q] = q[..., in_q] + v[..., in_v]
+    for pose, twist in floating:
+        result[..., pose] = _exp(q[..., pose], v[..., twist])
+    return result
+
+
+def difference(model: Model, q0: NDArray[Any], q1: NDArray[Any]) -> Array:
+    """Return the velocity that takes q0 to q1 in one second."""
+    q0, q1 = np.asarray(q0, dtype=np.float64), np.asarray(q1, dtype=np.float64)
+    if model.nq == model.nv:
+        return np.asarray(q1 - q0)
+    in_q, in_v, floating = _layout(model)
+    result = np.empty((*np.broadcast_shapes(q0.shape[:-1], q1.shape[:-1]), model.nv))
+    result[..., in_v] = q1[..., in_q] - q0[..., in_q]
+    for pose, twist in floating:
+        result[..., twist] = _log(q0[..., pose], q1[..., pose])
+    return result
