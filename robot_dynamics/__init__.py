@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from robot_dynamics.model.inertia import Inertia
     from robot_dynamics.model.loading import load_model
     from robot_dynamics.model.model import Model
+    from robot_dynamics.simulation.rollout import rollout
 
 __version__ = "0.1.0"
 
@@ -21,6 +22,7 @@ _HOMES = {
     "Inertia": "model.inertia",
     "Model": "model.model",
     "load_model": "model.loading",
+    "rollout": "simulation.rollout",
 }
 
 __all__ = [
@@ -30,6 +32,7 @@ __all__ = [
     "RobotDynamicsError",
     "RobotDynamicsWarning",
     "load_model",
+    "rollout",
 ]
 
 

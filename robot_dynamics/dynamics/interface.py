@@ -11,23 +11,16 @@ from numpy.typing import ArrayLike
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.arguments import Inputs, checked
-from robot_dynamics.dynamics import inverse_kinematics, singularity
+from robot_dynamics.dynamics import inverse_kinematics
 from robot_dynamics.dynamics.backends import make_backend
 from robot_dynamics.dynamics.inverse_kinematics import IkResult
 from robot_dynamics.dynamics.operational_space import operational_space_inertia
 from robot_dynamics.dynamics.operations import OPERATIONS, Backend
+from robot_dynamics.dynamics.singularity import REQUIREMENTS
 from robot_dynamics.dynamics.wrenches import Wrenches, with_wrench_efforts
 from robot_dynamics.errors import InputError
 from robot_dynamics.featherstone.mechanism import skeleton_of
 from robot_dynamics.model.model import Model
-
-_REQUIREMENTS = {
-    "forward_dynamics": singularity.require_invertible_mass_matrix,
-    "forward_dynamics_derivatives": singularity.require_invertible_mass_matrix,
-    "inverse_mass_matrix": singularity.require_invertible_mass_matrix,
-    "center_of_mass": singularity.require_mass,
-    "centroidal_momentum": singularity.require_mass,
-}
 
 
 class Dynamics:
@@ -101,8 +94,8 @@ class Dynamics:
         if key not in self._inputs:
             if name.startswith("frame_"):
                 self._model.frame(cast(str, frame))
-            if name in _REQUIREMENTS:
-                _REQUIREMENTS[name](self._model)
+            if name in REQUIREMENTS:
+                REQUIREMENTS[name](self._model)
             self._inputs[key] = OPERATIONS[name].inputs(self._model)
         arrays, rows = checked(self._inputs[key], values)
         result = self._backend.evaluate(name, frame, arrays, rows)
@@ -111,7 +104,7 @@ class Dynamics:
         return result
 
     def _add_shortcuts(self, name: str, frame: str | None) -> None:
-        """Let later calls go straight to machine code, which returns here with unusual arguments."""
+        """Send later calls straight to machine code, which hands unusual ones back."""
 
         def otherwise(*values: Any) -> Any:
             return self._evaluate(name, frame, values)

@@ -54,3 +54,13 @@ def require_mass(model: Model) -> None:
             f"no moving link of robot '{model.name}' has mass, so it has no centre of mass. "
             "Give the links <inertial> elements."
         )
+
+
+REQUIREMENTS = {
+    "forward_dynamics": require_invertible_mass_matrix,
+    "forward_dynamics_derivatives": require_invertible_mass_matrix,
+    "inverse_mass_matrix": require_invertible_mass_matrix,
+    "center_of_mass": require_mass,
+    "centroidal_momentum": require_mass,
+}
+"""The check that each operation needs before its first use."""

@@ -1,4 +1,4 @@
-"""How a configuration q moves with a velocity v. Only floating joints make this more than q' = v."""
+"""How a configuration q moves with a velocity v. But for floating joints, q' = v."""
 
 from __future__ import annotations
 

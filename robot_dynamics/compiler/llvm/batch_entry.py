@@ -38,7 +38,7 @@ def _transposed(f: Function, a: str, b: str, lanes: int) -> list[str]:
 
 
 def _copier(name: str, lanes: int) -> Function:
-    """Return `@gather`, from rows into slots, or `@scatter`, back. Both go two columns at a time."""
+    """Return `@gather`, from rows into slots, or `@scatter`, back: two columns at a time."""
     V, width = vector_type(lanes), 8 * lanes
     f = Function(f"internal void @{name}({_PARAMETERS}) noinline")
     rows = _row_addresses(f, lanes)

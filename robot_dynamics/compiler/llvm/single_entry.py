@@ -123,7 +123,8 @@ def emit_single_entry(signature: Signature, slots: int) -> str:
     )
 
     shapes = [
-        f"@shape{k} = internal constant [{len(shape)} x i64] [{', '.join(f'i64 {n}' for n in shape)}]"
+        f"@shape{k} = internal constant [{len(shape)} x i64] "
+        f"[{', '.join(f'i64 {n}' for n in shape)}]"
         for k, shape in enumerate(signature.outputs)
     ]
     return "\n".join([_DECLARATIONS, *shapes, str(_run(signature)), str(f)])
