@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from robot_dynamics.model.place import Place
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -12,13 +14,13 @@ class Fault:
     element: str
     """'link', 'joint' or 'robot'."""
     name: str
-    line: int | None
+    place: Place | None
     problem: str
     detail: str = ""
     serious: bool = False
     """Whether the dynamics cannot be trusted until it is mended."""
 
     def __str__(self) -> str:
-        line = f" (line {self.line})" if self.line else ""
+        place = f" ({self.place.brief})" if self.place else ""
         detail = f" ({self.detail})" if self.detail else ""
-        return f"{self.element} '{self.name}'{line}: {self.problem}{detail}"
+        return f"{self.element} '{self.name}'{place}: {self.problem}{detail}"

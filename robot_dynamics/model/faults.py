@@ -6,16 +6,23 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from robot_dynamics.errors import RobotDynamicsWarning
 from robot_dynamics.model.fault import Fault
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model
 from robot_dynamics.model.tree import WORLD
 
 
+class FaultWarning(RobotDynamicsWarning):
+    """The warning that sums up a file's faults as it is loaded."""
+
+
 def find_faults(model: Model) -> list[Fault]:
     """Return every fault of a model, the serious ones first."""
-    faults = [*loading_faults(model), *_massless(model), *_point_masses(model), *_unlimited(model)]
-    return sorted(faults, key=lambda fault: (not fault.serious, fault.line or 0))
+    faults = [*loading_faults(model), *_massless(model), *_unlimited(model)]
+    return sorted(
+        faults, key=lambda fault: (not fault.serious, fault.place.line if fault.place else 0)
+    )
 
 
 def loading_faults(model: Model) -> list[Fault]:
@@ -56,7 +63,7 @@ def _impossible_inertias(model: Model) -> Iterator[Fault]:
         problem = (
             "impossible inertia: a principal moment is negative or exceeds the other two's sum"
         )
-        yield Fault("link", link.name, link.line, problem, f"{moments} kg m²", serious)
+        yield Fault("link", link.name, link.place, problem, f"{moments} kg m²", serious)
 
 
 def _massless(model: Model) -> Iterator[Fault]:
@@ -73,25 +80,10 @@ def _massless(model: Model) -> Iterator[Fault]:
         if body is None or body.link != link.name or body.inertia.mass:
             continue
         if body.v_index in driven:
-            yield Fault("link", link.name, link.line, "it moves but has no mass")
+            yield Fault("link", link.name, link.place, "it moves but has no mass")
         else:
             problem = "no mass here or beyond, so forward dynamics is impossible"
-            yield Fault("link", link.name, link.line, problem, f"joint '{body.joint}'", True)
-
-
-def _point_masses(model: Model) -> Iterator[Fault]:
-    """Yield the tips that are a point on their own joint's axis: nothing resists their turning."""
-    bodies = model.tree.bodies
-    parents = {body.parent for body in bodies}
-    coordinates = [body.v_index for body in bodies]
-    for index, body in enumerate(bodies):
-        alone = index not in parents and coordinates.count(body.v_index) == 1
-        if alone and body.kind == "revolute" and body.inertia.mass and not body.rotor_inertia:
-            size = body.inertia.tensor_about((0, 0, 0)).trace()
-            if body.inertia.moment_about(body.axis, (0, 0, 0)) <= 1e-12 * size:
-                problem = "it turns no inertia, so forward dynamics is impossible"
-                line = model.joint(body.joint).line
-                yield Fault("joint", body.joint, line, problem, f"link '{body.link}'", True)
+            yield Fault("link", link.name, link.place, problem, f"joint '{body.joint}'", True)
 
 
 def _unlimited(model: Model) -> Iterator[Fault]:
@@ -100,4 +92,4 @@ def _unlimited(model: Model) -> Iterator[Fault]:
         limits = {"effort": joint.effort_limit, "velocity": joint.velocity_limit}
         absent = " or ".join(key for key, value in limits.items() if value == math.inf)
         if absent and joint.name not in noted:
-            yield Fault("joint", joint.name, joint.line, f"it has no {absent} limit")
+            yield Fault("joint", joint.name, joint.place, f"it has no {absent} limit")

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from robot_dynamics.errors import InputError, ModelError, RobotDynamicsWarning, did_you_mean
+from robot_dynamics.errors import InputError, ModelError, did_you_mean
 from robot_dynamics.model.bundled import bundled_robots
-from robot_dynamics.model.faults import loading_faults, summarize
+from robot_dynamics.model.faults import FaultWarning, loading_faults, summarize
 from robot_dynamics.model.model import Model
+from robot_dynamics.model.place import Place
 from robot_dynamics.model.tree import FLOATING_BASE, WORLD
 from robot_dynamics.model.urdf_reader import read_urdf
 from robot_dynamics.model.xml_text import read_text, refuse_oversize, tidy
@@ -37,28 +38,28 @@ def load_model(
     if not isinstance(xacro_args, Mapping | None):
         raise InputError(f"xacro_args must be a dict, as {{'name': 'value'}}, not {xacro_args!r}")
     if isinstance(robot, str) and "<" in robot and not os.path.isfile(robot):
-        path, origin, text = None, "URDF text", robot
+        folder, origin, text = Path(), "URDF text", robot
         refuse_oversize(len(text), origin)
     else:
         path = _locate(robot)
-        origin, text = str(path), read_text(path)
+        folder, origin, text = path.parent, str(path), read_text(path)
 
+    places: list[Place] = []
     if origin.lower().endswith(".xacro") or (
         "<xacro:" in text and _XACRO_ELEMENT.search(tidy(text))
     ):
         from robot_dynamics.model.xacro_expansion import expand_xacro
 
-        text = expand_xacro(text, path, xacro_args or {})
-        origin += " (as xacro expands it)"
+        text, places = expand_xacro(text, origin, folder, xacro_args or {})
     elif xacro_args:
         raise InputError(f"{origin} is plain URDF, so it takes no xacro arguments")
 
-    model = read_urdf(text, origin).with_gravity(gravity)
+    model = read_urdf(text, origin, places).with_gravity(gravity)
     if floating_base:
         model = _set_afloat(model)
     if lines := summarize(loading_faults(model)):
         separator = "\n  " if len(lines) > 1 else " "
-        warnings.warn(separator.join([f"{origin}:", *lines]), RobotDynamicsWarning, stacklevel=2)
+        warnings.warn(separator.join([f"{origin}:", *lines]), FaultWarning, stacklevel=2)
     return model
 
 

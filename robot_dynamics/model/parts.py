@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, field
 
 from robot_dynamics.model.inertia import Inertia
+from robot_dynamics.model.place import Place
 from robot_dynamics.model.pose import Pose, Triple
 
 ONE_AXIS_KINDS = ("revolute", "continuous", "prismatic")
@@ -18,7 +19,7 @@ class Link:
 
     name: str
     inertia: Inertia = field(default_factory=Inertia)
-    line: int | None = field(default=None, compare=False)
+    place: Place | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Joint:
     rotor_inertia: float = 0.0
     """The rotor's inertia as the joint feels it: times the gear ratio squared."""
     mimic: Mimic | None = None
-    line: int | None = field(default=None, compare=False)
+    place: Place | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,6 @@ class Reader:
     """Reads the elements inside `owner`, a <link> or a <joint>, and adds to `faults`."""
 
     owner: Element
-    origin: str
     faults: list[Fault]
 
     @property
@@ -42,14 +41,14 @@ class Reader:
     def error(self, element: Element, problem: str) -> ModelError:
         """Return an error that gives the file, the line and the element."""
         name = self.owner.attributes.get("name")
-        place = f"{self.owner.tag} '{name}'" if name else f"<{self.owner.tag}>"
+        what = f"{self.owner.tag} '{name}'" if name else f"<{self.owner.tag}>"
         if element is not self.owner:
-            place = f"<{element.tag}> of {place}"
-        return ModelError(f"{self.origin}, line {element.line}: {place} {problem}")
+            what = f"<{element.tag}> of {what}"
+        return ModelError(f"{element.place}: {what} {problem}")
 
     def note(self, element: Element, problem: str, detail: str = "") -> None:
         """Record a fault that does not stop the robot from loading."""
-        self.faults.append(Fault(self.owner.tag, self.name, element.line, problem, detail))
+        self.faults.append(Fault(self.owner.tag, self.name, element.place, problem, detail))
 
     def children(self, parent: Element, known: Sequence[str]) -> dict[str, Element]:
         """Return the first child with each known tag, and note repeats and misspellings."""

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from robot_dynamics.errors import ModelError, did_you_mean
 from robot_dynamics.model.fault import Fault
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model
 from robot_dynamics.model.parts import JOINT_KINDS, ONE_AXIS_KINDS, Joint, Link, Mimic
+from robot_dynamics.model.place import Place
 from robot_dynamics.model.pose import Triple
 from robot_dynamics.model.topology import check_tree, resolve_mimics
 from robot_dynamics.model.urdf_element import Reader
@@ -18,29 +20,32 @@ _OTHER_FORMATS = {"sdf": "SDF", "mujoco": "MJCF", "launch": "a launch file", "ht
 _JOINT_TAGS = ("parent", "child", "origin", "axis", "limit", "dynamics", "mimic")
 
 
-def read_urdf(text: str, origin: str) -> Model:
-    """Return the robot that URDF text describes. `origin` names the text in messages."""
-    robot = parse_xml(text, origin)
+def read_urdf(text: str, origin: str, places: Sequence[Place] = ()) -> Model:
+    """Return the robot that URDF text describes. `origin` names the text in messages.
+
+    `places` tells where each line was written, if the text was generated.
+    """
+    robot = parse_xml(text, origin, places)
     if robot.tag != "robot":
         kind = f"{_OTHER_FORMATS[robot.tag]}, " if robot.tag in _OTHER_FORMATS else ""
         raise ModelError(
-            f"{origin}, line {robot.line}: this is {kind}not URDF: "
+            f"{robot.place}: this is {kind}not URDF: "
             f"it starts with <{robot.tag}> in place of <robot>"
         )
     faults: list[Fault] = []
-    readers = [Reader(element, origin, faults) for element in robot.children]
+    readers = [Reader(element, faults) for element in robot.children]
     links = tuple(_link(reader) for reader in readers if reader.owner.tag == "link")
     joints = tuple(_joint(reader) for reader in readers if reader.owner.tag == "joint")
     check_tree(links, joints, origin)
     name = robot.attributes.get("name", "").strip() or "robot"
-    joints = resolve_mimics(joints, origin)
+    joints = resolve_mimics(joints)
     return Model(name, links, joints, text, origin, reading_faults=tuple(faults))
 
 
 def _link(read: Reader) -> Link:
     inertial = read.children(read.owner, ("inertial",)).get("inertial")
     inertia = _inertia(read, inertial) if inertial else Inertia()
-    return Link(read.name, inertia, read.owner.line)
+    return Link(read.name, inertia, read.owner.place)
 
 
 def _inertia(read: Reader, inertial: Element) -> Inertia:
@@ -77,17 +82,19 @@ def _joint(read: Reader) -> Joint:
             raise read.error(read.owner, f'has no <{tag} link="..."/>')
     parent, child = (read.text(parts[tag], "link") for tag in ("parent", "child"))
     placed = (name, kind, parent, child, read.pose(parts.get("origin")))
-    line = read.owner.line
+    place = read.owner.place
     if kind in ("floating", "planar") and "mimic" in parts:
         raise read.error(parts["mimic"], f"is impossible: a {kind} joint has several coordinates")
     if kind in ("fixed", "floating"):
-        return Joint(*placed, line=line)
+        return Joint(*placed, place=place)
     axis = _axis(read, parts.get("axis"))
     if kind not in ONE_AXIS_KINDS:
-        return Joint(*placed, axis, line=line)
+        return Joint(*placed, axis, place=place)
     limits = _limits(read, kind, parts.get("limit"))
     losses = _losses(read, parts.get("dynamics"))
-    return Joint(*placed, axis, *limits, *losses, mimic=_mimic(read, parts.get("mimic")), line=line)
+    return Joint(
+        *placed, axis, *limits, *losses, mimic=_mimic(read, parts.get("mimic")), place=place
+    )
 
 
 def _axis(read: Reader, axis: Element | None) -> Triple:

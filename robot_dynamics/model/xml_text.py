@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import codecs
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
 
 from robot_dynamics.errors import ModelError
+from robot_dynamics.model.place import Place
 
 MAX_BYTES = 50_000_000
 MAX_LINKS = 2000
@@ -23,18 +25,19 @@ _MARKS = (
     (b"\0<", "utf-16-be"),
 )
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
-_ASIDES = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|<!--.*?(?:-->|\Z)|<\?xml\s.*?(?:\?>|\Z)", re.DOTALL)
-_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
+_ASIDES = re.compile(
+    r"<!\[CDATA\[.*?(?:]]>|\Z)|<!--.*?(?:-->|\Z)|<\?xml\s.*?(?:\?>|\Z)|&(?!#?\w+;)", re.DOTALL
+)
 _DEEPEST = 4  # robot, link, inertial, mass
 
 
 @dataclass
 class Element:
-    """An XML element, with the line on which it starts."""
+    """An XML element, with the place where it starts."""
 
     tag: str
     attributes: dict[str, str]
-    line: int
+    place: Place
     children: list[Element] = field(default_factory=list)
 
 
@@ -68,24 +71,36 @@ def read_text(path: Path) -> str:
     return data.decode("latin-1")
 
 
-def tidy(text: str) -> str:
+def tidy(text: str, keep_comments: bool = False) -> str:
     """Return the text without what ROS's parser forgives and a strict one does not.
 
     That is a misplaced declaration, '--' inside a comment and a bare '&'. Lines keep their numbers.
     """
+
+    def mended(match: re.Match[str]) -> str:
+        aside = match[0]
+        if aside.startswith("<!["):
+            return aside
+        if keep_comments and aside.startswith("<!--"):
+            return f"<!--{re.sub('-(?=-|$)', '- ', aside[4:-3])}-->"
+        return "&amp;" if aside == "&" else "\n" * aside.count("\n")
+
     text = text.lstrip("\ufeff").rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    text = _BARE_AMPERSAND.sub("&amp;", text)
-    return _ASIDES.sub(lambda m: m[0] if m[0][2] == "[" else "\n" * m[0].count("\n"), text)
+    return _ASIDES.sub(mended, text)
 
 
-def parse_xml(text: str, origin: str) -> Element:
+def parse_xml(text: str, origin: str, places: Sequence[Place] = ()) -> Element:
     """Return the root element, holding only its links and joints and what describes them."""
     refuse_oversize(len(text), origin)
     parser = expat.ParserCreate()
     parser.specified_attributes = True
-    top = Element("", {}, 0)
+    top = Element("", {}, Place(origin, 0))
     open_elements: list[Element | None] = [top]
     links = 0
+
+    def here() -> Place:
+        line = parser.CurrentLineNumber
+        return places[line - 1] if places else Place(origin, line)
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal links
@@ -96,15 +111,14 @@ def parse_xml(text: str, origin: str) -> Element:
         links += depth == 2 and tag == "link"
         if links > MAX_LINKS:
             raise ModelError(
-                f"{origin}, line {parser.CurrentLineNumber}: more than {MAX_LINKS:,} <link> "
-                "elements, the most that a robot may have"
+                f"{here()}: more than {MAX_LINKS:,} <link> elements, the most that a robot may have"
             )
-        parent.children.append(Element(tag, attributes, parser.CurrentLineNumber))
+        parent.children.append(Element(tag, attributes, here()))
         open_elements.append(parent.children[-1])
 
     def refuse_entity(name: str, *_: object) -> None:
         raise ModelError(
-            f"{origin}, line {parser.CurrentLineNumber}: <!ENTITY {name}> is refused, because XML "
+            f"{here()}: <!ENTITY {name}> is refused, because XML "
             "entities can expand without bound. Write the value out, or use a xacro property."
         )
 
@@ -121,8 +135,8 @@ def parse_xml(text: str, origin: str) -> Element:
         near = lines[min(error.lineno, len(lines)) - 1][max(0, error.offset - 60) :][:100].strip()
         inside = next((element for element in reversed(open_elements[1:]) if element), None)
         raise ModelError(
-            f"{origin}, line {error.lineno}: broken XML ({expat.ErrorString(error.code)})"
-            + (f" inside the <{inside.tag}> of line {inside.line}" if inside else "")
+            f"{here()}: broken XML ({expat.ErrorString(error.code)})"
+            + (f" inside the <{inside.tag}> of {inside.place.brief}" if inside else "")
             + (f", at {near!r}" if near else "")
         ) from None
     return top.children[0]
