@@ -1,0 +1,161 @@
+"""The ways in which a real robot differs from its model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import Field, dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.dynamics.interface import Dynamics
+from robot_dynamics.errors import InputError
+from robot_dynamics.model.inertia import Inertia
+from robot_dynamics.model.model import Model
+from robot_dynamics.model.tool import tool_frame
+
+PerJoint = float | Sequence[float]
+
+
+def _amount(
+    text: str, unit: str = "", *, off: float = 0.0, high: float = math.inf, per_joint: bool = True
+) -> Any:
+    about = {"text": text, "unit": unit, "high": high, "per_joint": per_joint}
+    return field(default=off, metadata=about)
+
+
+@dataclass(frozen=True)
+class Imperfections:
+    """Each is off by default. A `PerJoint` is one number, or one for each of `joint_names`."""
+
+    delay: float = _amount("How late each command takes effect.", "s", high=1, per_joint=False)
+    jitter: float = _amount("The most that is added to the delay.", "s", high=1, per_joint=False)
+    drop_rate: float = _amount("The share of commands that are lost.", high=1, per_joint=False)
+    position_noise: PerJoint = _amount("Standard deviation of a measured position.", "rad")
+    position_resolution: PerJoint = _amount("One count of the encoder.", "rad")
+    velocity_noise: PerJoint = _amount("Standard deviation of a measured velocity.", "rad/s")
+    effort_noise: PerJoint = _amount("Standard deviation of a measured effort.", "N m")
+    motor_lag: PerJoint = _amount("Time constant with which effort follows its command.", "s")
+    saturation: PerJoint = _amount("The share of the effort limit that a motor gives.", off=1.0)
+    gain_error: PerJoint = _amount("Each motor's gain is off by up to this share.", high=0.9)
+    friction: PerJoint = _amount("Coulomb friction beyond the model's own.", "N m")
+    damping: PerJoint = _amount("Viscous friction beyond the model's own.", "N m s/rad")
+    rotor_inertia: PerJoint = _amount("Rotor inertia beyond the model's own.", "kg m²")
+    mass_error: float = _amount(
+        "Each link's mass and inertia are off by up to this share.", high=0.9, per_joint=False
+    )
+    payload: float = _amount("A point mass that the model lacks.", "kg", per_joint=False)
+    payload_frame: str = ""
+    """The link that carries `payload`; the tool by default."""
+
+    def __post_init__(self) -> None:
+        for amount in amounts():
+            given, high = getattr(self, amount.name), amount.metadata["high"]
+            try:
+                value = np.array(given, dtype=float)
+                valid = value.ndim <= amount.metadata["per_joint"] and np.isfinite(value).all()
+            except (TypeError, ValueError):
+                valid = False
+            if not valid or (value < 0).any() or (value > high).any():
+                wanted = f"from 0 to {high:g}" if high < math.inf else "0 or more"
+                raise InputError(f"'{amount.name}' must be a number, {wanted}, not {given!r}")
+            plain = value.tolist()
+            object.__setattr__(self, amount.name, tuple(plain) if value.ndim else plain)
+
+    def per_joint(self, name: str, model: Model) -> Array:
+        """Return an amount for each of the model's `joint_names`."""
+        value, count = np.array(getattr(self, name)), len(model.joint_names)
+        if value.ndim and len(value) != count:
+            raise InputError(
+                f"'{name}' has {len(value)} numbers, but robot '{model.name}' has {count} "
+                f"joints: give one number, or one for each of {', '.join(model.joint_names)}"
+            )
+        return np.full(count, value, dtype=float)
+
+    def varied(self, seed: int) -> Imperfections:
+        """Return these with each amount but the saturation scaled by 0.5 to 1.5, at random."""
+        rng = np.random.default_rng(seed)
+        changes = {}
+        for amount in amounts():
+            if amount.name != "saturation":
+                value = np.array(getattr(self, amount.name))
+                scaled = value * rng.uniform(0.5, 1.5, value.shape)
+                changes[amount.name] = np.minimum(scaled, amount.metadata["high"])
+        return replace(self, **changes)
+
+    def applied_to(self, model: Model, rng: np.random.Generator) -> Model:
+        """Return the robot as it really is: other masses, more friction, rotors and payload."""
+
+        def raised(attribute: str) -> dict[str, float]:
+            extras = zip(model.joint_names, self.per_joint(attribute, model), strict=True)
+            return {name: getattr(model.joint(name), attribute) + more for name, more in extras}
+
+        true = model.with_rotor_inertia(raised("rotor_inertia"))
+        true = true.with_friction(raised("friction"), raised("damping"))
+        inertias = {link.name: link.inertia for link in model.links + model.edited_links}
+        changed = {}
+        if self.mass_error:
+            for name, inertia in inertias.items():
+                scale = 1 + self.mass_error * rng.uniform(-1, 1)
+                tensor = scale * np.array(inertia.tensor)
+                changed[name] = Inertia(scale * inertia.mass, inertia.com, tensor)
+        if self.payload:
+            frame = self.payload_frame or tool_frame(model, "'payload_frame'")
+            model.frame(frame)
+            changed[frame] = changed.get(frame, inertias[frame]) + Inertia(self.payload)
+        return true.with_link_inertias(changed)
+
+
+def amounts() -> list[Field[Any]]:
+    """Return the numeric fields of `Imperfections`, whose metadata describes them."""
+    return [amount for amount in fields(Imperfections) if amount.metadata]
+
+
+def realistic(model: Model) -> Imperfections:
+    """Return what is plausibly left on a geared arm with a decent model, scaled to this robot.
+
+    The amounts are estimates, not measurements. docs/simulator.md gives the reason for each.
+    """
+    load, inertia = _working_load_and_inertia(model)
+    turns = np.array([model.joint(name).kind != "prismatic" for name in model.joint_names])
+    count = np.where(turns, 2 * math.pi / 2**17, 5e-6)
+    return Imperfections(
+        delay=0.002,
+        jitter=0.001,
+        drop_rate=0.005,
+        position_noise=(count / 4).tolist(),
+        position_resolution=count.tolist(),
+        velocity_noise=(count * 40).tolist(),
+        effort_noise=(0.005 * load).tolist(),
+        motor_lag=0.002,
+        saturation=0.95,
+        gain_error=0.03,
+        friction=(0.02 * load).tolist(),
+        damping=(0.01 * load).tolist(),
+        rotor_inertia=(0.1 * inertia).tolist(),
+        mass_error=0.05,
+    )
+
+
+PRESETS = {"ideal": lambda _: Imperfections(), "realistic": realistic}
+
+
+def _working_load_and_inertia(model: Model) -> tuple[Array, Array]:
+    """Return the effort that each joint's gearbox is sized for, and its mean inertia Mᵢᵢ.
+
+    That effort is the peak of gravity plus a brisk acceleration. The effort limit only caps it,
+    as many descriptions state none, or an arbitrary one.
+    """
+    brisk = 5.0
+    names, dynamics = model.joint_names, Dynamics(model, tunable=True)
+    rows = [model.v_index(name) for name in names]
+    low = np.maximum(model.lower_limits, np.minimum(model.upper_limits, math.pi) - 2 * math.pi)
+    high = np.minimum(model.upper_limits, low + 2 * math.pi)
+    poses = np.tile(model.neutral(), (64, 1))
+    draws = np.random.default_rng(0).uniform(low, high, (len(poses), len(names)))
+    poses[:, [model.q_index(name) for name in names]] = draws
+    gravity = np.max([np.abs(dynamics.gravity_torque(q)) for q in poses], axis=0)[rows]
+    inertia = np.mean([np.diag(dynamics.mass_matrix(q)) for q in poses], axis=0)[rows]
+    return np.minimum(gravity + brisk * inertia, model.effort_limits), inertia

@@ -1,0 +1,209 @@
+"""The motion of the links under held efforts, with friction, stops, loops and contacts.
+
+Where nothing but smooth forces act, a step is plain RK4. Otherwise it has four parts:
+
+1. Solve for the impulses of damping, friction, stops, loops and contacts over the step.
+2. Take an RK4 step with those impulses spread over it as constant forces.
+3. Move the positions back onto the limits, the loops and the planes.
+4. Solve again there, so that the velocity at the end obeys every law.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.dynamics.interface import Dynamics
+from robot_dynamics.errors import RobotDynamicsError
+from robot_dynamics.model.tree import WORLD
+from robot_dynamics.simulation.constraints import Constraints, pseudo_inverse
+from robot_dynamics.simulation.gauss_seidel import GaussSeidel, JointLaw, Rows
+from robot_dynamics.simulation.joint_laws import JointSetting, joint_kernels
+from robot_dynamics.simulation.runge_kutta import RungeKutta
+
+_NONE = np.zeros(0)
+_NO_ROWS = Rows(_NONE, _NONE, _NONE)
+_LOOP_SLACK = 1e-10
+_CONTACT_SLACK = 1e-7
+_MOST_PROJECTIONS = 4
+_RUNAWAY_SPEED = 1e6
+
+
+class _Geometry(NamedTuple):
+    """All that the solver needs of one configuration."""
+
+    W: Array
+    gaps: Array
+    J: Array
+    response: Array
+    rows: Rows
+
+
+class Mechanics:
+    """The true state, and the step. Callers may change `settings`, then call `changed`."""
+
+    def __init__(self, dynamics: Dynamics, constraints: Constraints, dt: float) -> None:
+        model = dynamics.model
+        self.dynamics, self._constraints, self._dt = dynamics, constraints, dt
+        indices = tuple((model.q_index(name), model.v_index(name)) for name in model.joint_names)
+        self.q_indices, self.v_indices = np.array(indices, dtype=np.intp).reshape(-1, 2).T.copy()
+        self._n = len(indices)
+        self._table = np.zeros((self._n, len(JointSetting._fields)))
+        self._flat_table = self._table.reshape(-1)
+        self.settings = JointSetting(*self._table.T)
+        """Each field has an entry for each of `joint_names`."""
+        self.has_servos = False
+        self._integrator = RungeKutta(model)
+        self._joints = joint_kernels(model.nq, model.nv, indices)
+        self._solver = GaussSeidel(
+            model.nv, self.v_indices.tolist(), constraints.loop_rows, len(constraints.contacts)
+        )
+        self._spread = np.eye(model.nv)[self.v_indices]
+        self._step = np.array([dt])
+        roots = [body.kind for body in model.tree.bodies if body.parent == WORLD]
+        self._is_free = roots == ["floating"]
+        self._is_normal = np.arange(constraints.rows) % 3 == 0
+        self._is_normal[: constraints.loop_rows] = False
+
+    def place(self, q: Array, v: Array) -> None:
+        """Start from this state."""
+        self.q, self.v = q, v
+        # Refuses a singular mass matrix by name, and leaves nothing to compile in a step.
+        self.dynamics.forward_dynamics(q, v, np.zeros(len(v)))
+        self._here: _Geometry | None = self._geometry(q)
+        if self._is_free:
+            self._base_momenta(q)
+        # Brakes that bear the robot's weight are the solver's first guess.
+        weight = self.dynamics.gravity_torque(q)[self.v_indices] * (not self._is_free)
+        self._impulses = np.concatenate([self._dt * weight, np.zeros(self._constraints.rows)])
+        self._servo_impulses = np.zeros(self._n)
+        self._last_J: Array | None = None
+
+    def changed(self) -> None:
+        """Take up new `dynamics`, or new limits or friction in `settings`."""
+        s = self.settings
+        resisted = (s.damping + s.friction > 0) | (s.lower == s.upper)
+        self._never_smooth = bool(self._constraints.rows or self.has_servos or resisted.any())
+        self._at_a_stop, self._here = True, None
+
+    @property
+    def servo_efforts(self) -> Array:
+        """What each joint's servo gave over the last step."""
+        return self._servo_impulses / self._dt
+
+    @property
+    def joint_efforts(self) -> Array:
+        """What friction, servo, stop and brake together gave each joint over the last step."""
+        return self._impulses[: self._n] / self._dt
+
+    @property
+    def contact_forces(self) -> Array:
+        """The mean force of each contact on the robot over the last step, in world axes."""
+        local = self._impulses[self._n + self._constraints.loop_rows :].reshape(-1, 1, 3)
+        return np.asarray((local @ self._constraints.axes)[:, 0] / self._dt)
+
+    def step(self, tau: Array) -> None:
+        """Advance by one time step under the generalised force `tau`."""
+        a = self.dynamics.forward_dynamics(self.q, self.v, tau)
+        if not (self._never_smooth or self._at_a_stop):
+            q, v = self._integrator.step(self.dynamics, self.q, self.v, a, tau, self._dt)
+            past_limits, speed = self._joints.survey(q, v, self._flat_table).tolist()
+            if past_limits == 0 and speed < _RUNAWAY_SPEED:
+                self.q, self.v, self._here = q, v, None
+                return
+        self._constrained_step(a, tau)
+        if not self._never_smooth:
+            self._at_a_stop = bool(np.abs(self.joint_efforts).max(initial=0) > 1e-9)
+
+    def _constrained_step(self, a: Array, tau: Array) -> None:
+        q0, v0, h, n, table = self.q, self.v, self._dt, self._n, self._flat_table
+        frictions, has_rows = self._constraints.frictions, self._constraints.rows
+        start = self._here or self._geometry(q0)
+        laws, v = self._joints.begin(q0, v0, a, start.W, self._impulses[:n], table, self._step)
+        targets = ahead = _NONE
+        if has_rows:
+            # A contact may close its gap within the step, and no more.
+            targets = ahead = np.maximum(start.gaps, 0) * self._is_normal / -h
+            if self._last_J is not None:
+                ahead = targets - (start.J - self._last_J) @ v0
+            v += self._impulses[n:] @ start.response
+        held = self._solver.solve(v, self._impulses, start.W, laws, start.rows, ahead, frictions)
+
+        impulse = held.impulses[:n] @ self._spread
+        if has_rows:
+            impulse += held.impulses[n:] @ start.J
+        q, v = self._integrator.step(self.dynamics, q0, v0, (held.v - v0) / h, tau + impulse / h, h)
+        if not self._joints.survey(q, v, table)[1] < _RUNAWAY_SPEED:
+            raise self._diverged(a)
+
+        seated = self._joints.seat(q0, v0, held.joint_speeds, q, table)
+        seated, end = self._projected(seated) if has_rows else (seated, self._geometry(seated))
+        if self._is_free:
+            v = self._with_momentum(seated, v, self.dynamics.centroidal_momentum(q, v))
+        if has_rows:
+            # Half of each impulse acts along the rows as they are at the end, as in RATTLE.
+            v += (held.impulses[n:] / 2 @ (end.J - start.J)) @ end.W.reshape(len(v), -1)
+        last = self._solver.solve(v, held.impulses, end.W, laws, end.rows, targets, frictions)
+        v = self._joints.stick(last.v, last.joint_speeds)
+        if self._is_free:
+            v = self._with_momentum(seated, v, self.dynamics.centroidal_momentum(seated, last.v))
+        self.q, self.v, self._here, self._last_J = seated, v, end, start.J
+        self._impulses, self._servo_impulses = last.impulses, last.servo_impulses
+
+    def _geometry(self, q: Array) -> _Geometry:
+        W = self.dynamics.inverse_mass_matrix(q)
+        if not self._constraints.rows:
+            return _Geometry(W.reshape(-1), _NONE, _NONE, _NONE, _NO_ROWS)
+        gaps, J = self._constraints.at(q)
+        response, loops = J @ W, self._constraints.loop_rows
+        loop_mass = pseudo_inverse(response[:loops] @ J[:loops].T) if loops else _NONE
+        rows = Rows(J.reshape(-1), response.reshape(-1), loop_mass.reshape(-1))
+        return _Geometry(W.reshape(-1), gaps, J, response, rows)
+
+    def _projected(self, q: Array) -> tuple[Array, _Geometry]:
+        """Return the nearest q, as the masses weigh it, with loops closed and nothing sunk in."""
+        h, loops, s = self._dt, self._constraints.loop_rows, self.settings
+        here = self._geometry(q)
+        for _ in range(_MOST_PROJECTIONS):
+            opening, depth = np.abs(here.gaps[:loops]), -here.gaps[loops:]
+            if opening.max(initial=0) < _LOOP_SLACK and depth.max(initial=0) < _CONTACT_SLACK:
+                break
+            laws = np.zeros((self._n, len(JointLaw._fields)))
+            stops = JointLaw(*laws.T)
+            stops.slowest[:], stops.fastest[:] = (
+                np.array([s.lower, s.upper]) - q[self.q_indices]
+            ) / h
+            at_rest = np.zeros_like(self.v), np.zeros_like(self._impulses)
+            frictionless = 0 * self._constraints.frictions
+            move = self._solver.solve(
+                *at_rest, here.W, laws.reshape(-1), here.rows, here.gaps / -h, frictionless
+            )
+            q = self.dynamics.integrate(q, h * move.v)
+            q[self.q_indices] = np.clip(q[self.q_indices], s.lower, s.upper)
+            here = self._geometry(q)
+        return q, here
+
+    def _with_momentum(self, q: Array, v: Array, momentum: Array) -> Array:
+        """Return v with the free base's twist changed so that the robot has this momentum.
+
+        Seating a joint on its stop is an internal matter, which must not push the whole robot.
+        """
+        lacking = momentum - self.dynamics.centroidal_momentum(q, v)
+        if np.abs(lacking).max() > 1e-14:
+            v[:6] += np.linalg.solve(self._base_momenta(q), lacking)
+        return v
+
+    def _base_momenta(self, q: Array) -> Array:
+        """Return the matrix that takes the base's twist to the robot's momentum."""
+        units = np.eye(6, len(self.v))
+        return np.array([self.dynamics.centroidal_momentum(q, unit) for unit in units]).T
+
+    def _diverged(self, a: Array) -> RobotDynamicsError:
+        worst = int(np.argmax(np.nan_to_num(np.abs(self.v + self._dt * a), nan=np.inf)))
+        return RobotDynamicsError(
+            f"the simulation ran away at joint '{self.dynamics.model.tree.velocity_names[worst]}', "
+            f"which was moving at {self.v[worst]:.3g} and accelerating at {a[worst]:.3g}. "
+            "Lower the efforts, shorten the time step, or give that joint a rotor inertia."
+        )
