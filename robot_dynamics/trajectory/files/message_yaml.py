@@ -1,0 +1,92 @@
+"""A trajectory_msgs/JointTrajectory as YAML: alone, or inside a goal or a MoveIt plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from robot_dynamics.errors import InputError, did_you_mean
+from robot_dynamics.trajectory.files.log import Log
+from robot_dynamics.trajectory.files.messages import POINT_FIELDS, Sample, log_of
+from robot_dynamics.trajectory.files.text import number_text, read_utf8
+
+# Every scalar stays a string, so 1e-3 is read as a number and a joint called "no" keeps its name.
+_Base: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NANOSECONDS = {"sec": 10**9, "secs": 10**9, "nanosec": 1, "nsec": 1, "nsecs": 1}
+
+
+class _Loader(_Base):  # type: ignore[misc]
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        for key, value in node.value:
+            if (name := str(key.value).casefold()) in mapping:
+                raise yaml.MarkedYAMLError(None, None, f"'{name}' is given twice", key.start_mark)
+            mapping[name] = self.construct_object(value, deep)
+        return mapping
+
+
+def _trajectories(node: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
+    if isinstance(node, dict) and "joint_names" in node and "points" in node:
+        if node["points"] and node["joint_names"]:
+            yield node
+    elif isinstance(node, dict | list) and depth < 6:
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _trajectories(child, depth + 1)
+
+
+def _number(value: Any) -> Decimal:
+    if value == "...":
+        raise ValueError("the list was cut short. Record with `ros2 topic echo --full-length`.")
+    return Decimal(number_text(str(value), "."))
+
+
+def _sample(point: Any, names: list[str]) -> Sample:
+    if not isinstance(point, dict) or not {"positions", "time_from_start"} <= point.keys():
+        raise ValueError("it needs both 'positions' and 'time_from_start'.")
+    when = point["time_from_start"]
+    when = when if isinstance(when, dict) else {"sec": when}
+    for keys, known in ((point, (*POINT_FIELDS, "time_from_start")), (when, _NANOSECONDS)):
+        for key in keys.keys() - set(known):
+            raise ValueError(f"'{key}' is not a field of a point. {did_you_mean(key, known)}")
+    arrays = []
+    for field in POINT_FIELDS:
+        if not isinstance(values := point.get(field) or [], list):
+            raise ValueError(f"'{field}' must be a list, as [0.0, 1.5].")
+        try:
+            arrays.append([float(_number(value)) for value in values])
+        except ValueError as error:
+            raise ValueError(f"in '{field}', {error}") from None
+    stamp = round(sum(_number(value) * _NANOSECONDS[key] for key, value in when.items()))
+    if abs(stamp) >= 2**62:
+        raise ValueError("'time_from_start' is too large to be seconds.")
+    return stamp, names, arrays
+
+
+def read_yaml(path: Path, joint_names: Sequence[str]) -> Log:
+    """Return the log in a YAML or JSON file."""
+    try:
+        found = list(_trajectories(list(yaml.load_all(read_utf8(path), _Loader))))
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        cause = getattr(error, "problem", None) or error
+        raise InputError(f"{path}{place}: this is not valid YAML: {cause}.") from None
+    if len(found) != 1:
+        raise InputError(
+            f"{path} must hold one JointTrajectory, with 'joint_names' and 'points', "
+            f"but it has {len(found) or 'none'}."
+        )
+    names, points = found[0]["joint_names"], found[0]["points"]
+    if not isinstance(names, list) or not isinstance(points, list):
+        raise InputError(f"{path}: 'joint_names' and 'points' must be lists.")
+    samples = []
+    for number, point in enumerate(points, start=1):
+        try:
+            samples.append(_sample(point, [str(name).strip() for name in names]))
+        except ValueError as error:
+            raise InputError(f"{path}, point {number}: {error}") from None
+    return log_of(str(path), "point", samples, joint_names)

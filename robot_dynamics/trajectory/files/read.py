@@ -1,0 +1,182 @@
+"""The one reader of trajectory files."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.errors import InputError
+from robot_dynamics.model.model import Model
+from robot_dynamics.trajectory.differentiate import differentiate
+from robot_dynamics.trajectory.files import bag, units
+from robot_dynamics.trajectory.files.log import Channel, Log
+from robot_dynamics.trajectory.files.message_yaml import read_yaml
+from robot_dynamics.trajectory.files.scaling import to_si
+from robot_dynamics.trajectory.files.table import read_table
+from robot_dynamics.trajectory.files.timeline import settle_timeline
+from robot_dynamics.trajectory.sampled import QUANTITIES, SampledTrajectory
+
+YAML_SUFFIXES = (".yaml", ".yml", ".json")
+_GRIPPER = re.compile("finger|gripper|knuckle|jaw|thumb", re.IGNORECASE)
+
+
+def _check_units(*given: str | None) -> None:
+    for unit, known in zip(given, (units.ANGLE, units.LENGTH, units.TIME), strict=True):
+        if unit is not None and unit not in known:
+            raise InputError(f"the unit '{unit}' is not one of {', '.join(known)}")
+
+
+def _open(path: Path, model: Model, topic: str | None, time_unit: str | None, timed: bool) -> Log:
+    try:
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+        if path.is_dir() or path.suffix.lower() in bag.SUFFIXES or path.name == "metadata.yaml":
+            return bag.read_bag(path, model.joint_names, topic)
+        if path.suffix.lower() in YAML_SUFFIXES:
+            return read_yaml(path, model.joint_names)
+        return read_table(path, model.joint_names, topic, time_unit, timed)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def _missing(log: Log, model: Model, names: list[str]) -> InputError:
+    close = difflib.get_close_matches(names[0], log.other_names, n=1)
+    hint = f" Is '{close[0]}' meant to be '{names[0]}'?" if close else ""
+    if not close and log.other_names:
+        hint = f" Not recognised: {', '.join(list(dict.fromkeys(log.other_names))[:12])}."
+    return InputError(
+        f"{log.source} has no positions for these joints of robot '{model.name}': "
+        f"{', '.join(names)}.{hint} If a joint stays still, pass --hold {names[0]}=POSITION."
+    )
+
+
+def _held_joints(
+    log: Log, model: Model, hold: Mapping[str, float], partial: bool
+) -> dict[str, float]:
+    """Return where each joint that the file lacks stands, and drop that joint's other channels."""
+    for name, position in hold.items():
+        model.v_index(name)
+        if not math.isfinite(position):
+            raise InputError(f"joint '{name}' cannot be held at {position}")
+    present = {name for name, quantity in log.channels if quantity == "position"} - set(hold)
+    log.channels = {key: channel for key, channel in log.channels.items() if key[0] in present}
+    absent = [name for name in model.joint_names if name not in present and name not in hold]
+    needed = [name for name in absent if not _GRIPPER.search(name)]
+    if not present or (needed and not partial):
+        raise _missing(log, model, needed or absent or model.joint_names)
+    held = dict(hold)
+    for name in absent * (not partial):
+        held[name] = float(model.neutral()[model.q_index(name)])
+        log.warn(f"Joint '{name}' is not in the file: held at {held[name]:g}. See --hold.")
+    return held
+
+
+def _estimate(log: Log, names: list[str], given: str, wanted: tuple[str, ...]) -> None:
+    """Add the `wanted` channels of these joints, as derivatives of the `given` one."""
+    if not names:
+        return
+    what = " and ".join(wanted).capitalize()
+    if len(log.time) < 3:
+        raise InputError(
+            f"{log.source}: {what} cannot be estimated from fewer than 3 samples. "
+            f"Add samples, or give the {wanted[0]} of joint '{names[0]}'."
+        )
+    orders = tuple(QUANTITIES.index(quantity) - QUANTITIES.index(given) for quantity in wanted)
+    signals = [log.channels[name, given].values for name in names]
+    derivatives, window = differentiate(log.time, signals, orders)
+    for name, own in zip(names, derivatives, strict=True):
+        for quantity, values in zip(wanted, own, strict=True):
+            log.channels[name, quantity] = Channel(values, "an estimate")
+    some = (
+        "" if len(names) == len({name for name, _ in log.channels}) else f" of {', '.join(names)}"
+    )
+    log.notes.append(
+        f"{what}{some} estimated from {given}, over windows of up to {window:.3g} s. "
+        "Estimates are least sure at the two ends."
+    )
+
+
+def _complete(log: Log) -> None:
+    names = [name for name, quantity in log.channels if quantity == "position"]
+    no_v, no_a = ([n for n in names if (n, q) not in log.channels] for q in QUANTITIES[1:3])
+    _estimate(log, [n for n in no_a if n not in no_v], "velocity", ("acceleration",))
+    _estimate(log, [n for n in no_v if n not in no_a], "position", ("velocity",))
+    _estimate(log, [n for n in no_v if n in no_a], "position", ("velocity", "acceleration"))
+
+
+def _stack(log: Log, names: list[str], quantity: str, rest: Mapping[str, float]) -> Array:
+    table = np.empty((len(names), len(log.time)))
+    for row, name in zip(table, names, strict=True):
+        channel = log.channels.pop((name, quantity), None)
+        row[:] = channel.values if channel else rest.get(name, 0.0)
+    return table.T
+
+
+def read_trajectory(
+    path: str | os.PathLike[str],
+    model: Model,
+    *,
+    partial: bool = False,
+    hold: Mapping[str, float] | None = None,
+    angle_unit: str | None = None,
+    length_unit: str | None = None,
+    time_unit: str | None = None,
+    topic: str | None = None,
+    estimate: bool = False,
+) -> SampledTrajectory:
+    """Return the motion in a CSV or TSV file, a ROS 1 or ROS 2 bag, or a JointTrajectory YAML.
+
+    The result has the model's joints in its order, in SI units; with `partial`, only those that
+    the file has. `hold` gives the positions of joints that stay still. The units apply where the
+    file states none. Missing velocities and accelerations are estimated, and with `estimate` the
+    file's own are ignored. The result's `notes` say what was done.
+    """
+    _check_units(angle_unit, length_unit, time_unit)
+    log = _open(Path(path), model, topic, time_unit, timed=True)
+    if estimate:
+        log.channels = {k: c for k, c in log.channels.items() if k[1] in ("position", "effort")}
+    held = _held_joints(log, model, hold or {}, partial)
+    settle_timeline(log)
+    to_si(log, model, angle_unit, length_unit)
+    _complete(log)
+
+    names = [n for n in model.joint_names if n in held or (n, "position") in log.channels]
+    measured = tuple(name for name in names if (name, "effort") in log.channels)
+    return SampledTrajectory(
+        tuple(names),
+        log.time,
+        _stack(log, names, "position", held),
+        _stack(log, names, "velocity", {}),
+        _stack(log, names, "acceleration", {}),
+        _stack(log, names, "effort", dict.fromkeys(names, math.nan)) if measured else None,
+        tuple(log.notes),
+        log.source,
+    )
+
+
+def read_path(
+    path: str | os.PathLike[str],
+    model: Model,
+    *,
+    hold: Mapping[str, float] | None = None,
+    angle_unit: str | None = None,
+    length_unit: str | None = None,
+    topic: str | None = None,
+) -> Array:
+    """Return only the positions that `read_trajectory` would. A table then needs no time."""
+    _check_units(angle_unit, length_unit, None)
+    log = _open(Path(path), model, topic, None, timed=False)
+    log.channels = {k: c for k, c in log.channels.items() if k[1] == "position"}
+    if not log.interleaved:
+        log.time = np.arange(float(len(log.time)))
+    held = _held_joints(log, model, hold or {}, partial=False)
+    settle_timeline(log)
+    to_si(log, model, angle_unit, length_unit)
+    return _stack(log, model.joint_names, "position", held)

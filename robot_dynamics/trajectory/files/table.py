@@ -1,0 +1,230 @@
+"""CSV and TSV files. pandas parses the rows; cells that it leaves as text are read here."""
+
+from __future__ import annotations
+
+import io
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.errors import InputError
+from robot_dynamics.trajectory.files import stamps, units
+from robot_dynamics.trajectory.files.header import (
+    SPACES,
+    Header,
+    find_header,
+    joint_columns,
+    split,
+    time_columns,
+)
+from robot_dynamics.trajectory.files.log import Channel, Log
+from robot_dynamics.trajectory.files.text import (
+    MISSING,
+    decimal_marks,
+    number_text,
+    plain,
+    read_utf8,
+)
+
+_HEAD_LINES = 300
+# A spreadsheet's #N/A or #VALUE! in the first column is a broken row, not a comment.
+_COMMENT = re.compile(rb"^[ \t]*(```|#(?![A-Z/0]+[!?]|N/A|#+[,;\t])).*$", re.MULTILINE)
+
+
+@dataclass
+class _Table:
+    """A table's body, as a data frame with one column to spare, and the log being filled."""
+
+    header: Header
+    frame: Any
+    decimal: str
+    log: Log
+
+    def label(self, index: int) -> str:
+        return f"column '{self.header.titles[index].strip()}'"
+
+    def mark(self, cells: Sequence[str]) -> str | None:
+        marks = decimal_marks(cells[:_HEAD_LINES]) or {self.decimal}
+        return marks.pop() if len(marks) == 1 else None
+
+    def numbers(self, index: int) -> Array:
+        """Return a column as floats, with NaN where it is empty."""
+        column = self.frame[index]
+        if column.dtype.kind in "fiu":
+            return np.asarray(column.to_numpy(dtype=float))
+        cells = column.tolist()
+        mark = self.mark([cell for cell in cells if isinstance(cell, str)])
+        values = np.full(len(cells), np.nan)
+        for sample, cell in enumerate(cells):
+            if isinstance(cell, float):
+                values[sample] = cell
+            elif plain(str(cell)).casefold() not in MISSING:
+                try:
+                    values[sample] = float(number_text(str(cell), mark))
+                except ValueError as error:
+                    raise self.log.error(sample, self.label(index), str(error)) from None
+        return values
+
+
+def _parse(source: str, data: bytes, header: Header, decimal: str, text: list[int]) -> Any:
+    import pandas
+
+    width = len(header.titles)
+    if data.find(b"#", 1) >= 0 or b"`" in data:
+        data = _COMMENT.sub(b"", data)
+    body = io.BytesIO(data)
+    for _ in range(header.last_row):
+        body.readline()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            frame = pandas.read_csv(
+                body,
+                sep=header.separator,
+                decimal=decimal,
+                header=None,
+                names=range(width + 1),
+                dtype=dict.fromkeys(text, object),
+                skip_blank_lines=False,
+                skipinitialspace=True,
+            )
+    except pandas.errors.ParserError as error:
+        if "Expected" not in str(error):
+            raise InputError(f"{source}: a quote opens a cell and is never closed.") from None
+        frame = None
+    # A row of another length shifts its values into the wrong columns.
+    suspect = frame is None or not isinstance(frame.index, pandas.RangeIndex)
+    if suspect or frame[width].notna().any() or frame[width - 1].isna().any():
+        usual = [] if suspect else [k for k in range(width) if frame[k].notna().mean() >= 0.5]
+        _check_lengths(source, data, header, max([*header.columns, *usual]) + 1)
+    if suspect:
+        raise InputError(f"{source}: some rows end in more separators than the header has.")
+    return frame
+
+
+def _check_lengths(source: str, data: bytes, header: Header, least: int) -> None:
+    """Refuse a row longer than the header, or short of a column that is used or usually filled."""
+    needed = len(header.titles) - (not header.titles[-1].strip())
+    lines = data.decode().split("\n")[header.last_row :]
+    separator = header.separator
+    lengths = {line.count(separator) + 1 for line in lines if line}
+    if separator != SPACES and lengths <= {len(header.titles)}:
+        return
+    # A quoted cell may hold line breaks. Such a row is left to the parser.
+    for row, line in enumerate(lines, start=header.last_row + 1):
+        cells = split(line, separator)
+        filled = [k for k, cell in enumerate(cells) if cell.strip()]
+        if not filled or line.count('"') % 2:
+            continue
+        if filled[-1] >= len(header.titles) or len(cells) < min(least, needed):
+            hint = "Correct or delete the row."
+            if separator == "," and len(cells) > needed:
+                hint = "If its numbers have decimal commas, separate the columns with semicolons."
+            raise InputError(
+                f"{source}, row {row}: it has {len(cells)} cells, but the header in row "
+                f"{header.row} has {needed}. {hint}"
+            )
+
+
+def _is_small_number(cell: str, decimal: str) -> bool:
+    try:
+        return abs(float(number_text(cell, decimal))) < stamps.EPOCH / 100
+    except ValueError:
+        return False
+
+
+def _seconds(table: _Table, index: int, as_text: bool, time_unit: str | None) -> Array:
+    log, label, column = table.log, table.label(index), table.header.columns[index]
+
+    def fault(sample: int, cause: str) -> InputError:
+        return log.error(sample, label, cause)
+
+    if (empty := table.frame[index].isna().to_numpy()).any():
+        raise fault(int(empty.argmax()), "the time is missing. Fill it in or delete the row.")
+    first = 0.0
+    if as_text:
+        cells = table.frame[index].tolist()
+        if ":" in cells[0]:
+            log.notes.append("Time counts from the first stamp.")
+            return stamps.clock_offsets(cells, fault)
+        time = stamps.number_offsets(cells, table.mark(cells), fault)
+        first = float(number_text(cells[0], table.mark(cells)))
+    else:
+        time = table.numbers(index)
+    if not (finite := np.isfinite(time)).all():
+        raise fault(int(finite.argmin()), "the time is not a finite number.")
+    if column.quantity in ("header_stamp", "sec", "secs"):
+        for other, part in table.header.columns.items():
+            if (part.quantity, part.topic) == ("nanosec", column.topic):
+                time, time_unit = time + np.nan_to_num(table.numbers(other)) * 1e-9, "s"
+    unit = column.unit or time_unit or stamps.epoch_unit(first)
+    if unit is None and len(time) > 20 and (step := np.median(np.abs(np.diff(time[:99])))) >= 1:
+        raise fault(
+            1,
+            f"time advances by {step:g} a row, which does not look like seconds. Put the unit in "
+            "the title, as 'time [ms]', or pass --time-unit (s, ms, us or ns).",
+        )
+    if (size := units.TIME.get(unit or "s")) is None:
+        raise InputError(f"{log.source}, {label}: '{unit}' is not one of {', '.join(units.TIME)}.")
+    if first * size >= stamps.EPOCH:
+        log.notes.append(f"Time counts from the first stamp, read as {unit or 's'} since 1970.")
+        time, first = time - time[0], 0.0
+    return np.asarray((time + first) / round(1 / size) if size < 1 else (time + first) * size)
+
+
+def _check_names_stay(table: _Table) -> None:
+    """Refuse a dump of JointState messages whose joints change places from row to row."""
+    for index, column in table.header.columns.items():
+        if column.quantity == "name" and (names := table.frame[index].dropna()).nunique() > 1:
+            sample = table.frame.index.get_loc((names != names.iloc[0]).idxmax())
+            cause = "the joints change places here. Read the bag itself, which allows that."
+            raise table.log.error(sample, table.label(index), cause)
+
+
+def read_table(
+    path: Path, joint_names: Sequence[str], topic: str | None, time_unit: str | None, timed: bool
+) -> Log:
+    """Return the log in a CSV or TSV file. Unless `timed`, its rows are counted for time."""
+    source, data = str(path), read_utf8(path)
+    lines = data[: 1 << 20].decode(errors="ignore").split("\n")[:_HEAD_LINES]
+    header = find_header(source, lines, joint_names)
+    joints = joint_columns(source, header, topic)
+    rows = [split(line, header.separator) for line in lines[header.last_row :]]
+    rows = [row for row in rows if len(row) > max(header.columns) and row[0][:1] != "#"]
+    clocks = time_columns(source, header, joints) if timed else [min(header.columns)]
+    # Some drivers leave their messages' stamps at zero.
+    clock = next((k for k in clocks if {row[k].strip("0., ") for row in rows} - {""}), clocks[0])
+    marks = decimal_marks(row[k] for row in rows[:50] for k in (clock, *joints))
+    decimal = "," if marks == {","} else "."
+    first = next((row[clock] for row in rows if row[clock].strip()), "0")
+    as_text = timed and not _is_small_number(first, decimal)
+    parsed_mark = "." if header.separator == "," else decimal
+    frame = _parse(source, data, header, parsed_mark, [clock] * as_text)
+    del data
+
+    joints = {k: column for k, column in joints.items() if column.quantity != "name"}
+    interleaved = any(column.topic for column in joints.values())
+    content = [k for k in joints if joints[k].quantity == "position"]
+    content += [clock] * ((timed and not interleaved) or not content)
+    if frame[content[0]].isna().any():
+        frame = frame[frame[content].notna().any(axis=1)]
+    if not len(frame):
+        raise InputError(f"{source} has no rows of data below its header in row {header.row}.")
+    places = frame.index.to_numpy() + header.last_row + 1
+    others = [title for k, title in enumerate(header.titles) if k not in header.columns]
+    log = Log(source, np.empty(0), places, "row", {}, others, interleaved)
+    table = _Table(header, frame, decimal, log)
+    _check_names_stay(table)
+    log.time = _seconds(table, clock, as_text, time_unit) if timed else np.arange(len(frame)) * 1.0
+    if len(clocks) > 1:
+        log.notes.append(f"Time is taken from {table.label(clock)}.")
+    for index, column in joints.items():
+        channel = Channel(table.numbers(index), table.label(index), column.unit)
+        log.channels[column.joint, column.quantity] = channel
+    return log

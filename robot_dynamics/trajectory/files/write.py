@@ -1,0 +1,70 @@
+"""Writing tables and trajectories: atomically, and never over an input."""
+
+from __future__ import annotations
+
+import csv
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from numpy.typing import ArrayLike
+
+from robot_dynamics.outputs import atomic_output, write_text
+from robot_dynamics.trajectory.files.messages import POINT_FIELDS
+from robot_dynamics.trajectory.sampled import QUANTITIES, SampledTrajectory
+
+_FilePath = str | os.PathLike[str]
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_ROWS_AT_ONCE = 4096
+
+
+def write_csv(
+    path: _FilePath, header: Sequence[str], table: ArrayLike, inputs: Sequence[Any] = ()
+) -> None:
+    """Write a header and rows of numbers, with every digit that they have.
+
+    A title that a spreadsheet would run as a formula gets a leading apostrophe, which keeps it
+    text there and which our reader drops.
+    """
+    rows = np.asarray(table, dtype=float).reshape(-1, len(header))
+    titles = [f"'{title}" if title.startswith(_FORMULA_STARTS) else title for title in header]
+    with (
+        atomic_output(path, inputs) as temporary,
+        open(temporary, "w", encoding="utf-8", newline="") as file,
+    ):
+        csv.writer(file, lineterminator="\n").writerow(titles)
+        line = ",".join(["%r"] * len(header)) + "\n"
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            block = rows[start : start + _ROWS_AT_ONCE]
+            file.write(line * len(block) % tuple(block.ravel().tolist()))
+
+
+def _message(trajectory: SampledTrajectory) -> dict[str, Any]:
+    """Return a JointTrajectory. Efforts stay out: a controller would add them to its own."""
+    points = []
+    for row, time in enumerate(trajectory.time - trajectory.time[0]):
+        fields = zip(POINT_FIELDS[:3], QUANTITIES, strict=False)
+        point = {field: getattr(trajectory, name)[row].tolist() for field, name in fields}
+        sec, nanosec = divmod(round(float(time) * 1e9), 10**9)
+        points.append({**point, "time_from_start": {"sec": sec, "nanosec": nanosec}})
+    return {"joint_names": list(trajectory.joint_names), "points": points}
+
+
+def write_trajectory(
+    path: _FilePath, trajectory: SampledTrajectory, inputs: Sequence[Any] = ()
+) -> None:
+    """Write a trajectory as CSV, or as a JointTrajectory if the name ends in .yaml or .yml."""
+    if Path(path).suffix.lower() in (".yaml", ".yml"):
+        text = yaml.safe_dump(_message(trajectory), default_flow_style=None, sort_keys=False)
+        write_text(path, text, inputs)
+        return
+    header, blocks = ["time"], [trajectory.time]
+    for quantity in QUANTITIES:
+        if (values := getattr(trajectory, quantity)) is not None:
+            suffix = "" if quantity == "position" else f".{quantity}"
+            header += [name + suffix for name in trajectory.joint_names]
+            blocks.append(values)
+    write_csv(path, header, np.column_stack(blocks), inputs)

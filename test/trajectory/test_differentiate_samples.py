@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from motions import waves
+
+from robot_dynamics.trajectory.differentiate import differentiate, even_step
+
+
+def clock(kind, rate=200, seconds=4):
+    t = np.arange(seconds * rate + 1) / rate
+    random = np.random.default_rng(0)
+    if kind == "jitter":
+        return t + random.uniform(-0.4, 0.4, len(t)) / rate
+    return np.sort(random.uniform(0, seconds, len(t))) if kind == "random" else t
+
+
+def errors(t, q, v, a):
+    ((velocity, acceleration),), _ = differentiate(t, [q], (1, 2))
+    return np.abs(velocity - v), np.abs(acceleration - a)
+
+
+@pytest.mark.parametrize("kind", ["even", "jitter", "random"])
+def test_clean_samples_give_accurate_derivatives_up_to_the_ends(kind):
+    t = clock(kind)
+    velocity, acceleration = errors(t, *(x[:, 0] for x in waves(t, 1)))
+    assert velocity.max() < 1e-5
+    assert acceleration.max() < 1e-3
+
+
+@pytest.mark.parametrize("kind", ["even", "jitter", "random"])
+@pytest.mark.parametrize("spoil", ["gaussian", "quantised"])
+def test_noise_that_differences_would_blow_up_to_hundreds_stays_small(kind, spoil):
+    t = clock(kind, rate=1000)
+    q, v, a = (x[:, 0] for x in waves(t, 1))
+    noise = np.random.default_rng(1).normal(0, 1e-4, len(t))
+    seen = q + noise if spoil == "gaussian" else np.round(q / 4e-4) * 4e-4
+    assert errors(t, seen, v, a)[1][250:-250].max() < 0.1
+
+
+def test_one_short_move_in_a_long_noisy_rest_is_not_smoothed_away():
+    t = np.arange(60_000) / 1000
+    s = np.clip((t - 41) / 0.5, 0, 1)
+    q = 0.3 * (10 * s**3 - 15 * s**4 + 6 * s**5) + np.random.default_rng(2).normal(0, 1e-5, len(t))
+    ((acceleration,),), _ = differentiate(t, [q], (2,))
+    assert acceleration.max() == pytest.approx(0.3 * 10 / np.sqrt(3) / 0.25, rel=0.01)
+
+
+def test_a_corner_in_clean_data_keeps_its_spike():
+    t = clock("even")
+    ((acceleration,),), _ = differentiate(t, [np.abs(t - 2)], (2,))
+    assert acceleration.max() > 200
+    assert np.abs(acceleration[np.abs(t - 2) > 0.02]).max() < 1e-6
+
+
+@pytest.mark.parametrize("count", range(3, 20))
+@pytest.mark.parametrize("power", [1.0, 1.3])
+def test_a_few_samples_of_a_parabola_give_its_derivatives(count, power):
+    t = (np.arange(count) / 10) ** power
+    velocity, acceleration = errors(t, 3 * t**2 - t, 6 * t - 1, 6)
+    assert max(velocity.max(), acceleration.max()) < 1e-6
+
+
+def test_a_steady_clock_is_recovered_from_rounded_stamps_but_a_dropped_sample_is_seen():
+    t = np.arange(3000) / 300
+    assert even_step(t.round(3)) == pytest.approx(1 / 300, rel=1e-7)
+    assert even_step((t + 1.7e9) - 1.7e9) == pytest.approx(1 / 300, rel=1e-9)
+    assert even_step(np.delete(t, 1500)) is None
