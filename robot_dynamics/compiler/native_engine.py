@@ -18,19 +18,13 @@ from robot_dynamics.compiler.llvm.machine_code import MachineCode
 from robot_dynamics.compiler.parallel import for_blocks
 from robot_dynamics.compiler.program import Program
 
-_BATCH_ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_void_p, *[ctypes.c_int64] * 3, ctypes.c_void_p)
+_BATCH_ENTRY = ctypes.CFUNCTYPE(None, ctypes.py_object, *[ctypes.c_int64] * 3)
 _CONVERTED_VALUES = 2**16  # how much of an array that is not float64 rows is copied at a time
 
 
 def _is_direct(array: NDArray[Any]) -> bool:
     """Return whether machine code can read the array where it lies."""
     return bool(array.dtype == cpython.FLOAT64 and (array.strides[-1] == 8 or array.shape[-1] < 2))
-
-
-def _table_entry(array: NDArray[Any]) -> tuple[int, int, int]:
-    """Return the address and the row and step strides of an (n,), (N, n) or (N, T, n) array."""
-    row_stride, step_stride = (*array.strides[:-1], 0, 0)[:2]
-    return array.ctypes.data, row_stride, step_stride
 
 
 class NativeEngine:
@@ -55,8 +49,9 @@ class NativeEngine:
         return self._load(batch=False)
 
     @cached_property
-    def _batch(self) -> tuple[MachineCode, int, object]:
-        return self._load(batch=True)
+    def _batch(self) -> tuple[MachineCode, Callable[..., None], object]:
+        code, address, owner = self._load(batch=True)
+        return code, _BATCH_ENTRY(address), owner
 
     def function(
         self, otherwise: Callable[..., Any], bound: tuple[Array, ...]
@@ -72,22 +67,24 @@ class NativeEngine:
 
     def run(self, arrays: Sequence[NDArray[Any]], rows: int, steps: int | None) -> list[Array]:
         """Return each output with shape (rows, ...), or (rows, steps, ...)."""
-        code, address, _ = self._batch
-        entry = _BATCH_ENTRY(address)
+        code, entry, _ = self._batch
         leading, count = ((rows,), 1) if steps is None else ((rows, steps), steps)
         flat = [np.empty((*leading, size)) for size in code.signature.output_sizes]
-        converted = sum(a[:1].size for a in arrays if a.ndim > 1 and not _is_direct(a))
+        awkward = [a for a in arrays if not _is_direct(a)]
 
         def work(first: int, end: int) -> None:
+            scratch = np.empty(code.lanes * code.slots + 8)
+            if not awkward:
+                entry((*arrays, *flat, scratch), first, end, count)
+                return
             blocks = [a if a.ndim == 1 else a[first:end] for a in (*arrays, *flat)]
             blocks = [a if _is_direct(a) else np.array(a, np.float64, order="C") for a in blocks]
-            table = np.array([_table_entry(a) for a in blocks], dtype=np.int64)
-            memory = np.empty(code.lanes * code.slots + 8)
-            aligned = -(-memory.ctypes.data // 64) * 64
-            entry(table.ctypes.data, 0, end - first, count, aligned)
+            entry((*blocks, scratch), 0, end - first, count)
 
         if count:
-            most_rows = _CONVERTED_VALUES // converted if converted else rows
+            most_rows = (
+                _CONVERTED_VALUES // (sum(a[:1].size for a in awkward) or 1) if awkward else rows
+            )
             for_blocks(rows, code.operations * count, most_rows, work)
         shapes = code.signature.outputs
         return [a.reshape((*leading, *shape)) for a, shape in zip(flat, shapes, strict=True)]

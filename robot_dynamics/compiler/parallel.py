@@ -31,6 +31,9 @@ def for_blocks(rows: int, row_cost: int, most_rows: int, work: Callable[[int, in
     Blocks are short, so that a slow core takes fewer of them and Ctrl-C is heard. The threads end
     with the call, which leaves nothing behind to break a later fork.
     """
+    if 0 < rows <= most_rows and rows * row_cost < 2 * _WORTH_A_THREAD:
+        work(0, rows)
+        return
     block = max(8, min(most_rows, 2 * _WORTH_A_THREAD // max(row_cost, 1)) // 8 * 8)
     threads = min(rows * row_cost // _WORTH_A_THREAD, -(-rows // 8))
     threads = min(threads, _cores()) if threads > 1 else 1

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass
 
+from robot_dynamics.compiler.fusion import fused
 from robot_dynamics.compiler.graph import Node, Ref
 from robot_dynamics.compiler.program import Program, operands
 
@@ -29,26 +29,6 @@ class Trigonometry:
 Piece = Arithmetic | Trigonometry
 
 
-def _fused(program: Program) -> dict[int, Node]:
-    """Return the steps, with each product that only one sum reads joined to it as a b + c.
-
-    Doing this here and not in LLVM makes every vector width round alike.
-    """
-    steps = {i: program.nodes[i] for i in program.steps()}
-    readers = Counter(abs(ref) for node in steps.values() for ref in node[1:])
-    readers.update(abs(ref) for ref in program.results)
-    for i, node in list(steps.items()):
-        if node[0] != "add":
-            continue
-        for product, addend in ((node[2], node[1]), (node[1], node[2])):
-            inner = steps.get(abs(product))
-            if inner and inner[0] in ("multiply", "scale") and readers[abs(product)] == 1:
-                steps[i] = ("fma", inner[1] if product > 0 else -inner[1], inner[2], addend)
-                del steps[abs(product)]
-                break
-    return steps
-
-
 def _rounds(steps: dict[int, Node]) -> dict[int, int]:
     """Return each step's round: trigonometry in odd ones, arithmetic as late as it can be."""
     depth: dict[int, int] = {}
@@ -68,7 +48,7 @@ def _rounds(steps: dict[int, Node]) -> dict[int, int]:
 
 def schedule(program: Program) -> list[Piece]:
     """Return the program as pieces to run in order. Each `Trigonometry` follows an `Arithmetic`."""
-    steps = _fused(program)
+    steps = fused(program)
     rounds = _rounds(steps)
     by_round: list[list[tuple[int, Node]]] = [
         [] for _ in range(max(rounds.values(), default=0) + 2)

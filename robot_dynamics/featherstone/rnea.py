@@ -5,26 +5,33 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from robot_dynamics.compiler.scalar import Scalar
-from robot_dynamics.featherstone.kinematics import (
-    accelerations,
-    local_poses,
-    upward_acceleration,
-    velocities,
-)
+from robot_dynamics.featherstone.kinematics import upward_acceleration
 from robot_dynamics.featherstone.mechanism import Mechanism, Vector
-from robot_dynamics.featherstone.spatial import Force, Transform
+from robot_dynamics.featherstone.spatial import Force, Motion, Transform
+from robot_dynamics.featherstone.vectors import Vec3
 from robot_dynamics.model.tree import WORLD
 
 
 def rnea(mechanism: Mechanism, q: Vector, v: Vector, a: Vector) -> list[Scalar]:
-    """Return tau = M(q) a + C(q, v) v + g(q)."""
-    X_PB = local_poses(mechanism, q)
-    V = velocities(mechanism, X_PB, v)
-    A = accelerations(mechanism, X_PB, V, v, a, upward_acceleration(mechanism))
-    forces = [
-        body.inertia @ A[i] + V[i].cross_force(body.inertia @ V[i])
-        for i, body in enumerate(mechanism.bodies)
-    ]
+    """Return tau = M(q) a + C(q, v) v + g(q).
+
+    Each body is watched from an inertial frame that keeps pace with its origin. There its velocity
+    is its spin w alone and its spatial acceleration is the classical one, which saves an eighth of
+    the arithmetic.
+    """
+    X_PB, forces = [], []
+    w = {WORLD: Vec3()}
+    A = {WORLD: upward_acceleration(mechanism)}
+    for i, body in enumerate(mechanism.bodies):
+        X, V_J, w_P = body.pose(q), body.motion(v), w[body.parent]
+        carried = X.R.T.times(w_P)
+        w[i] = carried + V_J.angular
+        centripetal = Motion(linear=w_P.cross(w_P.cross(X.p)))
+        coriolis = Motion(carried.cross(V_J.angular), (carried + w[i]).cross(V_J.linear))
+        A[i] = X.motion_to_child(A[body.parent] + centripetal) + body.motion(a) + coriolis
+        V = Motion(angular=w[i])
+        forces.append(body.inertia @ A[i] + V.cross_force(body.inertia @ V))
+        X_PB.append(X)
     tau = joint_efforts(mechanism, X_PB, forces)
     return [t + rotor * x for t, rotor, x in zip(tau, mechanism.rotor_inertia, a, strict=True)]
 

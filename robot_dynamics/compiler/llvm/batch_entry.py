@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from robot_dynamics.compiler.llvm import cpython
 from robot_dynamics.compiler.llvm.syntax import Function, mask, vector_type
 from robot_dynamics.compiler.program import Signature
 
@@ -71,37 +72,52 @@ def _copier(name: str, lanes: int) -> Function:
     return f
 
 
-def emit_batch_entry(signature: Signature, lanes: int) -> str:
-    """Return `@entry(table, first, end, steps, memory)`, which runs rows first to end - 1.
+def _layout(f: Function, k: int) -> tuple[str, str, str]:
+    """Return the k-th array's address, and its strides from row to row and from step to step."""
+    array = f.load("%arrays", cpython.TUPLE_ITEMS + 8 * k, "i8*")
+    ndim, strides = (
+        f.load(array, cpython.ARRAY_NDIM, "i32"),
+        f.load(array, cpython.ARRAY_STRIDES, "i8*"),
+    )
+    found = []
+    for axis in (0, 1):
+        exists = f.value(f"icmp sgt i32 {ndim}, {axis + 1}")
+        stride = f.load(strides, f.value(f"select i1 {exists}, i64 {8 * axis}, i64 0"), "i64")
+        found.append(f.value(f"select i1 {exists}, i64 {stride}, i64 0"))
+    return f.load(array, cpython.ARRAY_DATA, "i8*"), found[0], found[1]
 
-    `table` holds three integers for each input and then each output: its address, and the bytes
-    from one row to the next and from one step to the next. An input with no step stride is read
-    once. After each step but the last, the outputs take the place of the first inputs.
+
+def emit_batch_entry(signature: Signature, lanes: int) -> str:
+    """Return `@entry(arrays, first, end, steps)`, which runs rows first to end - 1 with no GIL.
+
+    `arrays` is a tuple of the inputs, the outputs, and scratch for the slots and 64 bytes more.
+    Each is float64 with a contiguous last axis, and has shape (n,), (N, n) or (N, steps, n). After
+    each step but the last, the outputs take the place of the first inputs.
     """
     V, width = vector_type(lanes), 8 * lanes
     inputs, outputs = signature.input_sizes, signature.output_sizes
-    f = Function("void @entry(i8* %table, i64 %first, i64 %end, i64 %steps, i8* %memory)")
+    f = Function("void @entry(i8* %arrays, i64 %first, i64 %end, i64 %steps)")
+    *layouts, (scratch, _, _) = (_layout(f, k) for k in range(len(inputs + outputs) + 1))
+    negated = f.value(f"sub i64 0, {f.value(f'ptrtoint i8* {scratch} to i64')}")
+    f.add(f"%memory = getelementptr i8, i8* {scratch}, i64 {f.value(f'and i64 {negated}, 63')}")
     last = f.value("sub i64 %end, 1")
     row = f.begin_loop("row", "%first")
     step = f.begin_loop("step")
+    first_step = f.value(f"icmp eq i64 {step}, 0")
     slot = 0
-    for k, size in enumerate(inputs + outputs):
+    for k, (size, (data, stride, step_stride)) in enumerate(
+        zip(inputs + outputs, layouts, strict=True)
+    ):
         if k == len(inputs):
             f.add("call void @core(i8* %memory)")
         if size == 0:
             continue
-        step_stride = f.load("%table", 24 * k + 16, "i64")
         offset = f.value(f"mul i64 {step}, {step_stride}")
         if k < len(inputs):
-            first_step, moved = (
-                f.value(f"icmp eq i64 {step}, 0"),
-                f.value(f"icmp ne i64 {offset}, 0"),
-            )
-            f.require(f"or i1 {first_step}, {moved}", otherwise=f"copied{k}")
-        data = f.value(f"getelementptr i8, i8* {f.load('%table', 24 * k, 'i8*')}, i64 {offset}")
-        stride = f.load("%table", 24 * k + 8, "i64")
+            f.require(f"or i1 {first_step}, {f.value(f'icmp ne i64 {offset}, 0')}", f"copied{k}")
+        now = f.value(f"getelementptr i8, i8* {data}, i64 {offset}")
         slots = f.value(f"getelementptr i8, i8* %memory, i64 {slot * width}")
-        arguments = f"i8* {data}, i64 {stride}, i64 {row}, i64 {last}, i64 {8 * size}, i8* {slots}"
+        arguments = f"i8* {now}, i64 {stride}, i64 {row}, i64 {last}, i64 {8 * size}, i8* {slots}"
         f.add(f"call void @{'gather' if k < len(inputs) else 'scatter'}({arguments})")
         f.add(f"br label %copied{k}", f"copied{k}:")
         slot += size

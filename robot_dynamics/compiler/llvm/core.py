@@ -64,11 +64,13 @@ class _Slots:
 class _PieceWriter:
     """One piece as a function of the memory and of the table of constants."""
 
-    def __init__(self, name: str, lanes: int, program: Program, home: dict[int, int]) -> None:
+    def __init__(
+        self, name: str, lanes: int, values: dict[int, float], home: dict[int, int]
+    ) -> None:
         self.V = V = vector_type(lanes)
         self.function = Function(f"internal void @{name}({V}* noalias %m, double* %k) noinline")
         self.constants: list[float] = []
-        self._lanes, self._nodes, self._home = lanes, program.nodes, home
+        self._lanes, self._values, self._home = lanes, values, home
         self._names: dict[Ref, str] = {}
 
     def _slot(self, slot: int) -> str:
@@ -92,9 +94,9 @@ class _PieceWriter:
     def read(self, ref: Ref) -> str:
         name = self._names.get(ref)
         if name is None:
-            node = self._nodes[abs(ref)]
-            if node[0] == "constant":
-                name = self._constant(-node[1] if ref < 0 else node[1])
+            value = self._values.get(abs(ref))
+            if value is not None:
+                name = self._constant(-value if ref < 0 else value)
             elif ref < 0:
                 name = self.function.value(f"fneg {self.V} {self.read(-ref)}")
             else:
@@ -126,6 +128,7 @@ class _PieceWriter:
 def emit_core(program: Program, lanes: int, cpu_lanes: int) -> Core:
     """Return `@core` on slots of `lanes` doubles, for a CPU whose vectors hold `cpu_lanes`."""
     pieces = schedule(program)
+    wide = 2 * cpu_lanes  # a sine is one long chain, so two at a time keep the CPU busy
     slots = _Slots(program, pieces)
     # What must be written where: each output, and each angle next to the others of its round.
     writes: dict[int, list[tuple[Ref, int]]] = defaultdict(list)
@@ -134,7 +137,7 @@ def emit_core(program: Program, lanes: int, cpu_lanes: int) -> Core:
     blocks: dict[int, tuple[int, int]] = {}
     for number, piece in enumerate(pieces):
         if isinstance(piece, Trigonometry):
-            padding = -len(piece.angles) % (cpu_lanes // lanes)
+            padding = -len(piece.angles) % (wide // lanes)
             size = len(piece.angles) + padding
             first, _ = blocks[number] = (slots.reserve(3 * size), size)
             for slot, angle in enumerate([*piece.angles, *[0] * padding], first):
@@ -144,7 +147,8 @@ def emit_core(program: Program, lanes: int, cpu_lanes: int) -> Core:
 
     core = Function("internal void @core(i8* %memory) noinline")
     memory = core.value(f"bitcast i8* %memory to {vector_type(lanes)}*")
-    parts = [declarations(width) for width in sorted({1, cpu_lanes})] + [sincos(cpu_lanes)]
+    parts = [declarations(width) for width in sorted({1, lanes, wide})] + [sincos(wide)]
+    numbers = {i: node[1] for i, node in enumerate(program.nodes) if node[0] == "constant"}
     ready = [i for i in writes if program.nodes[i][0] in ("input", "constant")]
     for number, piece in enumerate(pieces):
         if isinstance(piece, Trigonometry):
@@ -153,7 +157,7 @@ def emit_core(program: Program, lanes: int, cpu_lanes: int) -> Core:
             core.add(f"call void @sincos_all(i8* {angles}, i64 {8 * lanes * size})")
             ready = [node for functions in piece.angles.values() for node in functions.values()]
             continue
-        writer = _PieceWriter(f"piece{number}", lanes, program, slots.home)
+        writer = _PieceWriter(f"piece{number}", lanes, numbers, slots.home)
         for index in ready:
             for ref, slot in writes.get(index, ()):
                 writer.write(ref, slot)

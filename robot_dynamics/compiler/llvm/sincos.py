@@ -1,6 +1,6 @@
 """Sine and cosine of a vector at a time.
 
-x = k π/2 + r with |r| ≤ π/4, by Cody and Waite's subtraction of π/2 in parts; Taylor's series in r
+x = k π/2 + r with |r| ≤ π/4, by Cody and Waite's subtraction of π/2 in parts; short series in r
 are then good to the last bit or two. Angles too large for that go to the C library.
 """
 
@@ -10,13 +10,24 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
+from numpy.polynomial import Chebyshev, Polynomial
+
 from robot_dynamics.compiler.llvm.syntax import Function, intrinsic, literal, splat, vector_type
 
 _HALF_PI = Fraction("1.57079632679489661923132169163975144209858469968755")
 _LARGEST = 1e6  # keeps k under 2^20, so that k times a 33-bit part of π/2 is exact
 _ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in the lowest bits
-_SINE = [(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 8)]
-_COSINE = [(-1) ** k / math.factorial(2 * k) for k in range(1, 9)]
+
+
+def _economised(first_power: int) -> list[float]:
+    """Return six coefficients in z = r² for the Taylor series of sine or cosine from that power."""
+    taylor = Polynomial([(-1) ** (k + 1) / math.factorial(first_power + 2 * k) for k in range(9)])
+    chebyshev = taylor.convert(kind=Chebyshev, domain=[0, 0.62])
+    excess = (chebyshev - chebyshev.cutdeg(5)).convert(kind=Polynomial)
+    return [float(c) for c in (taylor - excess).coef[:6]]
+
+
+_SINE, _COSINE = _economised(3), _economised(2)
 
 
 def _parts_of_half_pi() -> list[float]:
@@ -36,13 +47,10 @@ def _vector_part(f: Function, x: str, lanes: int) -> tuple[str, str]:
     def bitwise(operation: str, a: str, b: int) -> str:
         return f.value(f"{operation} {integers} {a}, {splat(lanes, str(b), 'i64')}")
 
-    def series(coefficients: Sequence[float], z: str, z2: str) -> str:
-        # Pairs of terms do not wait for each other, which halves the chain of Horner's rule.
-        terms = [number(c) for c in coefficients]
-        pairs = [fma(b, z, a) for a, b in zip(terms[::2], terms[1::2], strict=False)]
-        total, *rest = reversed(pairs + terms[2 * len(pairs) :])
-        for pair in rest:
-            total = fma(total, z2, pair)
+    def series(coefficients: Sequence[float], z: str) -> str:
+        total, *rest = (number(c) for c in reversed(coefficients))
+        for coefficient in rest:
+            total = fma(total, z, coefficient)
         return total
 
     def negated_in_lower_half(value: str, quadrant: str) -> str:
@@ -56,9 +64,8 @@ def _vector_part(f: Function, x: str, lanes: int) -> tuple[str, str]:
     for part in _parts_of_half_pi():
         r = fma(k, number(-part), r)
     z = f.value(f"fmul {V} {r}, {r}")
-    z2 = f.value(f"fmul {V} {z}, {z}")
-    sine = fma(f.value(f"fmul {V} {r}, {z}"), series(_SINE, z, z2), r)
-    cosine = fma(z, series(_COSINE, z, z2), number(1.0))
+    sine = fma(f.value(f"fmul {V} {r}, {z}"), series(_SINE, z), r)
+    cosine = fma(z, series(_COSINE, z), number(1.0))
 
     quadrant = f.value(f"bitcast {V} {shifted} to {integers}")
     odd = f"{vector_type(lanes, 'i1')} {bitwise('icmp slt', bitwise('shl', quadrant, 63), 0)}"
