@@ -39,7 +39,7 @@ setup(
     install_requires=requirements("library"),
     extras_require={
         "ros": requirements("ros"),
-        "cluster": requirements("cluster"),
+        "dask": requirements("dask"),
         # colcon runs pytest only for a package that names it here.
         "test": ["pytest", "hypothesis"],
     },

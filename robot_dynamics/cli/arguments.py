@@ -35,6 +35,34 @@ def numbers(text: str) -> list[float]:
     return [number(word) for word in text.strip("[] ").replace(",", " ").split()]
 
 
+def names(text: str) -> list[str]:
+    """An argparse type: names between commas or spaces."""
+    return text.replace(",", " ").split()
+
+
+def add_joints(parser: argparse.ArgumentParser) -> None:
+    """Add --joints, which `load_joints` reads."""
+    parser.add_argument(
+        "--joints",
+        type=names,
+        nargs="+",
+        default=[],
+        metavar="A,B,C",
+        help="the commanded joints, in order (default: those from the base to the tool)",
+    )
+
+
+def load_joints(args: argparse.Namespace, model: Model) -> list[str]:
+    """Return the joints that --joints lists, checked, or else the arm's."""
+    from robot_dynamics.model.tool import arm_joints
+    from robot_dynamics.nodes.robot_settings import chosen_joints
+
+    listed = [name for group in args.joints for name in group]
+    if not (joints := chosen_joints(model, listed or arm_joints(model))):
+        raise InputError(f"robot '{model.name}' has no joint to command")
+    return joints
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     """Add --json."""
     parser.add_argument("--json", action="store_true", help="print the report as JSON")

@@ -59,7 +59,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[Any]], title: str | No
 
 @contextmanager
 def progress(description: str, total: float | None = None) -> Iterator[Callable[..., None]]:
-    """Show a bar on a terminal's standard error. Yield a function that advances it."""
+    """Show a bar on a terminal's standard error. Yield `advance(by=1, to=None)`."""
     from rich import progress as bars
 
     screen = console(stderr=True)
@@ -73,4 +73,4 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
         *columns, console=screen, transient=True, disable=not screen.is_terminal
     ) as bar:
         task = bar.add_task(description, total=total)
-        yield lambda amount=1: bar.advance(task, amount)
+        yield lambda by=1, to=None: bar.update(task, advance=by, completed=to)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.model.tree import WORLD
@@ -10,6 +12,7 @@ from robot_dynamics.model.tree import WORLD
 _USUAL_ENDINGS = ("tool0", "tcp", "tool", "tool_frame", "end_effector", "end_effector_link")
 _USUAL_ENDINGS += ("ee_link", "link_ee", "flange", "tip")
 _FINGER_JOINTS = 3
+_GRIPPING = re.compile("gripper|jaw|finger", re.IGNORECASE)
 
 
 def tool_frame(model: Model, option: str = "the frame") -> str:
@@ -27,6 +30,8 @@ def tool_frame(model: Model, option: str = "the frame") -> str:
         raise InputError(
             f"robot '{model.name}' has no single end, so give {option}. Its ends: {ends or 'none'}"
         )
+    while bodies[end].parent != WORLD and _GRIPPING.search(bodies[end].joint):
+        end = bodies[end].parent
     links = [link for link, frame in model.tree.frames.items() if frame.body == end]
     for ending in _USUAL_ENDINGS:
         if named := [link for link in links if link.lower().endswith(ending)]:
@@ -37,6 +42,19 @@ def tool_frame(model: Model, option: str = "the frame") -> str:
     ):
         link = welded[0]
     return link
+
+
+def arm_joints(model: Model) -> list[str]:
+    """Return the joints between the base and the tool, or all joints if there is no single end."""
+    try:
+        body = model.frame(tool_frame(model)).body
+    except InputError:
+        return model.joint_names
+    on_the_way = set()
+    while body != WORLD:
+        on_the_way.add(model.tree.bodies[body].joint)
+        body = model.tree.bodies[body].parent
+    return [name for name in model.joint_names if name in on_the_way]
 
 
 def _depth_below(model: Model, body: int) -> int:

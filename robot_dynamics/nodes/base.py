@@ -18,8 +18,6 @@ from robot_dynamics.nodes.hot_loop import HotLoop
 from robot_dynamics.nodes.parameters import Parameter, Settings, checked_settings
 from robot_dynamics.nodes.qos import RELIABLE
 
-_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
-
 
 def _descriptor(parameter: Parameter) -> ParameterDescriptor:
     unit = f" Unit: {parameter.unit}." if parameter.unit else ""
@@ -48,10 +46,8 @@ class Node(rclpy.node.Node):
         self.quitting = False
         self.error: BaseException | None = None
         self.declarations = tuple(parameters)
-        given = self._parameter_overrides.items()
-        self.settings: Settings = checked_settings(
-            parameters, {key: p.value for key, p in given if not key.startswith(_ROS_OWN)}
-        )
+        given = {key: override.value for key, override in self._parameter_overrides.items()}
+        self.settings: Settings = checked_settings(parameters, given)
         for p in parameters:
             value = self.settings[p.name]
             self.declare_parameter(p.name, value, _descriptor(p), ignore_override=True)

@@ -23,7 +23,7 @@ _LONGEST_WAIT = 0.05
 _LONGEST_BURST = 64
 
 
-class _HiddenFromExecutor(ReentrantCallbackGroup):
+class HiddenFromExecutor(ReentrantCallbackGroup):
     """Keeps the executor off a subscription, but not off its QoS warnings."""
 
     def can_execute(self, entity: object) -> bool:
@@ -60,7 +60,7 @@ class HotLoop:
     """Subscriptions and steady timers that run on one thread, holding `lock`."""
 
     def __init__(self, context: Context, lock: threading.RLock) -> None:
-        self.group = _HiddenFromExecutor()
+        self.group = HiddenFromExecutor()
         self._context = context
         self._lock = lock
         self._listeners: tuple[_Listener, ...] = ()

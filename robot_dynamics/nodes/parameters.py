@@ -16,6 +16,7 @@ STRINGS = "list of names"
 PER_JOINT = "number, or one per joint"
 
 _KIND_NAMES = {bool: "true or false", int: "whole number", float: "number", str: "text"}
+_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 Settings = dict[str, Any]
 
@@ -106,7 +107,7 @@ def checked_settings(parameters: Sequence[Parameter], given: Mapping[str, Any]) 
     """Return every parameter's value: the given one, checked, or else its default."""
     known = [parameter.name for parameter in parameters]
     for name in given:
-        if name not in known:
+        if name not in known and not name.startswith(_ROS_OWN):
             raise InputError(f"there is no parameter '{name}'. {did_you_mean(name, known)}")
     return {p.name: p.checked(given.get(p.name)) for p in parameters}
 

@@ -9,13 +9,12 @@ from geometry_msgs.msg import InertiaStamped
 from std_msgs.msg import String
 
 from robot_dynamics.errors import InputError, RobotDynamicsError
-from robot_dynamics.model.loading import load_model
 from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.base import Node
 from robot_dynamics.nodes.parameters import Parameter, Settings, spread_over_joints
 from robot_dynamics.nodes.payload import with_payload_message
 from robot_dynamics.nodes.qos import LATCHED
-from robot_dynamics.nodes.robot_settings import chosen_joints, with_joint_settings, xacro_arguments
+from robot_dynamics.nodes.robot_settings import chosen_joints, described_robot, with_joint_settings
 
 
 class RobotNode(Node):
@@ -35,8 +34,7 @@ class RobotNode(Node):
 
     def load(self, description: str) -> Model:
         """Return the robot of a description."""
-        arguments = xacro_arguments(self.settings["xacro_args"])
-        return load_model(description, gravity=self.settings["gravity"], xacro_args=arguments)
+        return described_robot(description, self.settings)
 
     def prepare(self) -> None:
         if description := self.settings["robot"] or self.settings["robot_description"]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from robot_dynamics.errors import InputError
+from robot_dynamics.model.loading import load_model
 from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.parameters import ROBOT_PARAMETERS, Settings, spread_over_joints
 
@@ -15,6 +16,12 @@ def xacro_arguments(pairs: Sequence[str]) -> dict[str, str]:
         if not all(pair.partition(":=")[:2]):
             raise InputError(f"a xacro argument is written name:=value, not '{pair}'")
     return dict(pair.split(":=", 1) for pair in pairs)
+
+
+def described_robot(description: str, settings: Settings) -> Model:
+    """Return the robot of a description, under the settings' gravity and xacro arguments."""
+    arguments = xacro_arguments(settings["xacro_args"])
+    return load_model(description, gravity=settings["gravity"], xacro_args=arguments)
 
 
 def chosen_joints(model: Model, names: Sequence[str]) -> list[str]:

@@ -1,0 +1,77 @@
+"""Write the configuration for this package, ros2_control and MoveIt.
+
+The three commented files share one list of joints. Nothing is ever overwritten.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shlex
+from pathlib import Path
+
+from robot_dynamics.cli.arguments import (
+    add_joints,
+    add_json,
+    add_robot,
+    load_joints,
+    load_robot,
+    positive,
+)
+from robot_dynamics.cli.terminal import print_json
+from robot_dynamics.errors import InputError
+from robot_dynamics.outputs import check_output, write_text
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    from robot_dynamics.control.hardware import PROFILES
+
+    add_robot(parser)
+    add_joints(parser)
+    parser.add_argument("--hardware", choices=tuple(PROFILES), help="what the driver expects")
+    parser.add_argument(
+        "--rate", type=positive, default=1000, metavar="HZ", help="of the driver (default: 1000)"
+    )
+    parser.add_argument(
+        "-o", "--output", default=".", metavar="FOLDER", help="where to write (default: here)"
+    )
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from robot_dynamics.model.urdf_writer import to_urdf
+    from robot_dynamics.nodes.starter_files import Arm, starter_files
+
+    if args.rate != int(args.rate):
+        raise InputError(f"--rate must be a whole number, as ros2_control's is, not {args.rate:g}")
+    model, folder = load_robot(args), Path(args.output)
+    joints = load_joints(args, model)
+    robot = os.path.abspath(args.robot) if os.path.isfile(args.robot) else args.robot
+    files, xacro_args = {}, args.xacro_arg
+    if model.payload:
+        files = {"robot_with_payload.urdf": to_urdf(model)}
+        robot, xacro_args = os.path.abspath(folder / "robot_with_payload.urdf"), []
+    arm = Arm(model, robot, xacro_args, joints, args.hardware, int(args.rate))
+    paths = {folder / name: text for name, text in (starter_files(arm) | files).items()}
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in paths:
+        check_output(path, overwrite=False)
+    for path, text in paths.items():
+        write_text(path, text, overwrite=False)
+
+    left_out = [name for name in model.joint_names if name not in joints]
+    to_do = [] if args.hardware else ["choose 'hardware'"]
+    to_do += [f"give 'effort_limits' for {', '.join(arm.unlimited)}"] if arm.unlimited else []
+    to_do += ["name a 'fallback_controller', or waive it"] if args.hardware == "topic_based" else []
+    if args.json:
+        print_json({"files": list(paths), "joints": joints, "left_out": left_out, "to_do": to_do})
+        return 0
+    print(*(f"wrote {path}" for path in paths), f"Joints: {', '.join(joints)}", sep="\n")
+    if left_out:
+        print(f"Not commanded, but still in the dynamics: {', '.join(left_out)}")
+    if to_do:
+        print(f"Before a real arm, in dynamics.yaml: {'; '.join(to_do)}")
+    file = shlex.quote(str(folder / "dynamics.yaml"))
+    print(f"Try it: ros2 launch robot_dynamics sim.launch.py params_file:={file}")
+    return 0
