@@ -1,0 +1,334 @@
+"""The controller: states in, commands out, with no ROS and no clock of its own."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.control.checked_dynamics import CheckedDynamics, Disagreement
+from robot_dynamics.control.drive import Drive
+from robot_dynamics.control.goal import (
+    INVALID_GOAL,
+    PATH_TOLERANCE_VIOLATED,
+    Goal,
+    Outcome,
+    Refusal,
+    Tolerances,
+)
+from robot_dynamics.control.hardware import Command
+from robot_dynamics.control.hearing import Hearing
+from robot_dynamics.control.joint_states import RobotState
+from robot_dynamics.control.motion import Motion, braking, holding
+from robot_dynamics.control.output_stage import Output
+from robot_dynamics.control.plan import Plan, join, make_plan
+from robot_dynamics.control.rig import Tick
+from robot_dynamics.control.settings import Settings
+from robot_dynamics.control.setup import Setup
+from robot_dynamics.control.supervisor import ACTIVE, FAULT, IDLE, Status
+from robot_dynamics.control.waypoints import Waypoints
+from robot_dynamics.errors import InputError, RobotDynamicsError
+from robot_dynamics.model.model import Model
+from robot_dynamics.trajectory.spline import Sample
+
+_LONGEST_RELEASE = 1.0
+
+
+class Controller:
+    """One arm under cross-checked torque control.
+
+    It is for one thread at a time, but for `plan` and `setup.changed`, which only read.
+    """
+
+    def __init__(self, model: Model, settings: Settings | None = None) -> None:
+        settings = settings or Settings()
+        self.hearing = Hearing(model, settings)
+        self.setup = Setup(model, settings, CheckedDynamics(model, settings.backend))
+        self.joints = self.setup.rig.joints.names
+        self.status = Status()
+        self.tick: Tick | None = None
+        """The last good state, with the reference at its stamp."""
+        self.command: Command | None = None
+        self._drive = Drive(self.setup)
+        self._motion: Motion = holding(np.zeros(len(self.joints)))
+        self._goal: Goal | None = None
+        self._brake_from_state = True
+        self._autostart = settings.autostart
+        self._unready = ""
+        self._sent = 0.0
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force."""
+        return self.setup.rig.settings
+
+    @property
+    def state(self) -> str:
+        """'idle', 'active' or 'fault'."""
+        return self.status.state
+
+    @property
+    def cause(self) -> str:
+        """What tripped the latched fault; empty if there is none."""
+        return self.status.cause
+
+    @property
+    def unready(self) -> str:
+        """Why the arm cannot be taken or reset now; empty if it can."""
+        return self._unready or ("" if self.tick else self.hearing.why_silent())
+
+    @property
+    def reference(self) -> Sample:
+        """The reference at the last state's stamp."""
+        return self._last_tick().reference
+
+    @property
+    def moving(self) -> bool:
+        """Whether the reference has not come to rest yet."""
+        return self.tick is not None and self.state != IDLE and self.tick.time <= self._motion.end
+
+    @property
+    def effort(self) -> Array:
+        """The whole motor effort of the last command, with what the firmware adds."""
+        return self._drive.output.total if self._drive.output else np.zeros(len(self.joints))
+
+    @property
+    def published(self) -> dict[str, Array]:
+        """What the law offers to watch."""
+        return self._drive.published
+
+    @property
+    def max_backend_difference(self) -> float:
+        """The largest difference between Pinocchio and Featherstone so far."""
+        return self.setup.rig.dynamics.largest_difference
+
+    def start(self) -> None:
+        """Take the arm where it is, at the next state."""
+        status = self.status.started()
+        if self.unready:
+            raise RobotDynamicsError(self.unready)
+        if self.state == IDLE:
+            self.status, self._drive, self._autostart = status, Drive(self.setup), False
+            self._brake_from_state = True
+            self.setup.monitors.reset()
+
+    def stop(self) -> list[Command]:
+        """Let go. Return the last commands, a period apart, which end at the gravity torque."""
+        commands: list[Command] = []
+        period = self.setup.rig.period
+        while self.state != IDLE and len(commands) * period < _LONGEST_RELEASE:
+            command = self._coast(period)
+            if commands and np.array_equal(command.effort, commands[-1].effort):
+                break
+            commands.append(command)
+        self._end_goal(INVALID_GOAL, "the controller was stopped")
+        self.status, self.command, self._autostart = self.status.stopped(), None, False
+        return commands
+
+    def reset(self) -> None:
+        """Clear a fault and keep holding."""
+        if self.state == FAULT:
+            if self.unready:
+                raise RobotDynamicsError(self.unready)
+            self._drive.change(self.setup, restart_law=True)
+            self.setup.monitors.reset()
+        self.status = self.status.reset()
+
+    def trip(self, cause: str, compliant: bool = False) -> None:
+        """Latch a fault: abort the goal, brake and hold."""
+        if self.state == ACTIVE:
+            self.status, self._brake_from_state = self.status.tripped(cause, compliant), True
+            self._end_goal(INVALID_GOAL, f"fault: {cause}")
+            self._drive.drop_blend()
+
+    def configure(self, settings: Settings) -> None:
+        """Change the live settings, with no step in the effort."""
+        self.adopt(self.setup.changed(settings=settings))
+
+    def set_model(self, model: Model) -> None:
+        """Change the payload or other inertias, with no step in the effort."""
+        self.adopt(self.setup.changed(model=model))
+
+    def adopt(self, setup: Setup) -> None:
+        """Swap in a setup made by `setup.changed`."""
+        new_mode = setup.rig.settings.mode != self.settings.mode
+        if not setup.law.follows_reference:
+            self._end_goal(INVALID_GOAL, f"the mode changed to {setup.rig.settings.mode}")
+        self.setup = setup
+        self._drive.change(setup, restart_law=new_mode)
+
+    def plan(
+        self, waypoints: Waypoints, start: float | None = None, may_end_moving: bool = False
+    ) -> Plan:
+        """Check waypoints, which takes a while. `start` is a stamp, or None for at once."""
+        return make_plan(self.setup.rig, self._steerable(), waypoints, start, may_end_moving)
+
+    def follow(self, plan: Plan, tolerances: Tolerances | None = None) -> Goal | None:
+        """Take up a plan in place of the current motion. With tolerances it is a judged goal."""
+        motion, start = join(self.setup.rig, self._steerable(), plan)
+        self.steer(motion, "another trajectory took over")
+        if tolerances:
+            self._goal = Goal(self.setup.rig, plan.named, plan.path, start, tolerances)
+        return self._goal
+
+    def steer(self, motion: Motion, why: str) -> None:
+        """Follow any motion that continues the current reference. `why` ends a running goal."""
+        self._steerable()
+        self._end_goal(INVALID_GOAL, why)
+        self._motion, self._brake_from_state = motion, False
+
+    def cancel(self, why: str = "the goal was cancelled") -> None:
+        """End the goal and brake along the reference."""
+        self._end_goal(INVALID_GOAL, why)
+        if self.tick and self.state == ACTIVE and self.moving:
+            self._motion = braking(self.setup.rig.joints, self.tick, *self.tick.reference[:2])
+
+    def step(self, time: float, q: ArrayLike, v: ArrayLike) -> Command | None:
+        """Return the command for a state of the whole model; None while idle."""
+        state = RobotState(float(time), np.array(q, dtype=float), np.array(v, dtype=float))
+        if not state.q.shape == state.v.shape == (nv := self.setup.rig.model.nv,):
+            raise InputError(f"q and v have shape ({nv},), not {state.q.shape}, {state.v.shape}")
+        if math.isfinite(state.time + state.q.dot(state.q) + state.v.dot(state.v)):
+            return self._step(state)
+        return self._without_state("a joint state is not finite", self.setup.rig.period)
+
+    def receive(
+        self,
+        names: Sequence[str],
+        position: Sequence[float],
+        velocity: Sequence[float],
+        stamp: float,
+        now: float,
+    ) -> Command | None:
+        """Take a joint state message at the steady time `now`, and return its answer, if any."""
+        if state := self.hearing.update(names, position, velocity, stamp, now):
+            self._sent = now
+            return self._step(state)
+        if not self.hearing.merger.repeated:
+            return None
+        # A lock-step simulator repeats a state whose answer it has not had.
+        if self.tick and self.state != IDLE and not self.command:
+            return self._step(RobotState(self.tick.time, self.tick.q, self.tick.v))
+        return self.command
+
+    def check_silence(self, now: float) -> Command | None:
+        """Call this on a steady timer. Once states have stopped, it returns what to send."""
+        if not self.hearing.silent(now):
+            return None
+        dt, self._sent = now - self._sent, now
+        return self._without_state(self.hearing.why_silent(), dt)
+
+    def _without_state(self, cause: str, dt: float) -> Command | None:
+        self.trip(cause)
+        self._unready, self._brake_from_state = cause, True
+        return None if self.state == IDLE else self._coast(dt)
+
+    def _step(self, state: RobotState) -> Command | None:
+        if not (tick := self._sense(state)):
+            return None
+        if self._autostart and not self._unready:
+            self.tick = tick
+            self.start()
+        drive = self._drive
+        if self.status.state == ACTIVE and drive.output:
+            alarm = self.setup.monitors.check(tick, drive.output)
+            if alarm:
+                self.trip(*alarm)
+        self._refer(tick)
+        if self._goal and (outcome := self._goal.judge(tick)):
+            self._end_goal(*outcome)
+            # An arm that has left its path may be blocked: stop pulling it there.
+            self._brake_from_state = outcome.code == PATH_TOLERANCE_VIOLATED
+            self._refer(tick)
+        self.tick = tick
+        if self.status.state == IDLE:
+            return None
+        if self.status.state == ACTIVE:
+            try:
+                return self._commanded(drive.control(tick), tick.reference)
+            except RobotDynamicsError as error:
+                self.trip(str(error))
+                self._refer(tick)
+        try:
+            return self._commanded(drive.hold(tick, self.status.compliant), tick.reference)
+        except RobotDynamicsError:
+            return self._coast(tick.dt)
+
+    def _sense(self, state: RobotState) -> Tick | None:
+        """Return the tick of a state, still with the last reference, and trip on what is wrong."""
+        rig, last, (time, q, v, upset) = self.setup.rig, self.tick, state
+        dt = time - last.time if last else 0.0
+        if dt < 0:
+            upset = upset or f"time ran backwards by {-dt:.3g} s"
+        elif dt > 2 * rig.period and dt > self.hearing.timeout:
+            upset = f"the joint states' stamps jumped ahead by {dt:.3g} s"
+        if upset:
+            self.trip(upset)
+            self._brake_from_state = True
+        if upset or not dt or self._unready:
+            dt = rig.period
+        pick = rig.joints.pick
+        try:
+            gravity, self._unready = pick(rig.gravity_torque(q)), ""
+        except Disagreement as error:
+            self.trip(str(error))
+            self._unready = str(error)
+            if not last:
+                return None
+            gravity = last.gravity
+        mass_matrix, output = rig.mass_matrix(q), self._drive.output
+        apparent, shared = rig.inertias(mass_matrix.ravel())
+        saturated = output is not None and any(output.excess.tolist())
+        reference = last.reference if last else Sample.at_rest(pick(q))
+        model = (gravity, mass_matrix, apparent, shared)
+        return Tick(time, dt, q, v, pick(q), pick(v), *model, saturated, self._motion, reference)
+
+    def _refer(self, tick: Tick) -> None:
+        """Give a tick its reference."""
+        status = self.status
+        floats = status.state == ACTIVE and not self.setup.law.follows_reference
+        if floats or status.compliant or status.state == IDLE:
+            # With no speed in the reference, a compliant fault's hold is a pure damper.
+            rest = Sample.at_rest(tick.position)
+            tick.reference = rest._replace(v=tick.velocity) if floats else rest
+            self._brake_from_state = True
+            return
+        if self._brake_from_state:
+            self._motion = braking(self.setup.rig.joints, tick, tick.position, tick.velocity)
+            self._brake_from_state = False
+        tick.motion, tick.reference = self._motion, self._motion.sample(tick.time)
+
+    def _coast(self, dt: float) -> Command:
+        tick = self._last_tick()
+        return self._commanded(self._drive.coast(tick, dt), Sample.at_rest(tick.position))
+
+    def _commanded(self, output: Output, target: Sample) -> Command:
+        rig = self.setup.rig
+        if rig.profile.motor_pd:
+            position = target.q - rig.joints.pick(self.hearing.merger.turns)
+            self.command = Command(output.command, position, target.v.copy())
+        else:
+            self.command = Command(output.command)
+        return self.command
+
+    def _end_goal(self, code: int, message: str) -> None:
+        if self._goal:
+            self._goal.outcome, self._goal = Outcome(code, message), None
+
+    def _last_tick(self) -> Tick:
+        if not self.tick:
+            raise RobotDynamicsError(self.unready)
+        return self.tick
+
+    def _steerable(self) -> Tick:
+        """Return the last tick, or raise why the arm takes no trajectory now."""
+        if self.state == FAULT:
+            raise Refusal(f"the controller is in a fault, so call ~/reset first: {self.cause}")
+        if self.state == IDLE:
+            raise Refusal(f"the controller is idle: {self.unready or 'call ~/start first'}")
+        if not self.setup.law.follows_reference:
+            raise Refusal(f"mode {self.settings.mode} follows no trajectory: change 'mode' first")
+        return self._last_tick()

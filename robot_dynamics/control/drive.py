@@ -1,0 +1,79 @@
+"""From a tick to a command: a law, the soft limits, the smoothing of changes, the output stage."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.control.output_stage import Output
+from robot_dynamics.control.rig import Tick
+from robot_dynamics.control.setup import Setup
+from robot_dynamics.errors import RobotDynamicsError
+
+_BLEND_TIME = 0.25
+_FRESH: Any = object()
+
+
+class Drive:
+    """What is remembered between the commands of one run, from a start to a stop."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.output: Output | None = None
+        self._memory = _FRESH
+        self._walls = setup.soft_limits.open
+        self._blend_next = False
+        self._blend_left = 0.0
+        self._step: Array
+
+    @property
+    def published(self) -> dict[str, Array]:
+        """What the law offers to watch."""
+        return {} if self._memory is _FRESH else self.setup.law.published(self._memory)
+
+    def change(self, setup: Setup, restart_law: bool) -> None:
+        """Go on with another setup, or with the law begun anew, with no step in the effort."""
+        self.setup, self._blend_next = setup, True
+        if restart_law:
+            self._memory, self._walls = _FRESH, setup.soft_limits.open
+
+    def drop_blend(self) -> None:
+        """Forget what is left of earlier efforts: a fault acts at once."""
+        self._blend_next, self._blend_left = False, 0.0
+
+    def control(self, tick: Tick) -> Output:
+        """Return the output of the mode's law. Raises if that cannot be trusted."""
+        law = self.setup.law
+        memory = law.begin(tick) if self._memory is _FRESH else self._memory
+        effort, self._memory = law.step(tick, memory)
+        return self._send(tick, effort, law.follows_reference)
+
+    def hold(self, tick: Tick, compliant: bool) -> Output:
+        """Return a fault's output."""
+        return self._send(tick, self.setup.hold.effort(tick), not compliant)
+
+    def coast(self, tick: Tick, dt: float) -> Output:
+        """Return the output that brings the effort to a tick's gravity torque, with no feedback."""
+        stage = self.setup.output
+        firmware = stage.firmware_effort(tick.q, tick.gravity)
+        self.output = stage.step(tick.gravity, firmware, self.output, dt)
+        return self.output
+
+    def _send(self, tick: Tick, effort: Array, follows: bool) -> Output:
+        setup = self.setup
+        effort, walls = setup.soft_limits.step(tick, effort, self._walls, follows)
+        if not math.isfinite(sum(effort.tolist())):
+            i = [math.isfinite(x) for x in effort.tolist()].index(False)
+            name = setup.rig.joints.names[i]
+            raise RobotDynamicsError(f"the effort of joint '{name}' came out as {effort[i]}")
+        self._walls = walls
+        firmware = setup.output.firmware_effort(tick.q, tick.gravity)
+        if self._blend_next and self.output:
+            self._step, self._blend_left = self.output.sent + firmware - effort, 1.0
+        self._blend_next = False
+        if (s := self._blend_left) > 0:
+            effort = effort + self._step * (s * s * (3 - 2 * s))
+            self._blend_left -= tick.dt / _BLEND_TIME
+        self.output = setup.output.step(effort, firmware, self.output, tick.dt)
+        return self.output

@@ -1,0 +1,14 @@
+"""The control laws, one to a file. `law.py` says what a law is."""
+
+from typing import Any
+
+from robot_dynamics.control.laws.computed_torque import ComputedTorque
+from robot_dynamics.control.laws.gravity_compensation import GravityCompensation
+from robot_dynamics.control.laws.law import Law
+from robot_dynamics.control.laws.pd_feedforward import PdFeedforward
+
+MODES: dict[str, type[Law[Any]]] = {
+    "gravity_compensation": GravityCompensation,
+    "computed_torque": ComputedTorque,
+    "pd_feedforward": PdFeedforward,
+}

@@ -1,0 +1,37 @@
+"""Computed torque: the model turns the arm into independent double integrators."""
+
+from __future__ import annotations
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.compiler.scalar import Scalar
+from robot_dynamics.control.each_joint import each_joint
+from robot_dynamics.control.laws.tracking import TrackingLaw
+from robot_dynamics.control.rig import Rig, Tick
+
+
+def _acceleration(
+    q: Scalar, v: Scalar, q_ref: Scalar, v_ref: Scalar, a_ref: Scalar, kp: Scalar, kd: Scalar
+) -> Scalar:
+    return a_ref + kp * (q_ref - q) + kd * (v_ref - v)
+
+
+class ComputedTorque(TrackingLaw):
+    """tau = M(q) (a_ref + ω² e + 2 ζ ω ė) + C(q, v) v + g(q) + friction(v_ref) + integral."""
+
+    def __init__(self, rig: Rig) -> None:
+        super().__init__(rig)
+        self._acceleration = each_joint(_acceleration, rig.joints.count)
+
+    def step(self, tick: Tick, memory: Array) -> tuple[Array, Array]:
+        if not self.feeds_back:
+            return self.feedforward(tick, tick.v, tick.reference.a), memory
+        gains, joints = self.rig.gains, self.rig.joints
+        acceleration = self._acceleration(
+            tick.position, tick.velocity, *tick.reference, gains.stiffness, gains.damping
+        )
+        effort = self.feedforward(tick, tick.v, acceleration)
+        if not self.integrates:
+            return effort, self.no_effort
+        pull = joints.spread(gains.stiffness * (tick.reference.q - tick.position))
+        memory = self.integrated(tick, memory, joints.pick(tick.mass_matrix.dot(pull)))
+        return effort + memory, memory

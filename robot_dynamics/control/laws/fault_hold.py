@@ -1,0 +1,21 @@
+"""What holds the arm in a fault."""
+
+from __future__ import annotations
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.control.checked_dynamics import Disagreement
+from robot_dynamics.control.laws.pd_feedforward import PdFeedforward
+from robot_dynamics.control.rig import Tick
+
+
+class FaultHold(PdFeedforward):
+    """Joint PD, which still works when the model is what failed."""
+
+    def effort(self, tick: Tick) -> Array:
+        """Return the effort that follows the reference to rest and stays there."""
+        spring, damper = self.feedback(tick)
+        v = self.rig.joints.spread(tick.reference.v, tick.v)
+        try:
+            return self.feedforward(tick, v, tick.reference.a) + spring + damper
+        except Disagreement:
+            return tick.gravity + spring + damper

@@ -1,0 +1,72 @@
+"""The one way out: every effort passes its limits and the hardware profile here."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.compiler.scalar import Scalar
+from robot_dynamics.control.each_joint import UNBOUNDED, clamp, each_joint
+from robot_dynamics.control.rig import Rig
+
+
+class Output(NamedTuple):
+    """An effort after the limits."""
+
+    command: Array
+    """In the driver's units."""
+    sent: Array
+    """The same in N m."""
+    total: Array
+    """What the motor gives: `sent` and the firmware's gravity."""
+    excess: Array
+    """By how much the wanted effort was beyond its limit."""
+
+
+def _shaped(
+    wanted: Scalar,
+    firmware: Scalar,
+    before: Scalar,
+    limit: Scalar,
+    rate_limit: Scalar,
+    scale: Scalar,
+    *,
+    dt: Scalar,
+) -> tuple[Scalar, Scalar, Scalar, Scalar]:
+    within = clamp(wanted, -limit, limit)
+    sent = clamp(within - firmware, -limit, limit)
+    sent = clamp(sent, before - rate_limit * dt, before + rate_limit * dt)
+    return sent / scale, sent, sent + firmware, abs(wanted - within)
+
+
+class OutputStage:
+    """Limits an effort, takes off the gravity that the firmware adds, and scales it."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._rig, joints, dynamics = rig, rig.joints, rig.dynamics
+        rate_limit = joints.setting("torque_rate_limit", min(rig.profile.rate_limit, UNBOUNDED))
+        self._constants = (joints.effort_limit, rate_limit, joints.setting("effort_scale"))
+        self._shaped = each_joint(_shaped, joints.count)
+        self._nothing = np.zeros(joints.count)
+        self._bare_gravity = None
+        if rig.model.payload and not rig.settings.firmware_knows_payload:
+            bare = dynamics.featherstone.with_model(replace(rig.model, payload=None))
+            bare.gravity_torque(rig.model.neutral())
+            self._bare_gravity = bare.gravity_torque
+
+    def firmware_effort(self, q: Array, gravity: Array) -> Array:
+        """Return what the firmware adds by itself, where the whole gravity torque is `gravity`."""
+        if not self._rig.profile.adds_gravity:
+            return self._nothing
+        return self._rig.joints.pick(self._bare_gravity(q)) if self._bare_gravity else gravity
+
+    def step(self, wanted: Array, firmware: Array, before: Output | None, dt: float) -> Output:
+        """Return the output that comes nearest to `wanted`, dt after the one before."""
+        if before is None:
+            sent, dt = self._nothing, UNBOUNDED
+        else:
+            sent = before.sent
+        return Output(*self._shaped(wanted, firmware, sent, *self._constants, np.array([dt])))

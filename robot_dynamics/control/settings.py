@@ -1,0 +1,174 @@
+"""The controller's settings, declared once. The node's parameters are made from these fields."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from robot_dynamics.control.hardware import PROFILES
+from robot_dynamics.control.laws import MODES
+from robot_dynamics.errors import InputError, did_you_mean
+
+PerJoint = float | Sequence[float]
+"""One number for all commanded joints, or one for each."""
+
+
+def _setting(default: Any, description: str, unit: str = "", **rules: Any) -> Any:
+    """Declare a setting. The rules are `low`, `high`, `positive`, `choices` and `live`."""
+    return field(default=default, metadata={"description": description, "unit": unit, **rules})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to control a robot. None means that the value comes from the model."""
+
+    joints: Sequence[str] = ()
+    """The commanded joints, in command order; by default all of the model's."""
+    mode: str = _setting("computed_torque", "The control law.", choices=tuple(MODES), live=True)
+    backend: str = _setting(
+        "pinocchio",
+        "Which dynamics computes the efforts. The other checks them on every tick.",
+        choices=("pinocchio", "featherstone"),
+    )
+    autostart: bool = _setting(False, "Start at the first joint state, without `~/start`.")
+    rate: float = _setting(
+        1000.0, "How often joint states arrive. Default gains follow it.", "Hz", low=1, high=1e5
+    )
+
+    hardware: str = _setting("effort", "What the driver expects.", choices=tuple(PROFILES))
+    firmware_knows_payload: bool = _setting(
+        False, "With `firmware_gravity`: the firmware is told the payload too, and carries it."
+    )
+    effort_limits: PerJoint | None = _setting(
+        None, "The largest effort, in place of the description's.", "N m", positive=True
+    )
+    velocity_limits: PerJoint | None = _setting(
+        None, "The speed limit, in place of the description's.", "rad/s", positive=True
+    )
+    effort_scale: PerJoint = _setting(
+        1.0, "The effort that one unit of command gives, such as one ampere.", "N m"
+    )
+    torque_rate_limit: PerJoint | None = _setting(
+        None,
+        "The fastest change of a command. Unset: 1000 for `firmware_gravity`, else none.",
+        "N m/s",
+        positive=True,
+    )
+
+    bandwidth: PerJoint | None = _setting(
+        None,
+        "The natural frequency of the feedback. Unset: 20 at 1000 Hz, less at lower rates.",
+        "rad/s",
+        positive=True,
+        high=1000,
+        live=True,
+    )
+    damping_ratio: PerJoint = _setting(
+        1.0, "The damping ratio of the feedback.", low=0.1, high=5, live=True
+    )
+    kp: PerJoint = _setting(
+        0.0,
+        "Stiffness in `pd_feedforward` and in a fault's hold. 0: from `bandwidth` and the inertia.",
+        "N m/rad",
+        low=0,
+        high=1e6,
+        live=True,
+    )
+    kd: PerJoint = _setting(
+        0.0,
+        "Damping beside `kp`. 0: from `damping_ratio`, the stiffness and the inertia.",
+        "N m s/rad",
+        low=0,
+        high=1e5,
+        live=True,
+    )
+    integral_rate: PerJoint = _setting(
+        0.0,
+        "How fast integral action takes over a steady error; 0 turns it off.",
+        "1/s",
+        low=0,
+        high=20,
+        live=True,
+    )
+    float_damping: PerJoint = _setting(
+        0.0,
+        "In `gravity_compensation`: how fast a joint that is let go loses its speed.",
+        "1/s",
+        low=0,
+        high=40,
+        live=True,
+    )
+    friction_compensation: float = _setting(
+        0.0,
+        "In `gravity_compensation`: the share of the model's friction that is cancelled.",
+        low=0,
+        high=0.95,
+        live=True,
+    )
+
+    state_timeout: float | None = _setting(
+        None,
+        "The longest gap between good joint states. Unset: 0.2, or 2 in simulated time.",
+        "s",
+        positive=True,
+    )
+    saturation_timeout: float = _setting(
+        0.5, "How long an effort may stay at its limit.", "s", positive=True
+    )
+    soft_limit_margin: PerJoint | None = _setting(
+        None,
+        "How far inside its limits a joint is pushed back. Unset: 2% of its range, at most 0.1.",
+        "rad",
+        low=0,
+    )
+    collision_threshold: PerJoint = _setting(
+        0.0,
+        "The external effort that counts as a collision; 0 turns detection off.",
+        "N m",
+        low=0,
+        live=True,
+    )
+
+    feedback_margin: float = _setting(
+        0.1, "The share of each effort limit that a trajectory must leave free.", low=0, high=0.9
+    )
+    path_tolerance: PerJoint = _setting(
+        0.2, "The error that aborts a goal, unless it has its own.", "rad", positive=True, live=True
+    )
+    goal_tolerance: PerJoint = _setting(
+        0.01, "How near a goal must end, unless it has its own.", "rad", positive=True, live=True
+    )
+    stopped_velocity_tolerance: PerJoint = _setting(
+        0.05, "The speed that counts as standing still.", "rad/s", positive=True, live=True
+    )
+    goal_time_tolerance: float = _setting(
+        0.4, "How long a goal may take to settle, unless it says.", "s", positive=True, live=True
+    )
+
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            value, rules = getattr(self, declared.name), declared.metadata
+            if choices := rules.get("choices"):
+                if value not in choices:
+                    hint = did_you_mean(value, choices)
+                    raise InputError(f"'{declared.name}' cannot be '{value}'. {hint}")
+            elif value is not None and str(declared.type).startswith(("float", "PerJoint")):
+                _check_numbers(declared.name, value, rules)
+        if not np.all(np.abs(self.effort_scale) >= 1e-9):
+            raise InputError(f"'effort_scale' cannot be 0, as it is in {self.effort_scale}")
+
+
+def _check_numbers(name: str, value: Any, rules: Any) -> None:
+    low, high = rules.get("low", -math.inf), rules.get("high", math.inf)
+    try:
+        x = np.array(value, dtype=float)
+        valid = (np.isfinite(x) & (x >= low) & (x <= high)).all()
+    except (TypeError, ValueError):
+        valid = False
+    if not valid or (rules.get("positive") and (x <= 0).any()):
+        lowest = "above 0" if rules.get("positive") else f"at least {low:g}"
+        raise InputError(f"'{name}' must be finite, {lowest} and at most {high:g}, not {value}")
