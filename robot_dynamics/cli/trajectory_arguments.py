@@ -20,8 +20,10 @@ def _held(text: str) -> tuple[str, float]:
     raise argparse.ArgumentTypeError(f"'{text}' is not JOINT=POSITION, as in elbow=1.57")
 
 
-def add_trajectory_file(parser: argparse.ArgumentParser, optional: bool = False) -> None:
-    """Add FILE, and the options that say how to read it."""
+def add_trajectory_file(
+    parser: argparse.ArgumentParser, optional: bool = False, timed: bool = True
+) -> None:
+    """Add FILE, and the options that say how to read it. A mere path is not `timed`."""
     parser.add_argument(
         "file",
         metavar="FILE",
@@ -29,12 +31,8 @@ def add_trajectory_file(parser: argparse.ArgumentParser, optional: bool = False)
         help="a CSV or TSV file, a ROS 1 or ROS 2 bag, or a JointTrajectory as YAML",
     )
     group = parser.add_argument_group("reading FILE")
-    for kind, choices in (
-        ("angle", ("rad", "deg")),
-        ("length", ("m", "mm")),
-        ("time", ("s", "ms", "us", "ns")),
-    ):
-        group.add_argument(f"--{kind}-unit", choices=choices, help=f"of each {kind} that has none")
+    group.add_argument("--angle-unit", choices=("rad", "deg"), help="of angles that have none")
+    group.add_argument("--length-unit", choices=("m", "mm"), help="of lengths that have none")
     group.add_argument("--topic", help="the topic to read, in a bag or a PlotJuggler export")
     group.add_argument(
         "--hold",
@@ -44,6 +42,9 @@ def add_trajectory_file(parser: argparse.ArgumentParser, optional: bool = False)
         metavar="JOINT=POSITION",
         help="a joint that stays still, in rad or m; may be repeated",
     )
+    if not timed:
+        return
+    group.add_argument("--time-unit", choices=("s", "ms", "us", "ns"), help="where time has none")
     group.add_argument(
         "--estimate",
         action="store_true",

@@ -7,26 +7,13 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from robot_dynamics.errors import InputError, did_you_mean
 from robot_dynamics.trajectory.files.log import Log
 from robot_dynamics.trajectory.files.messages import POINT_FIELDS, Sample, log_of
-from robot_dynamics.trajectory.files.text import number_text, read_utf8
+from robot_dynamics.trajectory.files.text import number_text
+from robot_dynamics.trajectory.files.yaml_text import load_yaml
 
-# Every scalar stays a string, so 1e-3 is read as a number and a joint called "no" keeps its name.
-_Base: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NANOSECONDS = {"sec": 10**9, "secs": 10**9, "nanosec": 1, "nsec": 1, "nsecs": 1}
-
-
-class _Loader(_Base):  # type: ignore[misc]
-    def construct_mapping(self, node: Any, deep: bool = False) -> dict[str, Any]:
-        mapping: dict[str, Any] = {}
-        for key, value in node.value:
-            if (name := str(key.value).casefold()) in mapping:
-                raise yaml.MarkedYAMLError(None, None, f"'{name}' is given twice", key.start_mark)
-            mapping[name] = self.construct_object(value, deep)
-        return mapping
 
 
 def _trajectories(node: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
@@ -68,13 +55,7 @@ def _sample(point: Any, names: list[str]) -> Sample:
 
 def read_yaml(path: Path, joint_names: Sequence[str]) -> Log:
     """Return the log in a YAML or JSON file."""
-    try:
-        found = list(_trajectories(list(yaml.load_all(read_utf8(path), _Loader))))
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        cause = getattr(error, "problem", None) or error
-        raise InputError(f"{path}{place}: this is not valid YAML: {cause}.") from None
+    found = list(_trajectories(load_yaml(path)))
     if len(found) != 1:
         raise InputError(
             f"{path} must hold one JointTrajectory, with 'joint_names' and 'points', "

@@ -23,7 +23,7 @@ from robot_dynamics.trajectory.files.table import read_table
 from robot_dynamics.trajectory.files.timeline import settle_timeline
 from robot_dynamics.trajectory.sampled import QUANTITIES, SampledTrajectory
 
-YAML_SUFFIXES = (".yaml", ".yml", ".json")
+_YAML_SUFFIXES = (".yaml", ".yml", ".json")
 _GRIPPER = re.compile("finger|gripper|knuckle|jaw|thumb", re.IGNORECASE)
 
 
@@ -34,16 +34,13 @@ def _check_units(*given: str | None) -> None:
 
 
 def _open(path: Path, model: Model, topic: str | None, time_unit: str | None, timed: bool) -> Log:
-    try:
-        if not path.exists():
-            raise InputError(f"{path} does not exist.")
-        if path.is_dir() or path.suffix.lower() in bag.SUFFIXES or path.name == "metadata.yaml":
-            return bag.read_bag(path, model.joint_names, topic)
-        if path.suffix.lower() in YAML_SUFFIXES:
-            return read_yaml(path, model.joint_names)
-        return read_table(path, model.joint_names, topic, time_unit, timed)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    if not os.path.exists(path):
+        raise InputError(f"{path} does not exist.")
+    if path.is_dir() or path.suffix.lower() in bag.SUFFIXES or path.name == "metadata.yaml":
+        return bag.read_bag(path, model.joint_names, topic)
+    if path.suffix.lower() in _YAML_SUFFIXES:
+        return read_yaml(path, model.joint_names)
+    return read_table(path, model.joint_names, topic, time_unit, timed)
 
 
 def _missing(log: Log, model: Model, names: list[str]) -> InputError:

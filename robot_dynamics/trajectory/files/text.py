@@ -25,7 +25,10 @@ MISSING = ("", "nan", "-nan", "n/a", "na", "null", "none")
 
 def read_utf8(path: Path) -> bytes:
     """Return a text file as UTF-8 with plain line ends, whatever it was saved as."""
-    data = path.read_bytes()
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise InputError(f"{path} is a workbook or an archive. Save or unpack it as CSV.")
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)

@@ -1,0 +1,113 @@
+"""The torque budget of a long log, beside pandas.read_csv on the same file.
+
+    python benchmarks/torque_budget.py [--minutes 10] [--growth 10]
+
+The budget's time is from the file's name to the finished figures: reading, estimating what the
+file lacks, the dynamics and the statistics. Imports and kernels are warm on both sides.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas
+
+import robot_dynamics as rd
+from robot_dynamics.analysis.budget.torques import torque_budget
+from robot_dynamics.trajectory.files.read import read_trajectory
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
+import motions  # noqa: E402
+import robots  # noqa: E402
+
+MOST_RATIO = 3.0
+MOST_GROWTH = 1.3
+"""Of the time or the memory for each row, from the short log to the long one."""
+KINDS = ("positions, 6 decimals", "positions, 17 digits", "epoch stamps", "full state", "uneven")
+
+
+def write_log(path: Path, model: rd.Model, minutes: float, kind: str) -> None:
+    """Write a 1 kHz log of one kind."""
+    random, names = np.random.default_rng(0), model.joint_names
+    suffixes = ("", ".velocity", ".acceleration") if kind == "full state" else ("",)
+    header = ["time", *(name + suffix for suffix in suffixes for name in names)]
+    number = ",%.17g" if kind == "positions, 17 digits" else ",%.6f"
+    line = "%d.%09d" if kind in ("epoch stamps", "uneven") else "%d.%03d"
+    with path.open("w") as file:
+        print(",".join(header), file=file)
+        for ticks in np.array_split(np.arange(round(minutes * 60_000)), max(1, round(minutes))):
+            ns = ticks * 10**6 + random.integers(0, 200_000, len(ticks)) * (kind == "uneven")
+            seconds, rest = np.divmod(ns, 10**9)
+            stamp = [seconds + 1_700_000_000, rest] if "9" in line else [seconds, rest // 10**6]
+            rows = np.column_stack([*stamp, *motions.waves(ns / 1e9, model.nv)[: len(suffixes)]])
+            form = (line + number * (len(header) - 1) + "\n") * len(rows)
+            file.write(form % tuple(rows.ravel().tolist()))
+
+
+def budget(model: rd.Model, path: Path) -> object:
+    """Do what `robot-dynamics torques ROBOT FILE` computes."""
+    return torque_budget(model, read_trajectory(path, model))
+
+
+def best_times(works: list[Callable[[], object]], repeats: int) -> list[float]:
+    """Return each work's least time, taking turns so that all see the same machine."""
+    best = [np.inf] * len(works)
+    for _ in range(repeats):
+        for k, work in enumerate(works):
+            start = time.perf_counter()
+            work()
+            best[k] = min(best[k], time.perf_counter() - start)
+    return best
+
+
+def peak_megabytes(work: Callable[[], object]) -> float:
+    """Return the most memory that Python and NumPy held during the work."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def main() -> int:
+    """Print the figures, and return 1 if a target is missed."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=10.0)
+    parser.add_argument("--growth", type=float, default=10.0, help="1 skips the long log")
+    args = parser.parse_args()
+    model = robots.load(robots.chain(7))
+    model = model.with_friction(*[dict.fromkeys(model.joint_names, 0.5)] * 2)
+    missed = False
+    with tempfile.TemporaryDirectory() as folder:
+        short, long = Path(folder, "short.csv"), Path(folder, "long.csv")
+        print(f"{args.minutes:g} minutes, 1 kHz, 7 joints     read_csv    budget   ratio")
+        for kind in KINDS[::-1]:
+            write_log(short, model, args.minutes, kind)
+            works = [partial(pandas.read_csv, short), partial(budget, model, short)]
+            peer, ours = best_times(list(works), 4)
+            missed |= ours > MOST_RATIO * peer
+            print(f"{kind:30} {peer:8.3f} s {ours:7.3f} s {ours / peer:7.2f}", flush=True)
+        if args.growth > 1:
+            write_log(long, model, args.minutes * args.growth, KINDS[0])
+            works = [partial(budget, model, path) for path in (short, long)]
+            for unit, (small, large) in (
+                ("s", best_times(list(works), 2)),
+                ("MB", [peak_megabytes(work) for work in works]),
+            ):
+                missed |= large > MOST_GROWTH * args.growth * small
+                print(f"{args.growth:g} times the rows: {small:.4g} to {large:.4g} {unit}", end="")
+                print(f", {large / small:.1f} times")
+    print(f"targets (at most {MOST_RATIO:g} times; linear growth): {'missed' if missed else 'met'}")
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

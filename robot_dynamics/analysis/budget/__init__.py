@@ -1,0 +1,1 @@
+"""Torque budgets: what a motion asks of each joint and motor, and the report of it."""

@@ -1,0 +1,174 @@
+"""The plots of a budget. They use no pyplot, so they leave a user's own figures alone."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from robot_dynamics.analysis.budget.loads import units_of
+from robot_dynamics.analysis.budget.maps import range_maps, seen, workspace_map
+from robot_dynamics.analysis.budget.torques import PARTS, TorqueBudget
+from robot_dynamics.arrays import Array
+from robot_dynamics.dynamics.interface import Dynamics
+
+_LABELS = ("inertial", "Coriolis and centrifugal", "gravity", "friction")
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7")
+_LIMIT = "#d00000"
+_BUCKETS = 600
+
+
+def _panels(titles: list[str], height: float = 2.5) -> tuple[Figure, list[Any]]:
+    columns = 2 if len(titles) in (1, 2, 4) else 3
+    rows = math.ceil(len(titles) / columns)
+    figure = Figure(figsize=(11, height * rows + 0.4), constrained_layout={"hspace": 0.08})
+    panels = [figure.add_subplot(rows, columns, k + 1) for k in range(len(titles))]
+    for panel, title in zip(panels, titles, strict=True):
+        panel.set_title(_literal(title), fontsize=10, loc="left")
+        panel.tick_params(labelsize=8)
+        panel.spines[["top", "right"]].set_visible(False)
+    return figure, panels
+
+
+def _literal(text: str) -> str:
+    """Return text that Matplotlib will not take for mathematics."""
+    return text.replace("$", r"\$")
+
+
+def _line(panel: Any, time: Array, values: Array, **style: Any) -> None:
+    """Plot a signal. A long one is thinned to each stretch's extremes, so that no peak is lost."""
+    if (size := len(time) // _BUCKETS) > 2:
+        starts = np.arange(0, len(time) - size + 1, size)
+        buckets = values[: len(starts) * size].reshape(-1, size)
+        rest = np.arange(len(starts) * size - 1, len(time))
+        kept = np.unique([0, *(starts + buckets.argmin(1)), *(starts + buckets.argmax(1)), *rest])
+        time, values = time[kept], values[kept]
+    marker = "." if len(time) < 30 else None
+    panel.plot(time, values.round(9), **{"linewidth": 1.1, "marker": marker, **style})
+    panel.set_xlabel("time, s", fontsize=8)
+    panel.grid(alpha=0.25)
+
+
+def _limits(panel: Any, values: Array, limit: float) -> None:
+    """Draw each side of a limit, if it is near enough not to flatten the curves."""
+    for side in (1, -1):
+        if (side * values).max() > 0.4 * limit:
+            panel.axhline(side * limit, color=_LIMIT, linestyle="--", linewidth=1, label="limit")
+
+
+def _legend(figure: Figure) -> Figure:
+    """Put one legend for all the panels below them."""
+    entries = {line.get_label(): line for panel in figure.axes for line in panel.get_lines()}
+    named = {str(label): line for label, line in entries.items() if not str(label).startswith("_")}
+    # Saving with a tight box makes room for it.
+    place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "frameon": False}
+    figure.legend(named.values(), named, ncol=min(len(named), 6), fontsize=9, **place)
+    return figure
+
+
+def efforts(budget: TorqueBudget) -> Figure:
+    """Return each joint's effort and its parts over time."""
+    figure, panels = _panels([f"{j.name}, {j.effort.unit}" for j in budget.joints])
+    time, measured = budget.trajectory.time, budget.trajectory.effort
+    for k, panel in enumerate(panels):
+        if measured is not None and np.isfinite(measured[:, k]).all():
+            _line(panel, time, measured[:, k], color="#bbbbbb", label="in the file")
+        _line(panel, time, budget.total[:, k], color="black", label="total", linewidth=2)
+        for part, label, colour in zip(PARTS, _LABELS, _COLOURS, strict=True):
+            _line(panel, time, getattr(budget, part)[:, k], color=colour, label=label)
+        _limits(panel, budget.total[:, k], budget.joints[k].effort.limit)
+    return _legend(figure)
+
+
+def motion(budget: TorqueBudget) -> Figure:
+    """Return the joints' positions, velocities and accelerations over time."""
+    model, trajectory = budget.model, budget.trajectory
+    units = sorted({units_of(model.joint(name).kind)[0] for name in model.joint_names})
+    suffixes = {"position": "", "velocity": "/s", "acceleration": "/s²"}
+    titles = [f"{name}, " + " or ".join(u + per for u in units) for name, per in suffixes.items()]
+    figure, panels = _panels(titles, 3)
+    for panel, quantity in zip(panels, suffixes, strict=True):
+        for name, values in zip(model.joint_names, getattr(trajectory, quantity).T, strict=True):
+            _line(panel, trajectory.time, values, label=" " + _literal(name))
+    return _legend(figure)
+
+
+def energies(budget: TorqueBudget, dynamics: Dynamics) -> Figure:
+    """Return the energies, the joints' work and their power over time."""
+    figure, (energy, flow) = _panels(["Energy, J", "Power of all joints together, W"], 3)
+    time, q, v = budget.trajectory.time, budget.trajectory.position, budget.trajectory.velocity
+
+    def work(power: Array) -> Array:
+        return np.append(0, np.cumsum(np.diff(time) * (power[1:] + power[:-1]) / 2))
+
+    power, potential = (budget.total * v).sum(axis=1), np.asarray(dynamics.potential_energy(q))
+    curves = {
+        "kinetic": np.asarray(dynamics.kinetic_energy(q, v)),
+        "work of the joints": work(power),
+        "potential, from the start": potential - potential[0],
+        "lost to friction": work((budget.friction * v).sum(axis=1)),
+    }
+    for (label, values), colour in zip(curves.items(), _COLOURS, strict=True):
+        _line(energy, time, values, color=colour, label=label)
+    _line(flow, time, power, color="black")
+    return _legend(figure)
+
+
+def _titles(budget: TorqueBudget, quantity: str) -> list[str]:
+    model, unit = budget.model, 1 if quantity == "gravity" else 2
+    return [f"{name}, {units_of(model.joint(name).kind)[unit]}" for name in model.joint_names]
+
+
+def _image(panel: Any, values: Array, extent: Any, signed: bool, aspect: str) -> None:
+    least, most = np.nanmin(values), np.nanmax(values)
+    if most - least <= 1e-6 * abs(most):
+        panel.text(0.5, 0.5, f"{most + 0.0:.4g} throughout", ha="center", transform=panel.transAxes)
+        panel.set_axis_off()
+        return
+    top = max(-least, most)
+    colours = {"cmap": "RdBu_r" if signed else "YlGnBu", "vmin": -top * signed, "vmax": top}
+    image = panel.imshow(values, origin="lower", extent=extent, aspect=aspect, **colours)
+    panel.figure.colorbar(image, ax=panel).ax.tick_params(labelsize=8)
+
+
+def _trace(panel: Any, x: Array, y: Array) -> None:
+    if panel.axison:
+        panel.plot(x, y, color="white", linewidth=3, scalex=False, scaley=False)
+        panel.plot(x, y, color="black", linewidth=1.2, scalex=False, scaley=False)
+
+
+def over_ranges(budget: TorqueBudget, dynamics: Dynamics, quantity: str) -> Figure:
+    """Return maps of "gravity" or "inertia" over the joints' ranges, with the motion drawn in."""
+    figure, panels = _panels(_titles(budget, quantity), 2.8)
+    path = budget.trajectory.position[:: len(budget.total) // 2000 + 1]
+    for panel, found in zip(panels, range_maps(dynamics, quantity, path[0]), strict=True):
+        labels = [_literal(budget.model.joint_names[k]) for k in found.joints]
+        panel.set_xlabel(labels[0], fontsize=8)
+        if len(labels) == 1:
+            panel.plot(found.axes[0], found.values)
+            continue
+        extent = [
+            axis[end] + 1e-9 * side for axis in found.axes for end, side in ((0, -1), (-1, 1))
+        ]
+        _image(panel, found.values, extent, quantity == "gravity", "auto")
+        _trace(panel, *path[:, found.joints].T)
+        panel.set_ylabel(labels[1], fontsize=8)
+    return figure
+
+
+def over_workspace(budget: TorqueBudget, dynamics: Dynamics, frame: str) -> dict[str, Figure]:
+    """Return maps of "gravity" and "inertia" over the places that a frame reaches."""
+    found, figures = workspace_map(dynamics, frame), {}
+    path = budget.trajectory.position[:: len(budget.total) // 2000 + 1]
+    across, up = seen(dynamics.frame_pose(path, frame)[:, :3, 3], found.from_above)
+    labels = ("x, m", "y, m") if found.from_above else ("distance from the z axis, m", "z, m")
+    for quantity, values in found.values.items():
+        figures[quantity], panels = _panels(_titles(budget, quantity), 3.2)
+        for panel, cells in zip(panels, values, strict=True):
+            _image(panel, cells, found.extent, False, "equal")
+            _trace(panel, across, up)
+            panel.set_xlabel(labels[0], fontsize=8)
+            panel.set_ylabel(labels[1], fontsize=8)
+    return figures

@@ -1,0 +1,71 @@
+"""Figures of a load over time, and the limits that they exceed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Demand:
+    """What is needed of one rating. `time` is when, or None for a mean over the cycle."""
+
+    joint: str
+    what: str
+    unit: str
+    needed: float
+    limit: float = math.inf
+    time: float | None = None
+
+    @property
+    def margin(self) -> float:
+        """The share of the limit that is left, negative if it is exceeded; NaN with no limit."""
+        return 1 - self.needed / self.limit if 0 < self.limit < math.inf else math.nan
+
+    @property
+    def exceeded(self) -> bool:
+        """Whether more is needed than the limit allows."""
+        return self.needed > self.limit * (1 + _ROUNDING)
+
+    def __str__(self) -> str:
+        when = "" if self.time is None else f" at {self.time:.4g} s"
+        return (
+            f"joint '{self.joint}': {self.what} is {self.needed:.5g} {self.unit}{when}, "
+            f"over its limit of {self.limit:.5g} {self.unit}"
+        )
+
+
+def exceeded(demands: Iterable[Demand]) -> list[str]:
+    """Return a sentence for each demand that is over its limit."""
+    return [str(demand) for demand in demands if demand.exceeded]
+
+
+def peak(values: Array, time: Array) -> tuple[float, float]:
+    """Return the largest magnitude, and when it occurs."""
+    at = max(values.argmax(), values.argmin(), key=lambda index: abs(values[index]))
+    return abs(float(values[at])), float(time[at])
+
+
+def time_shares(time: Array) -> Array:
+    """Return each sample's share of the duration, so that uneven sampling does not skew a mean."""
+    if len(time) == 1:
+        return np.ones(1)
+    edges = np.concatenate([time[:1], (time[1:] + time[:-1]) / 2, time[-1:]])
+    return np.asarray(np.diff(edges) / (time[-1] - time[0]))
+
+
+def rms(values: Array, shares: Array) -> float:
+    """Return the root of the mean square over time."""
+    return math.sqrt(np.einsum("i,i,i", values, values, shares))
+
+
+def units_of(kind: str) -> tuple[str, str, str]:
+    """Return the units of position, effort and inertia for a kind of joint."""
+    return ("m", "N", "kg") if kind == "prismatic" else ("rad", "N m", "kg m²")

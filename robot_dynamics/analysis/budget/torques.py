@@ -1,0 +1,184 @@
+"""The torque budget of a motion: tau = M(q) a + C(q, v) v + g(q) + friction(v), term by term."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from robot_dynamics.analysis.budget.loads import Demand, exceeded, peak, rms, time_shares, units_of
+from robot_dynamics.analysis.budget.motor_file import Drive, load_motors
+from robot_dynamics.analysis.budget.sizing import MotorSizing, size_motors
+from robot_dynamics.arrays import Array
+from robot_dynamics.dynamics.interface import Dynamics
+from robot_dynamics.errors import InputError, RobotDynamicsWarning
+from robot_dynamics.model.model import Model
+from robot_dynamics.trajectory.friction import friction_torque
+from robot_dynamics.trajectory.moves import require_fixed_base
+from robot_dynamics.trajectory.sampled import SampledTrajectory
+from robot_dynamics.trajectory.spline import Spline
+
+PARTS = ("inertial", "coriolis", "gravity", "friction")
+_ROWS_AT_ONCE = 4096
+_COARSE = 0.05
+"""Seconds between samples, beyond which a peak can hide between two of them."""
+_POSITION_SLACK = 1e-4
+"""rad or m: an encoder at a joint's stop reads a little past it."""
+
+
+@dataclass(frozen=True)
+class JointBudget:
+    """One joint's figures, in SI units. `peaks` and `rms` have each of PARTS, and "total"."""
+
+    name: str
+    peaks: Mapping[str, float]
+    rms: Mapping[str, float]
+    effort: Demand
+    speed: Demand
+    peak_power: float
+    peak_braking_power: float
+    mean_power: float
+    """The mean of the power that drives: none is counted as won back in braking."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TorqueBudget:
+    """The efforts at each sample of `trajectory`, one column for each joint, and their figures."""
+
+    model: Model
+    trajectory: SampledTrajectory
+    inertial: Array
+    coriolis: Array
+    """The Coriolis and centrifugal efforts."""
+    gravity: Array
+    friction: Array
+    total: Array
+    joints: tuple[JointBudget, ...]
+    motors: tuple[MotorSizing, ...]
+    violations: tuple[str, ...]
+    """A sentence for each limit that is exceeded. It is empty if the motion fits."""
+    notes: tuple[str, ...]
+
+
+def _split(dynamics: Dynamics, trajectory: SampledTrajectory) -> dict[str, Array]:
+    """Return PARTS and the total, worked out in blocks that stay in the processor's cache."""
+    model = dynamics.model
+    parts = {name: np.zeros(trajectory.position.shape, order="F") for name in (*PARTS, "total")}
+    rubs = bool(model.friction.any() or model.damping.any())
+    for start in range(0, len(trajectory.time), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        states = (trajectory.position, trajectory.velocity, trajectory.acceleration)
+        q, v, a = (np.ascontiguousarray(values[rows]) for values in states)
+        gravity = dynamics.gravity_torque(q)
+        coasting = dynamics.inverse_dynamics(q, v, np.zeros_like(a))
+        total = dynamics.inverse_dynamics(q, v, a)
+        parts["gravity"][rows] = gravity
+        parts["coriolis"][rows] = coasting - gravity
+        parts["inertial"][rows] = total - coasting
+        parts["total"][rows] = total
+        if rubs:
+            parts["friction"][rows] = friction_torque(model, trajectory.velocity[rows])
+            parts["total"][rows] += parts["friction"][rows]
+    return parts
+
+
+def _joints(
+    model: Model, trajectory: SampledTrajectory, parts: Mapping[str, Array]
+) -> tuple[JointBudget, ...]:
+    time, shares = trajectory.time, time_shares(trajectory.time)
+    budgets = []
+    for k, name in enumerate(model.joint_names):
+        joint, v, total = model.joint(name), trajectory.velocity[:, k], parts["total"][:, k]
+        length, effort, _ = units_of(joint.kind)
+        peaks = {part: peak(values[:, k], time) for part, values in parts.items()}
+        (most, when), (fastest, then), power = peaks["total"], peak(v, time), total * v
+        budgets.append(
+            JointBudget(
+                name,
+                {part: size for part, (size, _) in peaks.items()},
+                {part: rms(values[:, k], shares) for part, values in parts.items()},
+                Demand(name, "effort", effort, most, joint.effort_limit, when),
+                Demand(name, "speed", f"{length}/s", fastest, joint.velocity_limit, then),
+                peak_power=max(0.0, float(power.max())),
+                peak_braking_power=max(0.0, -float(power.min())),
+                mean_power=float(np.maximum(power, 0, out=power) @ shares),
+            )
+        )
+    return tuple(budgets)
+
+
+def _violations(
+    model: Model, trajectory: SampledTrajectory, joints: tuple[JointBudget, ...]
+) -> dict[tuple[str, str], str]:
+    found = {(d.joint, d.what): str(d) for j in joints for d in (j.effort, j.speed) if d.exceeded}
+    for name, q in zip(model.joint_names, trajectory.position.T, strict=True):
+        joint = model.joint(name)
+        at = max(q.argmin(), q.argmax(), key=lambda k: max(joint.lower - q[k], q[k] - joint.upper))
+        if not joint.lower - _POSITION_SLACK <= q[at] <= joint.upper + _POSITION_SLACK:
+            found[name, "position"] = (
+                f"joint '{name}': position is {q[at]:.5g} {units_of(joint.kind)[0]} at "
+                f"{trajectory.time[at]:.4g} s, outside {joint.lower:.5g} to {joint.upper:.5g}"
+            )
+    return found
+
+
+def _warn_between_samples(
+    dynamics: Dynamics, trajectory: SampledTrajectory, known: Mapping[tuple[str, str], str]
+) -> list[str]:
+    """Return warnings of limits that a controller's spline passes between coarse samples."""
+    step = trajectory.duration / max(len(trajectory.time) - 1, 1)
+    if step <= _COARSE:
+        return []
+    states = (trajectory.position, trajectory.velocity, trajectory.acceleration)
+    time = np.linspace(*trajectory.time[[0, -1]], min(20 * len(trajectory.time) + 200, 200_000))
+    dense = SampledTrajectory(
+        trajectory.joint_names, time, *Spline(trajectory.time, *states).sample(time)
+    )
+    model = dynamics.model
+    found = _violations(model, dense, _joints(model, dense, _split(dynamics, dense)))
+    hidden = [f"Between samples, {text}." for key, text in found.items() if key not in known]
+    for text in hidden:
+        warnings.warn(text, RobotDynamicsWarning, stacklevel=3)
+    return [f"Samples are {step:.3g} s apart, and the figures are of those alone.", *hidden]
+
+
+def torque_budget(
+    model: Model,
+    trajectory: SampledTrajectory,
+    motors: str | os.PathLike[str] | None = None,
+    dwell: float = 0.0,
+) -> TorqueBudget:
+    """Return what a motion asks of each joint, against the model's limits.
+
+    `motors` is a YAML file of motors and gearboxes to size. Their rotors then count in the
+    efforts. `dwell` is the seconds for which the last pose is held before the motion repeats.
+    """
+    require_fixed_base(model)
+    if not 0 <= dwell < np.inf or (dwell and motors is None):
+        raise InputError(f"a dwell must be 0 s or more, and needs motors to size; got {dwell}")
+    trajectory = trajectory.select(model.joint_names)
+    drives: dict[str, Drive] = {} if motors is None else load_motors(motors, model)
+    model = model.with_rotor_inertia({name: d.reflected_inertia for name, d in drives.items()})
+    dynamics = Dynamics(model)
+    parts = _split(dynamics, trajectory)
+    joints = _joints(model, trajectory, parts)
+    if not all(np.isfinite(joint.rms["total"]) for joint in joints):
+        raise InputError(f"{trajectory.source}: the efforts overflow. Check its values and units.")
+    sized = size_motors(dynamics, trajectory, parts["total"], drives, dwell)
+    found = _violations(model, trajectory, joints)
+    notes = [*trajectory.notes, *_warn_between_samples(dynamics, trajectory, found)]
+    if unlimited := [joint.name for joint in joints if np.isinf(joint.effort.limit)]:
+        notes.append(f"The robot gives no effort limit to check for {', '.join(unlimited)}.")
+    violations = (*found.values(), *exceeded(d for motor in sized for d in motor.demands))
+    return TorqueBudget(
+        model,
+        trajectory,
+        joints=joints,
+        motors=sized,
+        violations=violations,
+        notes=tuple(notes),
+        **parts,
+    )

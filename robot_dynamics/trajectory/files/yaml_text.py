@@ -1,0 +1,39 @@
+"""YAML as people type it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from robot_dynamics.errors import InputError
+from robot_dynamics.trajectory.files.text import read_utf8
+
+_Base: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class _Loader(_Base):  # type: ignore[misc]
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        for key, value in node.value:
+            if (name := str(key.value)) in mapping:
+                raise yaml.MarkedYAMLError(None, None, f"'{name}' is given twice", key.start_mark)
+            mapping[name] = self.construct_object(value, deep=True)
+        if isinstance(mapping.get("<<"), dict):
+            return {**mapping.pop("<<"), **mapping}
+        return mapping
+
+
+def load_yaml(path: Path) -> list[Any]:
+    """Return a file's documents, refusing a key that is given twice.
+
+    Every scalar stays a string, so that 1e-3 can be a number and a joint can be called "no".
+    """
+    try:
+        return list(yaml.load_all(read_utf8(path), _Loader))
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        cause = getattr(error, "problem", None) or error
+        raise InputError(f"{path}{place}: this is not valid YAML: {cause}.") from None

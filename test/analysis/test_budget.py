@@ -1,0 +1,148 @@
+import math
+
+import numpy as np
+import pytest
+import robots
+from motions import wave_trajectory
+
+import robot_dynamics as rd
+from robot_dynamics.analysis.budget.maps import range_maps, workspace_map
+from robot_dynamics.analysis.budget.torques import torque_budget
+from robot_dynamics.trajectory.moves import joint_move
+from robot_dynamics.trajectory.sampled import SampledTrajectory
+
+TWO_LINK = robots.load("two_link")
+PENDULUM = robots.load("pendulum")
+G = 9.81
+# two_link: links of 0.75 m, with 40 kg and 20 kg at their middles.
+L, C, M1, M2 = 0.75, 0.375, 40, 20
+
+
+def turning(time, q, v, a):
+    columns = (np.broadcast_to(x, time.shape)[:, None] for x in (q, v, a))
+    return SampledTrajectory(["joint1"], time, *columns)
+
+
+def test_the_four_parts_are_those_of_the_closed_form():
+    model = TWO_LINK.with_friction({"joint1": 3.0}, {"joint2": 2.0})
+    motion = wave_trajectory(model, np.arange(9000) / 1000)
+    (q1, q2), (v1, v2), (a1, a2) = motion.position.T, motion.velocity.T, motion.acceleration.T
+    m22, coupling = M2 * C**2, M2 * L * C
+    m12, m11 = m22 + coupling * np.cos(q2), M1 * C**2 + M2 * L**2 + m22 + 2 * coupling * np.cos(q2)
+    outer = M2 * G * C * np.cos(q1 + q2)
+    expected = {
+        "inertial": [m11 * a1 + m12 * a2, m12 * a1 + m22 * a2],
+        "coriolis": coupling * np.sin(q2) * [-(v2**2) - 2 * v1 * v2, v1**2],
+        "gravity": [(M1 * C + M2 * L) * G * np.cos(q1) + outer, outer],
+        "friction": [3 * np.sign(v1), 2 * v2],
+    }
+    expected["total"] = np.sum(list(expected.values()), axis=0)
+    budget = torque_budget(model, motion.select(["joint2", "joint1"]))
+    for part, values in expected.items():
+        np.testing.assert_allclose(getattr(budget, part).T, values, atol=1e-9)
+        assert budget.joints[0].peaks[part] == pytest.approx(np.abs(values[0]).max())
+
+
+def test_a_steady_turn_has_the_rms_and_power_of_a_cosine_however_it_is_sampled():
+    time = np.linspace(0, 1, 2000) ** 3 * math.pi
+    (joint,) = torque_budget(PENDULUM, turning(time, 2 * time, 2, 0)).joints
+    assert joint.rms["total"] == pytest.approx(G / math.sqrt(2), rel=1e-5)
+    assert (joint.peak_power, joint.peak_braking_power) == pytest.approx((2 * G, 2 * G), rel=1e-5)
+    assert joint.mean_power == pytest.approx(2 * G / math.pi, rel=1e-4)
+    assert (joint.effort.margin, joint.speed.margin) == pytest.approx((1 - G / 50, 0.9))
+
+
+def test_gravity_rules_the_slow_move_and_inertia_matters_in_the_fast_one():
+    ends = np.radians([[30, -60], [80, -30]])
+    slow, fast = (torque_budget(TWO_LINK, joint_move(TWO_LINK, *ends, t)) for t in (3, 1))
+    for lazy, brisk in zip(slow.joints, fast.joints, strict=True):
+        assert lazy.peaks["gravity"] > 0.95 * lazy.peaks["total"]
+        assert brisk.peaks["inertial"] == pytest.approx(9 * lazy.peaks["inertial"], rel=1e-4)
+        assert brisk.peaks["total"] > 1.3 * lazy.peaks["total"]
+
+
+def test_each_kind_of_limit_is_reported_with_its_joint():
+    budget = torque_budget(TWO_LINK, joint_move(TWO_LINK, [0, 0], [0, 3.5], 0.25))
+    said = "\n".join(budget.violations)
+    assert "'joint2': speed is 26.25 rad/s at 0.125 s, over its limit of 5 rad/s" in said
+    assert "'joint2': position is 3.5 rad at 0.25 s" in said
+    assert "'joint2': effort is" in said
+
+
+def test_a_peak_between_two_waypoints_is_pointed_out():
+    with pytest.warns(rd.RobotDynamicsWarning, match="Between samples, joint 'joint1': effort"):
+        torque_budget(PENDULUM, turning(np.array([0, 0.2]), np.array([0, 1]), 0, 0))
+
+
+MOTORS = """\
+version: 1
+joints:
+  joint1:
+    motor: {inertia: 2e-5, peak_torque: 0.5, continuous_torque: 0.1, max_rpm: 3000}
+    gearbox: {ratio: 100, efficiency: 0.8, inertia: 1e-5}
+"""
+
+
+def sized(tmp_path, motion, text=MOTORS, dwell=0.0, model=PENDULUM):
+    (tmp_path / "motors.yaml").write_text(text)
+    budget = torque_budget(model, motion, tmp_path / "motors.yaml", dwell)
+    return budget, {demand.what: demand.needed for demand in budget.motors[0].demands}
+
+
+@pytest.mark.parametrize(("speed", "losses"), [(2, 1 / 0.8), (-2, 0.8)])
+def test_losses_work_against_a_motor_that_lifts_and_for_one_that_lowers(tmp_path, speed, losses):
+    budget, needed = sized(tmp_path, turning(np.arange(101) / 100, 0, speed, 3))
+    assert needed["motor peak torque"] == pytest.approx(3e-5 * 100 * 3 + (G + 3) / 100 * losses)
+    assert needed["gearbox peak torque"] == pytest.approx(G + 3)
+    assert needed["motor speed"] == pytest.approx(200 * 60 / (2 * math.pi))
+    assert budget.total == pytest.approx(G + 3 + 0.3 * 3)
+    assert (budget.motors[0].reflected_inertia, budget.motors[0].load_inertia) == pytest.approx(
+        (0.3, 1)
+    )
+    assert ["motor RMS torque" in text for text in budget.violations] == [True]
+
+
+@pytest.mark.parametrize(("brake", "held"), [("false", G), ("true", 0)])
+def test_a_dwell_counts_with_its_holding_torque_unless_braked(tmp_path, brake, held):
+    motion = turning(np.arange(101) / 100, 0, 1, 10)
+    _, needed = sized(tmp_path, motion, MOTORS + f"    brake: {brake}\n", dwell=3)
+    assert needed["gearbox RMS torque"] == pytest.approx(
+        math.sqrt(((G + 10) ** 2 + 3 * held**2) / 4)
+    )
+
+
+def test_a_screw_turns_force_into_torque_by_its_lead(tmp_path):
+    polar = robots.load("polar")
+    text = "version: 1\njoints: {joint2: {motor: {inertia: 0}, gearbox: {lead: 0.01}}}"
+    upright = joint_move(polar, [math.pi / 2, 1], [math.pi / 2, 1], 1.0)
+    needed = sized(tmp_path, upright, text, model=polar)[1]
+    assert needed["motor peak torque"] == pytest.approx(G * 0.01 / (2 * math.pi))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("version: 1", "version: 2", "must have 'version: 1'"),
+        ("joint1", "joint_1", "Did you mean 'joint1'"),
+        ("peak_torque", "peek_torque", "joint 'joint1', motor: .*Did you mean 'peak_torque'"),
+        ("0.8", "80", "'efficiency' must be above 0 and at most 1"),
+        ("3000", "3000 rpm", "'max_rpm' must be a number"),
+        ("inertia: 2e-5, ", "", "needs its rotor's 'inertia'"),
+        ("ratio: 100, ", "", "needs its 'ratio'"),
+        ("ratio", "lead", "takes no 'lead'"),
+    ],
+)
+def test_a_fault_in_the_motor_file_is_named(tmp_path, old, new, message):
+    with pytest.raises(rd.RobotDynamicsError, match=message):
+        sized(tmp_path, turning(np.zeros(1), 0, 0, 0), MOTORS.replace(old, new))
+
+
+def test_the_maps_show_the_closed_forms():
+    dynamics = rd.Dynamics(TWO_LINK)
+    elbow = range_maps(dynamics, "gravity", np.zeros(2))[1]
+    q1, q2 = np.meshgrid(*elbow.axes)
+    assert elbow.values == pytest.approx(M2 * G * C * np.cos(q1 + q2), abs=1e-8)
+    reach = workspace_map(dynamics, "tip")
+    assert reach.extent[2] == pytest.approx(-1.5, abs=0.01)
+    outermost = np.nanmax(reach.values["gravity"][0][:, -1])
+    assert outermost == pytest.approx(G * (M1 * C + M2 * (L + C)), rel=1e-3)
