@@ -52,13 +52,14 @@ def check_gravity(model: Model, joints: Sequence[str], q: Array, effort: Array) 
 
     def listed(chosen: Array) -> str:
         return ", ".join(
-            f"{joints[k]} ({measured[k]:.3g} for {predicted[k]:.3g})" for k in chosen.nonzero()[0]
+            f"{joints[k]} ({measured[k]:.3g} for {predicted[k]:.3g})"
+            for k in np.flatnonzero(chosen).tolist()
         )
 
     if misfit(predicted) <= 1:
         if not loaded.any():
             return finding(WARNING, "gravity loads no joint in this pose: try another", figures)
-        names = ", ".join(joints[k] for k in loaded.nonzero()[0])
+        names = ", ".join(joints[k] for k in np.flatnonzero(loaded).tolist())
         return finding(OK, f"match gravity, which in this pose loads {names}", figures)
     if np.abs(measured).max() <= _LARGEST_SHARE * size.max():
         text = "are zero: the driver measures none or leaves gravity out, or brakes carry the arm"

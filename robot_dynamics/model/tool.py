@@ -10,7 +10,7 @@ from robot_dynamics.model.tree import WORLD
 
 # What robot makers call it, the most telling name first.
 _USUAL_ENDINGS = ("tool0", "tcp", "tool", "tool_frame", "end_effector", "end_effector_link")
-_USUAL_ENDINGS += ("ee_link", "link_ee", "flange", "tip")
+_OTHER_ENDINGS = ("ee_link", "link_ee", "gripper_frame_link", "flange", "tip")
 _FINGER_JOINTS = 3
 _GRIPPING = re.compile("gripper|jaw|finger", re.IGNORECASE)
 
@@ -33,7 +33,7 @@ def tool_frame(model: Model, option: str = "the frame") -> str:
     while bodies[end].parent != WORLD and _GRIPPING.search(bodies[end].joint):
         end = bodies[end].parent
     links = [link for link, frame in model.tree.frames.items() if frame.body == end]
-    for ending in _USUAL_ENDINGS:
+    for ending in _USUAL_ENDINGS + _OTHER_ENDINGS:
         if named := [link for link in links if link.lower().endswith(ending)]:
             return named[0]
     link = bodies[end].link

@@ -12,6 +12,7 @@ from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.parameter_file import parse_yaml, read_parameter_file
 from robot_dynamics.nodes.parameter_reference import declarations
 from robot_dynamics.nodes.parameters import (
+    FLOATS,
     ROBOT_PARAMETERS,
     STRINGS,
     Settings,
@@ -133,7 +134,8 @@ def _value(name: str, kind: type | str, text: str) -> Any:
     """Return a launch argument as a parameter. A list needs no brackets."""
     if kind is str:
         return text
+    words = [word.strip("'\"") for word in text.strip("[] ").replace(",", " ").split()]
     if kind == STRINGS:
-        return [word.strip("'\"") for word in text.strip("[] ").replace(",", " ").split()]
-    value = parse_yaml(f"[{text.strip('[] ')}]", f"launch argument '{name}'")
-    return value[0] if len(value) == 1 and (not isinstance(kind, str) or "[" not in text) else value
+        return words
+    values = [parse_yaml(word, f"launch argument '{name}'") for word in words]
+    return values if kind == FLOATS or len(values) != 1 or "[" in text else values[0]

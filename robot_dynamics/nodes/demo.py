@@ -43,7 +43,7 @@ class Recording:
     """The controller's diagnostics at the end."""
 
 
-def run_demo(robot: Mapping[str, Any], move: Spline, lockstep: bool, stage: Stage) -> Recording:
+def run_demo(robot: dict[str, Any], move: Spline, lockstep: bool, stage: Stage) -> Recording:
     """Hold, then follow `move`. `robot` holds the parameters of both nodes, `joints` among them."""
     simulator = {"initial_positions": move.positions[0], "lockstep": lockstep, "discovery_time": 0}
     controller = {"mode": "gravity_compensation", "autostart": True, "use_sim_time": lockstep}

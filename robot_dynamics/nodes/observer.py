@@ -6,13 +6,16 @@ import math
 import sys
 import time
 from array import array
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import InertiaStamped, WrenchStamped
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
+from robot_dynamics.arrays import Array
 from robot_dynamics.control.joint_states import JointStateMerger
 from robot_dynamics.control.observer import Observer
 from robot_dynamics.errors import InputError
@@ -40,7 +43,7 @@ class ObserverNode(RobotNode):
         self._merger = JointStateMerger(self.model, self.joints)
         observer = Observer(self.model, self.joints, self._tool(), self.settings["bandwidth"])
         self._observer = observer
-        self._torques = [
+        self._torques: list[tuple[Any, Callable[[], Array | None]]] = [
             (self.create_publisher(JointState, f"~/{name}", RELIABLE), torque)
             for name, torque in (
                 ("gravity_torque", observer.gravity_torque),

@@ -70,7 +70,7 @@ class Parameter:
         if type(value) is not self.kind:
             raise self._wrong_kind(value)
         if self.choices and value not in self.choices:
-            hint = did_you_mean(value, self.choices)
+            hint = did_you_mean(str(value), self.choices)
             raise InputError(f"parameter '{self.name}' cannot be '{value}'. {hint}")
         return value
 

@@ -29,8 +29,9 @@ def showcase_move(model: Model, joints: Sequence[str]) -> Spline:
     lower, upper = model.lower_limits[index], model.upper_limits[index]
     full = np.array([_SLIDE if model.joint(j).kind == "prismatic" else _TURN for j in joints])
     span = np.minimum(upper - lower, 8 * full)
-    stroke = np.minimum(full, span / 2)
-    first, last = lower + _CLEARANCE * span, upper - _CLEARANCE * span - stroke
+    stroke = np.minimum(full, span / 2) * (-1) ** np.arange(len(index))
+    first = lower + _CLEARANCE * span - np.minimum(stroke, 0)
+    last = upper - _CLEARANCE * span - np.maximum(stroke, 0)
 
     dynamics, random = Dynamics(model), np.random.default_rng(0)
     start, lightest = np.clip(0.0, first, last), np.full(len(index), np.inf)
@@ -44,8 +45,9 @@ def showcase_move(model: Model, joints: Sequence[str]) -> Spline:
             duration += 0.25 * (duration // _DURATION)
         lightest = min(lightest, np.maximum(speed, effort), key=np.max)
         start = np.clip(random.uniform(-span / 2, span / 2), first, last)
+    worst = joints[int(lightest.argmax())]
     raise InputError(
-        f"no move fits robot '{model.name}': even slowly, joint '{joints[lightest.argmax()]}' "
+        f"no move fits robot '{model.name}': even slowly, joint '{worst}' "
         f"needs {lightest.max():.0%} of its effort or velocity limit. Check the limits and masses"
     )
 

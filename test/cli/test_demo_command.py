@@ -1,0 +1,59 @@
+import sys
+from pathlib import Path
+from signal import SIGINT, SIGKILL
+
+import pytest
+
+pytest.importorskip("rclpy")
+
+
+def test_the_ur5e_holds_and_then_tracks_to_1e_4_rad_in_lock_step(cli, tmp_path):
+    outcome = cli("demo", "--lockstep", "--plot", tmp_path / "demo.png", "--json")
+    report = outcome.json
+    assert outcome.code == 0 and report["tracked"]
+    assert report["hold_drift"] < 1e-9 and report["largest_error"] <= 1e-4
+    assert report["max_backend_difference"] < 1e-9
+    # Stretched out, the shoulder carries about 52 N m.
+    assert 50 < report["joints"][1]["peak_effort"] < 80
+    assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_arm_that_misses_the_tolerance_fails_the_demo(cli, tmp_path):
+    words = ["pendulum", "--payload", 1, "--lockstep", "--tolerance", 1e-15]
+    outcome = cli("demo", *words, "--plot", tmp_path / "demo.svg")
+    assert outcome.code == 1 and "did not track: the error is above 1e-15 rad" in outcome.out
+
+
+def test_a_plot_that_cannot_be_saved_is_refused_before_anything_starts(cli):
+    outcome = cli("demo", "--plot", "demo.csv")
+    assert (outcome.code, outcome.err.count("\n")) == (2, 1) and "cannot draw" in outcome.err
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
+def children_of(pid):
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            if int(stat.read_text().rpartition(") ")[2].split()[1]) == pid:
+                found.append(int(stat.parent.name))
+        except OSError:
+            continue
+    return found
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize(("number", "status"), [(SIGINT, 130), (SIGKILL, -SIGKILL)])
+def test_an_interrupted_demo_leaves_no_process_behind(ros, tmp_path, monkeypatch, number, status):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    demo = ros.run("demo", "pendulum", "--lockstep", "--plot", tmp_path / "demo.png")
+    demo.wait_for("Holding still")
+    nodes = children_of(demo.pid)
+    assert len(nodes) == 2
+    assert demo.stop(number) == status and "Traceback" not in demo.output
+    ros.until(lambda: not any(map(is_running, nodes)), "the nodes to end")

@@ -1,0 +1,40 @@
+"""A node that only shows what the shared base does, for test_node_base.py."""
+
+import sys
+
+from std_msgs.msg import String
+
+from robot_dynamics.errors import InputError
+from robot_dynamics.nodes.base import Node
+from robot_dynamics.nodes.parameters import Parameter
+from robot_dynamics.nodes.qos import RELIABLE
+from robot_dynamics.nodes.spin import run
+
+
+class Probe(Node):
+    def __init__(self):
+        super().__init__(
+            "probe",
+            [Parameter("gain", float, 1.0, "", low=0, live=True), Parameter("fixed", int, 1, "")],
+        )
+        self.answers = self.create_publisher(String, "answers", RELIABLE)
+        self.hot_subscription(String, "questions", self.answer, RELIABLE)
+
+    def answer(self, question):
+        if question.data == "crash":
+            raise ZeroDivisionError("on purpose")
+        self.answers.publish(String(data=f"{question.data} {self.settings['gain']!r}"))
+
+    def reconfigure(self, settings):
+        if settings["gain"] == 13:
+            raise InputError("unlucky")
+
+    def last_output(self):
+        self.answers.publish(String(data="last"))
+
+    def final_output(self):
+        self.answers.publish(String(data="final"))
+
+
+if __name__ == "__main__":
+    sys.exit(run(Probe))
