@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -53,7 +54,7 @@ def _joints(model: Model, reading: Reading) -> Iterator[Fault]:
         index = reading.joints.get(joint.name)
         X_BJ = reading.parsed.jointPlacements[index] if index else reading.links[joint.child].X_JL
         origin = reading.links[joint.parent].X_JL.actInv(X_BJ)
-        pairs = {
+        pairs: dict[str, tuple[Any, Any]] = {
             "position": (joint.origin.translation, origin.translation),
             "rotation": (joint.origin.rotation, origin.rotation),
             "axis": (joint.axis, reading.motion(index)[1] if index else None),

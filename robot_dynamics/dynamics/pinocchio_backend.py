@@ -77,7 +77,7 @@ class PinocchioBackend:
         return v if self._G is None else self._G.dot(v)
 
     def _efforts(self, tau: Array) -> Array:
-        return tau.copy() if self._G is None else tau.dot(self._G)  # type: ignore[no-any-return]
+        return tau.copy() if self._G is None else tau.dot(self._G)
 
     def _matrix(self, M: Array) -> Array:
         square = M.reshape(self._model.nv, self._model.nv)

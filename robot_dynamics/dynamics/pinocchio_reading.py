@@ -18,6 +18,8 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.errors import ModelError, RobotDynamicsError
 from robot_dynamics.model.model import Model
 
+__all__ = ["Reading", "inertia_of", "pin", "read_with_pinocchio"]
+
 _REMEDY = "run `pip install pin`, or with ROS install ros-$ROS_DISTRO-pinocchio"
 try:
     import pinocchio as pin

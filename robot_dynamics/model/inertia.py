@@ -19,6 +19,14 @@ def _point_tensor(mass: float, r: Array) -> Array:
     return np.asarray(mass * (r @ r * np.eye(3) - np.outer(r, r)))
 
 
+def is_amount(value: float) -> bool:
+    """Return whether this is a finite number, 0 or more."""
+    try:
+        return bool(0 <= value < np.inf)
+    except (TypeError, ValueError):
+        return False
+
+
 def _three(values: ArrayLike, what: str) -> Array:
     try:
         return np.array(triple(values))
@@ -26,10 +34,11 @@ def _three(values: ArrayLike, what: str) -> Array:
         raise InputError(f"{what} must be 3 numbers, not {values!r}") from None
 
 
-def _squares(**lengths: float) -> list[float]:
-    for name, length in lengths.items():
-        if not length >= 0:
-            raise InputError(f"a solid's {name} must be 0 or more, not {length}")
+def _squares(mass: float, **lengths: float) -> list[float]:
+    """Return the squares of a solid's lengths, once they and its mass are known to be sound."""
+    for name, value in {"mass": mass, **lengths}.items():
+        if not is_amount(value):
+            raise InputError(f"a body's {name} must be 0 or more, not {value!r}")
     return [length**2 for length in lengths.values()]
 
 
@@ -55,29 +64,33 @@ class Inertia:
             if not np.isfinite(np.asarray(value)).all():
                 raise InputError(f"an inertia's {name} must be finite, not {value}")
             object.__setattr__(self, name, value)
+        (_, xy, xz), (yx, _, yz), (zx, zy, _) = self.tensor
+        size = max(abs(x) for row in self.tensor for x in row)
+        if max(abs(xy - yx), abs(xz - zx), abs(yz - zy)) > 1e-9 * size + 1e-12:
+            raise InputError(f"an inertia's tensor must be symmetric, not {self.tensor}")
 
     @staticmethod
     def point(mass: float, at: ArrayLike = (0, 0, 0)) -> Inertia:
         """Return a point mass."""
-        return Inertia(mass, at)
+        return Inertia.sphere(mass, 0.0).translated(at)
 
     @staticmethod
     def sphere(mass: float, radius: float) -> Inertia:
         """Return a solid sphere, centred on the origin."""
-        (rr,) = _squares(radius=radius)
+        (rr,) = _squares(mass, radius=radius)
         return Inertia(mass, tensor=0.4 * mass * rr * np.eye(3))
 
     @staticmethod
     def box(mass: float, size: ArrayLike) -> Inertia:
         """Return a solid box, centred on the origin, with these full lengths along x, y and z."""
         x, y, z = _three(size, "a box's size")
-        xx, yy, zz = _squares(length=x, width=y, height=z)
+        xx, yy, zz = _squares(mass, length=x, width=y, height=z)
         return Inertia(mass, tensor=mass / 12 * np.diag([yy + zz, xx + zz, xx + yy]))
 
     @staticmethod
     def cylinder(mass: float, radius: float, length: float) -> Inertia:
         """Return a solid cylinder along z, centred on the origin. Radius 0 gives a thin rod."""
-        rr, ll = _squares(radius=radius, length=length)
+        rr, ll = _squares(mass, radius=radius, length=length)
         return Inertia(mass, tensor=mass / 12 * np.diag([3 * rr + ll, 3 * rr + ll, 6 * rr]))
 
     def tensor_about(self, point: ArrayLike) -> Array:
@@ -109,8 +122,9 @@ class Inertia:
     def rotated(self, R: ArrayLike) -> Inertia:
         """Return this body turned about the origin by a rotation matrix."""
         matrix = np.asarray(R, dtype=float)
-        if matrix.shape != (3, 3) or not np.allclose(matrix @ matrix.T, np.eye(3), atol=1e-4):
-            raise InputError(f"a rotation is a 3 by 3 orthonormal matrix, not {matrix.tolist()}")
+        rigid = matrix.shape == (3, 3) and np.allclose(matrix @ matrix.T, np.eye(3), atol=1e-3)
+        if not rigid or np.linalg.det(matrix) < 0:
+            raise InputError(f"{matrix.tolist()} is not a 3 by 3 rotation matrix")
         return self.transformed(Pose(rows(matrix)))
 
     def translated(self, offset: ArrayLike) -> Inertia:
@@ -141,6 +155,8 @@ class Inertia:
     @staticmethod
     def from_parameters(parameters: ArrayLike) -> Inertia:
         """Return the inertia that has these ten `parameters`."""
+        if np.shape(parameters) != (10,):
+            raise InputError(f"an inertia has 10 parameters, not shape {np.shape(parameters)}")
         mass, x, y, z, xx, xy, yy, xz, yz, zz = np.asarray(parameters, dtype=float)
         com = np.array([x, y, z]) / mass if mass else np.zeros(3)
         about_origin = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError, did_you_mean
 from robot_dynamics.model.fault import Fault
-from robot_dynamics.model.inertia import Inertia
+from robot_dynamics.model.inertia import Inertia, is_amount
 from robot_dynamics.model.parts import ONE_AXIS_KINDS, Joint, Link, Payload
 from robot_dynamics.model.pose import Triple, triple
 from robot_dynamics.model.tree import Frame, Tree, build_tree, depth_first
@@ -186,7 +186,7 @@ class Model:
         except (TypeError, ValueError):
             valid = False
         if not valid:
-            raise InputError(f"gravity must be 3 finite numbers, as (0, 0, -9.81), not {gravity}")
+            raise InputError(f"gravity must be 3 finite numbers, as (0, 0, -9.81), not {gravity!r}")
         return replace(self, gravity=vector)
 
     def with_payload(self, inertia: Inertia | float, frame: str) -> Model:
@@ -198,6 +198,9 @@ class Model:
         load = inertia if isinstance(inertia, Inertia) else Inertia(inertia)
         if load.mass < 0:
             raise InputError(f"a payload's mass cannot be negative: {load.mass} kg at '{frame}'")
+        moments = load.principal_axes()[0]
+        if moments[0] < -1e-4 * moments[2] - 1e-12:
+            raise InputError(f"the payload at '{frame}' has a negative principal moment: {moments}")
         return replace(self, payload=Payload(frame, load))
 
     def with_link_inertias(self, inertias: Mapping[str, Inertia]) -> Model:
@@ -205,6 +208,10 @@ class Model:
         edited = {link.name: link for link in self.edited_links}
         for name, inertia in inertias.items():
             self.frame(name)
+            if not isinstance(inertia, Inertia):
+                raise InputError(f"link '{name}': its inertia must be an Inertia, not {inertia!r}")
+            if inertia.mass < 0:
+                raise InputError(f"link '{name}': its mass cannot be negative: {inertia.mass} kg")
             edited[name] = Link(name, inertia)
         return replace(self, edited_links=tuple(edited.values()))
 
@@ -216,16 +223,18 @@ class Model:
         self, coulomb: Mapping[str, float] | None = None, viscous: Mapping[str, float] | None = None
     ) -> Model:
         """Return this robot with the named joints' Coulomb and viscous friction replaced."""
-        edited = self._with_joint_values("friction", coulomb or {})
-        return edited._with_joint_values("damping", viscous or {})
+        edited = self._with_joint_values("friction", {} if coulomb is None else coulomb)
+        return edited._with_joint_values("damping", {} if viscous is None else viscous)
 
     def _with_joint_values(self, attribute: str, values: Mapping[str, float]) -> Model:
+        if not isinstance(values, Mapping):
+            raise InputError(f"give {attribute} by joint name, as a dict, not as {values!r}")
         joints = dict(self._joints_by_name)
         for name, value in values.items():
             joint = self.joint(name)
             if joint.kind not in ONE_AXIS_KINDS:
                 raise InputError(f"joint '{name}' is {joint.kind}, so it takes no {attribute}")
-            if not 0 <= value < math.inf:
+            if not is_amount(value):
                 raise InputError(f"{attribute} of joint '{name}' must be 0 or more, not {value}")
             joints[name] = replace(joint, **{attribute: float(value)})  # type: ignore[arg-type]
         return replace(self, joints=tuple(joints.values()))
