@@ -50,7 +50,7 @@ def joint_values(model: Model, what: str, values: ArrayLike) -> Array:
     if array.shape != (len(model.joint_names),) or not np.isfinite(array).all():
         raise InputError(
             f"{what} needs {len(model.joint_names)} finite numbers, one for each of "
-            f"{', '.join(model.joint_names)}, not {values}"
+            f"{', '.join(model.joint_names)}, not {values!s}"
         )
     return array
 
@@ -121,7 +121,9 @@ def line_path(
     require_fixed_base(model)
     q0, goal = joint_values(model, "the start", start), np.asarray(point, dtype=float)
     if goal.shape != (3,) or not np.isfinite(goal).all():
-        raise InputError(f"the end of a line needs 3 finite numbers, x, y and z in m, not {point}")
+        raise InputError(
+            f"the end of a line needs 3 finite numbers, x, y and z in m, not {point!s}"
+        )
     frame = frame or tool_frame(model, "--frame LINK")
     dynamics = Dynamics(model)
     path, how = _follow(dynamics, frame, q0, goal, turn=False), "keeping its orientation"

@@ -22,7 +22,7 @@ class PathBounds:
     top: Array
 
 
-class _Constraint(LinearConstraint):  # type: ignore[misc]
+class _Constraint(LinearConstraint):
     def __init__(self, bounds: PathBounds) -> None:
         super().__init__()
         self.bounds, self.dof, self.identical = bounds, 1, True

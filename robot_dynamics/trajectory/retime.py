@@ -11,7 +11,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
@@ -80,7 +80,7 @@ def _checked_waypoints(
 
 def _sampled(
     model: Model, path: Path, grid: Array, x: Array, rate: float
-) -> tuple[SampledTrajectory, Array]:
+) -> tuple[SampledTrajectory, NDArray[np.intp]]:
     """Return the motion whose s̈ is constant between grid points, and each sample's interval."""
     speeds, pushes = np.sqrt(x), np.diff(x) / (2 * np.diff(grid))
     times = np.append(0, np.cumsum(2 * np.diff(grid) / (speeds[1:] + speeds[:-1])))
@@ -121,7 +121,8 @@ def _fastest(
             "limit, or no inertia. Give --effort-limits, or add masses to the robot."
         )
     top = 1 / np.maximum((np.abs(slope) / speeds).max(axis=1) ** 2, 1e-6)
-    x, allowed, best = None, np.full(len(grid), 1 - _BACK_OFF), None
+    x: Array | None = None
+    allowed, best = np.full(len(grid), 1 - _BACK_OFF), None
     for _ in range(_ROUNDS):
         lean = offset = np.zeros_like(d)
         if x is not None:

@@ -133,7 +133,9 @@ def _warn_between_samples(
     if step <= _COARSE:
         return []
     states = (trajectory.position, trajectory.velocity, trajectory.acceleration)
-    time = np.linspace(*trajectory.time[[0, -1]], min(20 * len(trajectory.time) + 200, 200_000))
+    time = np.linspace(
+        trajectory.time[0], trajectory.time[-1], min(20 * len(trajectory.time) + 200, 200_000)
+    )
     dense = SampledTrajectory(
         trajectory.joint_names, time, *Spline(trajectory.time, *states).sample(time)
     )

@@ -221,7 +221,11 @@ def read_table(
     log = Log(source, np.empty(0), places, "row", {}, others, interleaved)
     table = _Table(header, frame, decimal, log)
     _check_names_stay(table)
-    log.time = _seconds(table, clock, as_text, time_unit) if timed else np.arange(len(frame)) * 1.0
+    log.time = (
+        _seconds(table, clock, as_text, time_unit)
+        if timed
+        else np.arange(len(frame), dtype=np.float64)
+    )
     if len(clocks) > 1:
         log.notes.append(f"Time is taken from {table.label(clock)}.")
     for index, column in joints.items():

@@ -1,0 +1,103 @@
+"""A fit's numbers as estimates with uncertainties, and as a new model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from robot_dynamics.analysis.identification.pseudo_inertia import (
+    homogeneous,
+    parameters_of,
+    pseudo_inertia,
+)
+from robot_dynamics.analysis.identification.unknowns import (
+    DRIVE_TERMS,
+    INERTIAL_NAMES,
+    Unknown,
+    slices,
+)
+from robot_dynamics.arrays import Array
+from robot_dynamics.model.inertia import Inertia
+from robot_dynamics.model.model import Model
+
+TERM_NAMES = dict(
+    zip(DRIVE_TERMS, ("coulomb_friction", "viscous_friction", "rotor_inertia"), strict=True)
+)
+"""The nodes' names for the terms."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One parameter of a link, a joint or the payload, in SI units."""
+
+    part: str
+    """'payload', 'link' or 'joint'."""
+    name: str
+    parameter: str
+    before: float
+    value: float
+    uncertainty: float
+    """One standard deviation, from the log's noise. It knows nothing of a wrong model structure."""
+    determined: bool
+    """Whether the log at least halved the doubt about this parameter on its own."""
+
+
+def _values(unknown: Unknown, z: Array) -> Array:
+    values = unknown.prior + unknown.spread @ z
+    if unknown.kind in DRIVE_TERMS:
+        # The barrier leaves a term that is truly zero just above it.
+        return np.where(values < 1e-4 * unknown.spread[0], 0.0, values)
+    return np.asarray(values)
+
+
+def estimates_of(unknowns: Sequence[Unknown], z: Array, information: Array) -> tuple[Estimate, ...]:
+    """Return every parameter's estimate."""
+    covariance, found = np.linalg.inv(information), []
+    for unknown, place in zip(unknowns, slices(unknowns), strict=True):
+        S, drive = unknown.spread, unknown.kind in DRIVE_TERMS
+        after = np.sqrt(np.maximum(np.diag(S @ covariance[place, place] @ S.T), 0))
+        halved = after < np.linalg.norm(S, axis=1) / 2
+        names = [TERM_NAMES[unknown.kind]] if drive else INERTIAL_NAMES
+        columns = (x.tolist() for x in (unknown.prior, _values(unknown, z[place]), after, halved))
+        part = "joint" if drive else unknown.kind
+        found += [Estimate(part, unknown.name, *row) for row in zip(names, *columns, strict=True)]
+    return tuple(found)
+
+
+def _with_body(model: Model, link: str, parameters: Array) -> Model:
+    """Return the model with a body's whole inertia set, through that of its first link.
+
+    What is welded to that link stays as it is, unless the remainder would be no real body.
+    """
+    body = model.frame(link).body
+    welded = [n for n, frame in model.tree.frames.items() if frame.body == body and n != link]
+    others = [(name, model.link_inertia(name)) for name in welded]
+    loaded = model.payload is not None and model.frame(model.payload.frame).body == body
+    if model.payload and loaded:
+        others.append((model.payload.frame, model.payload.inertia))
+    remainder = pseudo_inertia(parameters)
+    for name, inertia in others:
+        T = homogeneous(model.frame(name).X_BF)
+        remainder = remainder - T @ pseudo_inertia(inertia.parameters) @ T.T
+    if np.linalg.eigvalsh(remainder).min() > 0 and all(i.is_physical for _, i in others):
+        return model.with_link_inertias({link: Inertia.from_parameters(parameters_of(remainder))})
+    emptied = {name: Inertia() for name in welded if model.link_inertia(name) != Inertia()}
+    merged = model.with_link_inertias({**emptied, link: Inertia.from_parameters(parameters)})
+    return replace(merged, payload=None) if loaded else merged
+
+
+def updated_model(model: Model, unknowns: Sequence[Unknown], z: Array) -> Model:
+    """Return the model with the estimates in it."""
+    terms: dict[str, dict[str, float]] = {term: {} for term in DRIVE_TERMS}
+    for unknown, place in zip(unknowns, slices(unknowns), strict=True):
+        values = _values(unknown, z[place])
+        if unknown.kind == "payload":
+            model = model.with_payload(Inertia.from_parameters(values), unknown.name)
+        elif unknown.kind == "link":
+            model = _with_body(model, unknown.name, values)
+        else:
+            terms[unknown.kind][unknown.name] = float(values[0])
+    model = model.with_friction(terms["friction"], terms["damping"])
+    return model.with_rotor_inertia(terms["rotor_inertia"])

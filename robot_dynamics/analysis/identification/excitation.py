@@ -1,0 +1,153 @@
+"""A motion that shows the most about a robot's parameters, within its limits.
+
+Each joint follows a short Fourier series (Swevers and others, 1997) that fades in from rest and
+out again. A seeded search picks the coefficients with the largest determinant of the information.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robot_dynamics.analysis.identification.equations import sensitivities
+from robot_dynamics.analysis.identification.unknowns import unknowns_of
+from robot_dynamics.arrays import Array
+from robot_dynamics.dynamics.interface import Dynamics
+from robot_dynamics.errors import InputError
+from robot_dynamics.model.model import Model
+from robot_dynamics.trajectory.friction import friction_torque
+from robot_dynamics.trajectory.moves import PROFILES, joint_values, require_fixed_base
+from robot_dynamics.trajectory.sampled import SampledTrajectory
+
+NO_COLLISION_CHECK = (
+    "Collisions are NOT checked, with the surroundings or with the robot itself. "
+    "Watch this motion in simulation before you run it."
+)
+_PERIOD = 10.0
+_HARMONICS = np.array([1, 2, 3, 5, 8])
+_FADE = 1.5
+_RATE = 100
+_TRIES = 120
+_UNSTATED_SPEED = 2.0
+
+
+def _waves(time: Array, duration: float) -> Array:
+    """Return the faded sines and cosines with their two derivatives: (3, times, waves)."""
+    rates = np.tile(2 * math.pi * _HARMONICS / min(_PERIOD, duration), 2)
+    phases = time[:, None] * rates + np.repeat([0, math.pi / 2], len(_HARMONICS))
+    f, df, ddf = np.sin(phases), rates * np.cos(phases), -(rates**2) * np.sin(phases)
+    share = np.minimum(np.minimum(time, duration - time) / _FADE, 1)[:, None]
+    rate = np.where(time < duration / 2, 1, -1)[:, None] / _FADE
+    w, dw, ddw = (PROFILES["seventh"].deriv(order)(share) * rate**order for order in range(3))
+    return np.array([w * f, dw * f + w * df, ddw * f + 2 * dw * df + w * ddf])
+
+
+@dataclass(frozen=True, eq=False)
+class _Room:
+    """Where the motion may go, about its centre."""
+
+    dynamics: Dynamics
+    centre: Array
+    reach: Array
+    speeds: Array
+    efforts: Array
+
+    def fill(self, waves: Array, coefficients: Array) -> tuple[Array, Array, Array] | None:
+        """Return q, v and a, each joint as large as its limits allow, or None if nothing fits."""
+        shape = waves @ coefficients
+        extents = np.abs(shape[:2]).max(axis=1)
+        shape = shape * np.minimum(self.reach / extents[0], self.speeds / extents[1])
+        for _ in range(12):
+            q, v, a = self.centre + shape[0], shape[1], shape[2]
+            tau = self.dynamics.inverse_dynamics(q, v, a) + friction_torque(self.dynamics.model, v)
+            if (np.abs(tau) <= self.efforts).all():
+                return q, v, a
+            shape = 0.8 * shape
+        return None
+
+
+def _room(model: Model, around: ArrayLike | None, reach: ArrayLike | None, share: float) -> _Room:
+    lower, upper = model.lower_limits, model.upper_limits
+    slides = np.array([model.joint(name).kind == "prismatic" for name in model.joint_names])
+    spans = np.where(slides, 0.2, 1.0) if reach is None else np.asarray(reach, dtype=float)
+    spans = joint_values(
+        model, "the reach", spans.ravel().repeat(model.nv) if spans.size == 1 else spans
+    )
+    if spans.min() < 0 or not 0 < share <= 1:
+        raise InputError(
+            f"reach cannot be negative, and share is in (0, 1]; got {reach!s}, {share}"
+        )
+    if around is None:
+        inset = np.minimum(spans / 0.9, (upper - lower) / 2)
+        centre = np.clip(0.0, lower + inset, upper - inset)
+    else:
+        centre = joint_values(model, "the centre", around)
+    clearance = np.minimum(centre - lower, upper - centre)
+    if clearance.min() < 0:
+        name = model.joint_names[clearance.argmin()]
+        raise InputError(f"the centre puts joint '{name}' outside its limits")
+    speeds = np.where(
+        np.isinf(model.velocity_limits), _UNSTATED_SPEED * spans, model.velocity_limits
+    )
+    dynamics = Dynamics(model)
+    holding = np.abs(dynamics.gravity_torque(centre))
+    # A joint that gravity already loads heavily gets its share of what is left.
+    efforts = np.minimum(holding + share * (model.effort_limits - holding), model.effort_limits)
+    return _Room(dynamics, centre, np.minimum(spans, 0.9 * clearance), share * speeds, efforts)
+
+
+def exciting_trajectory(
+    model: Model,
+    duration: float = 20.0,
+    *,
+    around: ArrayLike | None = None,
+    reach: ArrayLike | None = None,
+    share: float = 0.5,
+    seed: int = 0,
+) -> SampledTrajectory:
+    """Return a motion to log for `identify`. It does not check collisions.
+
+    It starts and ends at rest at `around`, by default the pose nearest zero that leaves room. Each
+    joint stays within `reach` of that (1 rad or 0.2 m by default; 0 keeps it still), and within
+    `share` of its speed limit and of the effort that is left after holding that pose.
+    """
+    require_fixed_base(model)
+    if not 2 * _FADE <= duration <= 3600:
+        raise InputError(f"the duration must be from {2 * _FADE:g} to 3600 s, not {duration}")
+    if seed < 0:
+        raise InputError(f"the seed must be 0 or more, not {seed}")
+    room = _room(model, around, reach, share)
+    if not room.reach.any():
+        raise InputError("no joint has room to move: raise the reach, or move off the limits")
+    inertias = np.diag(room.dynamics.mass_matrix(room.centre))
+    loads = np.abs(room.dynamics.gravity_torque(room.centre)) + 5 * inertias + 1e-3
+    unknowns = unknowns_of(model, "all", dict(zip(model.joint_names, loads, strict=True)), None)
+    coarse = _waves(np.linspace(0, min(duration, _PERIOD + _FADE), 150), duration)
+
+    def information(coefficients: Array) -> float:
+        if (states := room.fill(coarse, coefficients)) is None:
+            return -math.inf
+        A = sensitivities(room.dynamics, unknowns, *states) / (0.01 * loads[:, None])
+        A = A.reshape(-1, A.shape[2])
+        return float(np.linalg.slogdet(A.T @ A + np.eye(A.shape[1]))[1])
+
+    random, sizes = np.random.default_rng(seed), 1 / np.tile(_HARMONICS, 2)[:, None]
+    best = sizes * random.normal(size=(len(sizes), model.nv))
+    most = information(best)
+    for attempt in range(_TRIES):
+        trial, joint = best.copy(), attempt % model.nv
+        trial[:, joint] += 0.7 * sizes[:, 0] * random.normal(size=len(sizes))
+        if (value := information(trial)) > most:
+            best, most = trial, value
+    time = np.linspace(0, duration, round(duration * _RATE) + 1)
+    if (states := room.fill(_waves(time, duration), best)) is None:
+        use = np.abs(room.dynamics.gravity_torque(room.centre)) / model.effort_limits
+        raise InputError(
+            f"no motion fits the effort limits: joint '{model.joint_names[use.argmax()]}' needs "
+            f"{use.max():.0%} of its limit to hold the centre. Choose another, or a larger share."
+        )
+    names = tuple(model.joint_names)
+    return SampledTrajectory(names, time, *states, None, (NO_COLLISION_CHECK,), "the excitation")

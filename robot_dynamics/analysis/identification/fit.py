@@ -1,0 +1,94 @@
+"""Weighted least squares, near the description and inside what is physically possible."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from robot_dynamics.analysis.identification.equations import Equations
+from robot_dynamics.analysis.identification.unknowns import Unknown, slices
+from robot_dynamics.arrays import Array
+
+_LAST_BARRIER = 1e-9
+_HUBER = 2.5
+_FINEST = 1e-4
+"""No effort is trusted beyond this share of its size, however clean the log."""
+
+
+def consistent_minimum(H: Array, g: Array, unknowns: Sequence[Unknown]) -> Array:
+    """Return the z that minimises zᵀ H z / 2 - gᵀ z with every unknown physically possible.
+
+    The problem is convex. This follows the central path of the log-det barrier with damped Newton
+    steps, which never leave the feasible set (Boyd and Vandenberghe, chapter 11).
+    """
+    free, places = np.linalg.solve(H, g), slices(unknowns)
+    z, inside = np.zeros(len(g)), True
+    groups = []
+    for size in {len(unknown.base) for unknown in unknowns}:
+        members = [k for k, unknown in enumerate(unknowns) if len(unknown.base) == size]
+        index = np.array([np.r_[places[k]] for k in members])
+        base, basis = np.array([unknowns[k].base for k in members]), unknowns[members[0]].basis
+        groups.append((index, base, basis))
+        inside &= np.linalg.eigvalsh(base + np.tensordot(free[index], basis, 1)).min() > 0
+        lift = 0.1 - np.minimum(np.linalg.eigvalsh(base)[:, :1], 0)
+        z[index] = lift * np.trace(basis, axis1=1, axis2=2)
+    if inside:
+        return np.asarray(free)
+    weight = max(float((z - free) @ H @ (z - free)) / len(z), 1.0)
+    while weight > _LAST_BARRIER:
+        for _ in range(100):
+            gradient, hessian = H @ (z - free), H.copy()
+            for index, base, basis in groups:
+                K = base + np.tensordot(z[index], basis, 1)
+                if np.linalg.eigvalsh(K).min() < 1e-9:
+                    return z  # At the boundary, as nearly as rounding allows.
+                B = np.linalg.inv(K)[:, None] @ basis
+                gradient[index] -= weight * np.einsum("kpii->kp", B)
+                hessian[index[:, :, None], index[:, None]] += weight * np.einsum(
+                    "kpij,kqji->kpq", B, B
+                )
+            step = np.linalg.solve(hessian, gradient)
+            decrement = (max(float(step @ gradient), 0.0) / weight) ** 0.5
+            z = z - step / (1 + decrement)
+            if decrement < 0.1:
+                break
+        weight /= 5
+    return z
+
+
+def _weights(equations: Equations, residuals: Array, coulomb: Array) -> Array:
+    """Return one over each equation's standard error, as the last fit's residuals show it."""
+    weights = np.zeros(residuals.shape)
+    floor = _FINEST * (equations.measured.std(axis=0) + np.abs(equations.measured).mean() / 10)
+    for k, free in enumerate(equations.free.T):
+        sticking = equations.sticking[:, k]
+        moving = free & (sticking == 0)
+        if not len(own := residuals[moving if moving.sum() > 20 else free, k]):
+            continue
+        noise = max(1.4826 * np.median(np.abs(own)), floor[k])
+        # Static friction can be anything up to Fc, either way.
+        errors = np.hypot(noise, 2 * coulomb[k] * np.sqrt(sticking))
+        # Huber's rule: a bump or a glitch counts for less.
+        errors *= np.sqrt(np.maximum(np.abs(residuals[:, k]) / (_HUBER * errors), 1))
+        # Errors that persist from span to span are worth fewer independent equations.
+        memory = np.clip(own[1:] @ own[:-1] / (own @ own + len(own) * floor[k] ** 2), 0, 0.98)
+        weights[:, k] = free / errors * np.sqrt((1 - memory) / (1 + memory))
+    return weights
+
+
+def fit(equations: Equations, unknowns: Sequence[Unknown]) -> tuple[Array, Array]:
+    """Return the most likely z, and the information matrix, whose inverse is its covariance."""
+    missed, count = equations.measured - equations.described, equations.A.shape[2]
+    z: Array = np.zeros(count)
+    coulomb = np.zeros(len(equations.joints))
+    for _ in range(5):
+        weights = _weights(equations, missed - equations.A @ z, coulomb)
+        A = (equations.A * weights[:, :, None]).reshape(-1, count)
+        H, g = A.T @ A + np.eye(count), A.T @ (missed * weights).ravel()
+        z = np.asarray(np.linalg.solve(H, g), dtype=np.float64)
+        for unknown, place in zip(unknowns, slices(unknowns), strict=True):
+            if unknown.kind == "friction":
+                value = unknown.prior + unknown.spread @ z[place]
+                coulomb[equations.joints.index(unknown.name)] = max(value[0], 0.0)
+    return consistent_minimum(H, g, unknowns), H

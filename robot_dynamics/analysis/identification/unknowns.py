@@ -1,0 +1,135 @@
+"""What is estimated, and how far from the robot's description each thing is expected to be."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from robot_dynamics.analysis.identification.pseudo_inertia import (
+    cloud,
+    homogeneous,
+    parameters_of,
+    pseudo_inertia,
+)
+from robot_dynamics.arrays import Array
+from robot_dynamics.errors import InputError, did_you_mean
+from robot_dynamics.model.inertia import Inertia
+from robot_dynamics.model.model import Model
+from robot_dynamics.model.tool import tool_frame
+from robot_dynamics.model.tree import WORLD
+
+SCOPES = ("payload", "friction", "all")
+DRIVE_TERMS = ("friction", "damping", "rotor_inertia")
+INERTIAL_NAMES = ("m", "m cx", "m cy", "m cz", "Ixx", "Ixy", "Iyy", "Ixz", "Iyz", "Izz")
+_LINK_DOUBT = 0.3
+"""The share by which a link's description is expected to be off."""
+
+
+@dataclass(frozen=True, eq=False)
+class Unknown:
+    """Parameters `prior + spread @ z`, where z is expected to be standard normal.
+
+    They are physically possible where `base + z · basis` is positive semidefinite.
+    """
+
+    kind: str
+    """'payload', 'link', or one of DRIVE_TERMS."""
+    name: str
+    """The link or the joint."""
+    index: int
+    """The body that carries the inertia, or the joint's coordinate."""
+    prior: Array
+    spread: Array
+    base: Array
+    basis: Array
+    effect: Array
+    """How z changes that body's parameters. It differs from `spread` by a payload's frame."""
+
+
+def _symmetric_basis() -> Array:
+    basis = np.zeros((10, 4, 4))
+    for matrix, (i, j) in zip(
+        basis, itertools.combinations_with_replacement(range(4), 2), strict=True
+    ):
+        matrix[i, j] = matrix[j, i] = 1 if i == j else 0.5**0.5
+    return basis
+
+
+def _inertial(model: Model, kind: str, link: str, inertia: Inertia, scale: Array) -> Unknown:
+    """Return an inertia whose pseudo-inertia may change by about the pseudo-inertia `scale`."""
+    frame, basis, root = model.frame(link), _symmetric_basis(), np.linalg.cholesky(scale)
+    changes, T, inverse = root @ basis @ root.T, homogeneous(frame.X_BF), np.linalg.inv(root)
+    spread = np.column_stack([parameters_of(change) for change in changes])
+    effect = np.column_stack([parameters_of(T @ change @ T.T) for change in changes])
+    base = inverse @ pseudo_inertia(inertia.parameters) @ inverse.T
+    return Unknown(kind, link, frame.body, inertia.parameters, spread, base, basis, effect)
+
+
+def _size(model: Model) -> tuple[float, float]:
+    """Return the moving mass and a tenth of the longest chain, as scales for what is unknown."""
+    reaches = {WORLD: 0.0}
+    for k, body in enumerate(model.tree.bodies):
+        reaches[k] = reaches[body.parent] + float(np.linalg.norm(body.X_PJ.translation))
+    centres = [np.linalg.norm(body.inertia.com) for body in model.tree.bodies]
+    mass = sum(abs(body.inertia.mass) for body in model.tree.bodies)
+    return mass or 10.0, float(max(max(reaches.values()) + max(centres), 0.1)) / 10
+
+
+def _payload(model: Model, frame: str | None) -> Unknown:
+    known = model.payload
+    frame = frame or (known.frame if known else tool_frame(model, "--payload-frame LINK"))
+    if model.frame(frame).body == WORLD:
+        raise InputError(f"link '{frame}' does not move, so no effort tells of a payload on it")
+    if known and known.frame != frame:
+        raise InputError(f"the robot already has a payload at '{known.frame}', not at '{frame}'")
+    mass, radius = _size(model)
+    guess = known.inertia if known else Inertia()
+    return _inertial(model, "payload", frame, guess, cloud(mass / 2, (0, 0, 0), radius))
+
+
+def _links(model: Model, frame: str | None) -> list[Unknown]:
+    (mass, radius), bodies = _size(model), model.tree.bodies
+    try:
+        tool = model.frame(frame or tool_frame(model))
+    except InputError:
+        if frame:
+            raise
+        tool = None
+    unknowns = []
+    for k, body in enumerate(bodies):
+        sizes, axes = np.linalg.eigh(pseudo_inertia(body.inertia.parameters))
+        slack = 0.1 * abs(body.inertia.mass) + 0.01 * mass / len(bodies)
+        scale = _LINK_DOUBT * (
+            axes * np.abs(sizes) @ axes.T + cloud(slack, body.inertia.com, radius)
+        )
+        if tool and tool.body == k:  # It may well carry something that the description lacks.
+            scale += cloud(mass / 4, tool.X_BF.translation, radius)
+        unknowns.append(_inertial(model, "link", body.link, body.inertia, scale))
+    return unknowns
+
+
+def unknowns_of(
+    model: Model, scope: str, loads: Mapping[str, float], frame: str | None
+) -> list[Unknown]:
+    """Return the unknowns of a scope. `loads` has a typical effort for each measured joint."""
+    if scope not in SCOPES:
+        raise InputError(f"'{scope}' cannot be identified. {did_you_mean(scope, SCOPES)}")
+    unknowns = [_payload(model, frame)] if scope == "payload" else []
+    unknowns += _links(model, frame) if scope == "all" else []
+    for name, load in loads.items():
+        for term in DRIVE_TERMS[: 2 if scope == "friction" else 3]:
+            # At 1 rad/s or 1 rad/s², each term may be a fair part of the joint's load.
+            prior = np.array([getattr(model.joint(name), term)])
+            spread = np.atleast_2d(prior + 0.5 * max(load, 1e-3 * max(loads.values())))
+            shape = (prior / spread, np.ones((1, 1, 1)), spread)
+            unknowns.append(Unknown(term, name, model.v_index(name), prior, spread, *shape))
+    return unknowns
+
+
+def slices(unknowns: Sequence[Unknown]) -> list[slice]:
+    """Return where each unknown's z lies in the vector of all."""
+    edges = np.cumsum([0, *(len(unknown.prior) for unknown in unknowns)]).tolist()
+    return [slice(start, stop) for start, stop in itertools.pairwise(edges)]

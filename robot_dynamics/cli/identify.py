@@ -1,0 +1,145 @@
+"""Estimate the payload, friction or all inertias from a log, or design a motion to log."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from robot_dynamics.cli.arguments import add_json, add_robot, load_robot, numbers, positive
+from robot_dynamics.cli.identify_report import show_identification
+from robot_dynamics.cli.move_arguments import positions
+from robot_dynamics.cli.several_outputs import check_outputs
+from robot_dynamics.cli.terminal import console, print_json, table
+from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, load_trajectory
+from robot_dynamics.errors import InputError
+from robot_dynamics.outputs import write_text
+
+if TYPE_CHECKING:
+    from robot_dynamics.model.model import Model
+
+_FITTING = ("fit", "validate", "urdf", "yaml", "joints")
+_DESIGNING = ("duration", "around", "reach", "share", "seed")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    add_robot(parser)
+    add_trajectory_file(parser, optional=True)
+    fit = parser.add_argument_group("estimating, from a FILE with efforts")
+    fit.add_argument("--fit", choices=("payload", "friction", "all"), help="default: payload")
+    fit.add_argument("--validate", metavar="FILE", help="a second log, to judge the result on")
+    fit.add_argument("--urdf", metavar="OUT", help="write the identified robot")
+    fit.add_argument("--yaml", metavar="OUT", help="write the parameters that load it in the nodes")
+    fit.add_argument(
+        "--joints", nargs="+", metavar="JOINT", help="the controller's `joints`, for --yaml"
+    )
+    design = parser.add_argument_group("designing a motion to log; collisions are not checked")
+    design.add_argument("--excite", metavar="OUT", help="write the motion: .csv or .yaml")
+    design.add_argument("--duration", type=positive, metavar="S", help="default: 20")
+    design.add_argument("--around", type=numbers, metavar="Q", help="where it starts and ends")
+    design.add_argument(
+        "--reach",
+        type=numbers,
+        metavar="LIST",
+        help="how far all joints, or each, may go from there (default: 1 rad or 0.2 m)",
+    )
+    design.add_argument("--share", type=positive, help="of speed and effort to use (default: 0.5)")
+    design.add_argument("--seed", type=int, help="another seed gives another motion")
+    add_json(parser)
+
+
+def _design(args: argparse.Namespace, model: Model) -> int:
+    from robot_dynamics.analysis.identification.excitation import exciting_trajectory
+    from robot_dynamics.trajectory.files.write import write_trajectory
+
+    options = {name: value for name in _DESIGNING if (value := getattr(args, name)) is not None}
+    if args.around is not None:
+        options["around"] = positions(args, model, "--around", args.around)
+    if args.reach is not None:
+        each = args.reach * model.nv if len(args.reach) == 1 else args.reach
+        options["reach"] = positions(args, model, "--reach", each)
+    motion = exciting_trajectory(model, **options)
+    write_trajectory(args.excite, motion, [args.robot])
+    q, headers = motion.position, ("joint", "start", "lowest", "highest", "speed")
+    columns = (q[0], q.min(axis=0), q.max(axis=0), abs(motion.velocity).max(axis=0))
+    rows = list(zip(motion.joint_names, *columns, strict=True))
+    if args.json:
+        joints = [dict(zip(headers, row, strict=True)) for row in rows]
+        print_json({"duration": motion.duration, "joints": joints, "notes": motion.notes})
+    else:
+        table(headers, rows, f"Wrote {args.excite}: {motion.duration:g} s, from rest to rest")
+        console().print("", *motion.notes, sep="\n", style="bold yellow")
+    return 0
+
+
+def _write(args: argparse.Namespace, model: Model, joints: list[str], inputs: list[str]) -> None:
+    from robot_dynamics.model.urdf_writer import to_urdf
+    from robot_dynamics.nodes.parameter_file import parameter_file
+
+    rotorless = model.with_rotor_inertia(dict.fromkeys(model.joint_names, 0.0))
+    write_text(args.urdf, to_urdf(rotorless), inputs)
+    if args.yaml:
+        own = [model.joint(name) for name in joints]
+        parameters = {
+            "robot": str(Path(args.urdf).resolve()),
+            "gravity": model.gravity,
+            "joints": joints,
+            "rotor_inertia": [joint.rotor_inertia for joint in own],
+            "coulomb_friction": [joint.friction for joint in own],
+            "viscous_friction": [joint.damping for joint in own],
+        }
+        heading = (
+            "# Identified parameters, for the controller, the observer and the simulator.\n"
+            "# `joints` is also the order of commands: it must be the forward controller's.\n"
+        )
+        write_text(args.yaml, heading + parameter_file("/**", parameters), inputs)
+
+
+def _estimate(args: argparse.Namespace, model: Model, frame: str | None, inputs: list[str]) -> int:
+    from robot_dynamics.analysis.identification.identify import identify
+    from robot_dynamics.nodes.robot_settings import chosen_joints
+
+    if args.yaml and not args.urdf:
+        raise InputError("--yaml names the identified URDF, so it needs --urdf OUT as well")
+    joints = chosen_joints(model, args.joints) if args.joints else None
+    log, second = load_trajectory(args, model), None
+    if args.validate:
+        second = load_trajectory(argparse.Namespace(**{**vars(args), "file": args.validate}), model)
+    result = identify(model, log, args.fit or "payload", frame=frame, validation=second)
+    written = [] if result.problems else [path for path in (args.urdf, args.yaml) if path]
+    if written:
+        _write(args, result.model, joints or [error.joint for error in result.errors], inputs)
+    if args.json:
+        payload = result.model.payload
+        print_json(
+            {
+                "payload": payload and {"frame": payload.frame, **asdict(payload.inertia)},
+                "held_out_errors": [asdict(error) for error in result.errors],
+                "estimates": [asdict(estimate) for estimate in result.estimates],
+                "determined": result.determined,
+                "problems": result.problems,
+                "notes": result.notes,
+                "written": written,
+            }
+        )
+    else:
+        show_identification(result, written)
+    return 1 if result.problems else 0
+
+
+def run(args: argparse.Namespace) -> int:
+    """Estimate, or design. Return 1, and write nothing, if the estimate fails its checks."""
+    if (args.file is None) == (args.excite is None):
+        raise InputError("give either FILE, a log with efforts, or --excite OUT to design a motion")
+    for name in _FITTING if args.excite else _DESIGNING:
+        if getattr(args, name) is not None:
+            raise InputError(f"--{name} does not go with {'--excite' if args.excite else 'FILE'}")
+    inputs = [args.robot, args.file, args.validate]
+    check_outputs([args.excite, args.urdf, args.yaml], inputs)
+    frame = args.payload_frame
+    if args.payload is None and not args.excite:
+        args.payload_frame = None  # Here it says where to look for a payload of unknown mass.
+    model = load_robot(args)
+    return _design(args, model) if args.excite else _estimate(args, model, frame, inputs)
