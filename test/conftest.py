@@ -10,6 +10,8 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 
 os.environ.setdefault("ROBOT_DYNAMICS_CACHE", str(ROOT / ".pytest_cache" / "kernels"))
+# Or each node that a test starts would compile all its Python again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["MPLBACKEND"] = "Agg"
 # Child processes must run this checkout, and can run the tests' own nodes.
 os.environ["PYTHONPATH"] = os.pathsep.join(

@@ -4,6 +4,7 @@ import itertools
 import threading
 import time
 from contextlib import ExitStack
+from importlib.util import find_spec
 from signal import SIGINT
 
 import rclpy
@@ -87,18 +88,19 @@ class Ros:
             raise errors[0]
 
     def start(self, module, parameters=None, namespace=None, remap=None, name=None):
-        """Start a node: one of ours by its short name, or any module by its dotted one."""
+        """Start a node: one of ours by its short name, or any other module."""
         rules = dict(remap or {})
         rules.update({"__ns": "/" + namespace.strip("/")} if namespace else {})
         rules.update({"__node": name} if name else {})
         arguments = [word for old, new in rules.items() for word in ("-r", f"{old}:={new}")]
-        module = module if "." in module else f"robot_dynamics.nodes.{module}"
+        if "." not in module and find_spec(f"robot_dynamics.nodes.{module}"):
+            module = f"robot_dynamics.nodes.{module}"
         self.processes.append(WatchedProcess(module, ["--ros-args", *arguments, "--"], parameters))
         return self.processes[-1]
 
-    def run(self, *words):
+    def run(self, *words, module="robot_dynamics"):
         """Start the command line in this domain."""
-        self.processes.append(WatchedProcess("robot_dynamics", [str(word) for word in words]))
+        self.processes.append(WatchedProcess(module, [str(word) for word in words]))
         return self.processes[-1]
 
     def until(self, condition, what="the condition", timeout=TIMEOUT):

@@ -53,6 +53,12 @@ class Node(rclpy.node.Node):
             self.declare_parameter(p.name, value, _descriptor(p), ignore_override=True)
         self.add_on_set_parameters_callback(self._on_set_parameters)
         self._report_trigger: Any = None
+        # So far the only subscription is rclpy's own to /clock, which comes with every state.
+        for clock in self.subscriptions:
+            clock.callback_group = self.hot_loop.group
+            for event in clock.event_handlers:
+                event.callback_group = self.hot_loop.group
+            self.hot_loop.listen(clock, clock.callback, None)
 
     def prepare(self) -> None:
         """Finish starting up. Runs once, after the constructor and before any callback."""

@@ -24,10 +24,10 @@ _LONGEST_BURST = 64
 
 
 class HiddenFromExecutor(ReentrantCallbackGroup):
-    """Keeps the executor off a subscription, but not off its QoS warnings."""
+    """Keeps the executor off a subscription and its QoS events, which every message would wake."""
 
     def can_execute(self, entity: object) -> bool:
-        return not isinstance(entity, Subscription)
+        return False
 
 
 @dataclass
