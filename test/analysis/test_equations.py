@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from sympy import Matrix, cos, sin
 import robot_dynamics as rd
 from robot_dynamics.analysis.equations.derivation import METHODS, equations
 from robot_dynamics.errors import InputError
+from robot_dynamics.model.denavit_hartenberg import DHLink, model_from_dh
 
 q1, q2, dq1, dq2, g = sympy.symbols("q1 q2 dq1 dq2 g")
 m1, m2, l1, l2, lc1, lc2, mp, lcp = sympy.symbols("m1 m2 l1 l2 lc1 lc2 mp lcp")
@@ -116,6 +118,19 @@ def test_skew_axes_slides_mimics_and_rotors_agree_with_pinocchio(method):
     assert_agrees_with_pinocchio(derived, model)
 
 
+def test_symbols_hold_for_other_values_than_those_of_the_model():
+    def arm(scale):
+        inertia = rd.Inertia.box(2 * scale, (0.1, 0.2 * scale, 0.3)).translated(
+            (-0.1 * scale, 0, 0.2)
+        )
+        row = DHLink(a=0.4 * scale, alpha=math.pi / 2, d=-0.1 / scale, inertia=inertia)
+        model = model_from_dh([row, row], modified=True, gravity=(0, 0, -9 * scale))
+        return model.with_payload(inertia, "tool0").with_rotor_inertia({"joint2": scale})
+
+    derived, other = (equations(arm(scale), symbolic=True) for scale in (1, 1.7))
+    assert_agrees_with_pinocchio(replace(derived, parameters=other.parameters), arm(1.7))
+
+
 def test_joints_lock_where_they_are_told_with_their_mimics():
     model = robots.load("example:panda")
     locked = {"panda_joint1": 0.4, "panda_joint3": -1.1, "panda_finger_joint1": 0.03}
@@ -170,4 +185,4 @@ def test_names_stay_text_in_python_and_latex():
     model = rd.load_model(text.replace("joint2", name + "2"))
     derived = equations(model, symbolic=True, joints=1)
     assert module_of(derived)["JOINTS"] == model.joint_names[:1]
-    assert "\\end{x}" not in derived.latex() and "\\$" in derived.latex()
+    assert r"\textbackslash{}end\{x\}\$" in derived.latex() and r"\end{x}" not in derived.latex()

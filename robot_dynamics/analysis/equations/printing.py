@@ -7,12 +7,19 @@ from collections.abc import Iterator
 from typing import Any
 
 import sympy
-from sympy.printing.latex import LatexPrinter, latex_escape
+from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
 from robot_dynamics.analysis.equations.result import Equations
 
 _TERMS_WIDTH = 110
+# SymPy's latex_escape runs a command such as \textbackslash into the letters after it.
+_ESCAPES = {c: f"\\{c}" for c in "&%$#_{}"} | {
+    c: f"\\text{name}{{}}"
+    for c, name in zip(
+        "\\^~<>", ("backslash", "asciicircum", "asciitilde", "less", "greater"), strict=True
+    )
+}
 _NAME = re.compile(r"(dq|[a-zA-Z])(\w*)")
 
 
@@ -106,7 +113,8 @@ def _wrapped(expression: Any, printer: _LatexPrinter) -> str:
 
 
 def _prose(text: str) -> str:
-    return str(latex_escape(" ".join(text.split())))
+    escaped = "".join(_ESCAPES.get(c, c) for c in " ".join(text.split()))
+    return escaped.replace(_ESCAPES["^"] + "2", "$^2$")
 
 
 def as_latex(equations: Equations, digits: int) -> str:
