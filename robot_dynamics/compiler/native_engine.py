@@ -14,12 +14,19 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.compiler import disk_cache
 from robot_dynamics.compiler.fingerprint import digest, toolchain_digest
 from robot_dynamics.compiler.llvm import cpython
+from robot_dynamics.compiler.llvm.elf_loader import load_directly
 from robot_dynamics.compiler.llvm.machine_code import MachineCode
 from robot_dynamics.compiler.parallel import for_blocks
 from robot_dynamics.compiler.program import Program
 
 _BATCH_ENTRY = ctypes.CFUNCTYPE(None, ctypes.py_object, *[ctypes.c_int64] * 3)
 _CONVERTED_VALUES = 2**16  # how much of an array that is not float64 rows is copied at a time
+
+
+def _llvm() -> Any:
+    from robot_dynamics.compiler.llvm import backend
+
+    return backend
 
 
 def _is_direct(array: NDArray[Any]) -> bool:
@@ -34,15 +41,14 @@ class NativeEngine:
         self._identity, self._program = identity, program
 
     def _load(self, batch: bool) -> tuple[MachineCode, int, object]:
-        from robot_dynamics.compiler.llvm import backend
-
         key = digest(self._identity, batch, toolchain_digest())
         data = disk_cache.read(key)
         if data is None:
-            data = backend.compile_program(self._program(), batch).to_bytes()
+            data = _llvm().compile_program(self._program(), batch).to_bytes()
             disk_cache.write(key, data)
         code = MachineCode.from_bytes(data)
-        return code, *backend.load(code.image)
+        address, owner = load_directly(code.image) or _llvm().load(code.image)
+        return code, address, owner
 
     @cached_property
     def _single(self) -> tuple[MachineCode, int, object]:

@@ -2,31 +2,45 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from robot_dynamics.compiler.fusion import fused
-from robot_dynamics.compiler.graph import Node, Ref
+from robot_dynamics.compiler.graph import ZERO, Node, Ref
 from robot_dynamics.compiler.program import Program, operands
 
 # LLVM's time grows faster than a function's length, so pieces of bounded length keep it linear.
 PIECE_LENGTH = 500
 
 
-@dataclass(frozen=True)
-class Arithmetic:
-    """Steps that need no sine or cosine from each other. A step is a node with its index."""
+@dataclass(frozen=True, slots=True)
+class Store:
+    """Put a value in a slot of memory: an output, or an angle."""
 
-    steps: list[tuple[int, Node]]
+    ref: Ref
+    slot: int
+
+
+Step = tuple[int, Node] | Store
+"""A node to compute, with its index, or a store."""
 
 
 @dataclass(frozen=True)
 class Trigonometry:
-    """Sines and cosines that can be taken side by side: by angle, the node of each."""
+    """Take `count` angles from slot `first` on; put their sines after them, then their cosines."""
 
-    angles: dict[Ref, dict[str, int]]
+    first: int
+    count: int
 
 
-Piece = Arithmetic | Trigonometry
+@dataclass(frozen=True)
+class Schedule:
+    """Pieces to run in order, on a memory that starts with the inputs and then the outputs."""
+
+    pieces: list[list[Step] | Trigonometry]
+    slots: int
+    homes: dict[int, int]
+    """The slot of each input, sine and cosine."""
 
 
 def _rounds(steps: dict[int, Node]) -> dict[int, int]:
@@ -46,25 +60,49 @@ def _rounds(steps: dict[int, Node]) -> dict[int, int]:
     return rounds
 
 
-def schedule(program: Program) -> list[Piece]:
-    """Return the program as pieces to run in order. Each `Trigonometry` follows an `Arithmetic`."""
+def _with_stores(members: list[tuple[int, Node]], stores: list[Store]) -> list[Step]:
+    """Return steps with each store right after the step that makes its value, or else first."""
+    waiting: dict[int, list[Store]] = {i: [] for i, _ in members}
+    steps: list[Step] = []
+    for store in stores:
+        (waiting[abs(store.ref)] if abs(store.ref) in waiting else steps).append(store)
+    for member in members:
+        steps += [member, *waiting[member[0]]]
+    return steps
+
+
+def schedule(program: Program, angle_group: int) -> Schedule:
+    """Return the program in pieces. Angles come in multiples of `angle_group`, padded with zeros."""
     steps = fused(program)
     rounds = _rounds(steps)
-    by_round: list[list[tuple[int, Node]]] = [
-        [] for _ in range(max(rounds.values(), default=0) + 2)
-    ]
+    members: dict[int, list[tuple[int, Node]]] = defaultdict(list)
     for i, node in steps.items():
-        by_round[rounds[i]].append((i, node))
+        members[rounds[i]].append((i, node))
+    last = -(-max(members, default=0) // 2) * 2
 
-    pieces: list[Piece] = []
-    for number, members in enumerate(by_round):
-        if number % 2 == 0:
-            count = 1 + len(members) // PIECE_LENGTH
-            cuts = [len(members) * k // count for k in range(count + 1)]
-            pieces += [Arithmetic(members[a:b]) for a, b in zip(cuts, cuts[1:], strict=False)]
-        elif members:
-            angles: dict[Ref, dict[str, int]] = {}
-            for i, (function, angle) in members:
-                angles.setdefault(angle, {})[function] = i
-            pieces.append(Trigonometry(angles))
-    return pieces
+    stores: dict[int, list[Store]] = defaultdict(list)
+    first_output = sum(program.signature.input_sizes)
+    for slot, ref in enumerate(program.results, first_output):
+        made_in = rounds.get(abs(ref), last)
+        stores[made_in + made_in % 2].append(Store(ref, slot))
+
+    homes = {i: node[1] for i, node in enumerate(program.nodes) if node[0] == "input"}
+    slots = first_output + len(program.results)
+    pieces: list[list[Step] | Trigonometry] = []
+    for number in range(0, last + 1, 2):
+        angles = list(dict.fromkeys(angle for _, (_, angle) in members[number + 1]))
+        angles += [ZERO] * (-len(angles) % angle_group)
+        places = {angle: slot for slot, angle in enumerate(angles, slots)}
+        for i, (function, angle) in members[number + 1]:
+            homes[i] = places[angle] + len(angles) * (1 if function == "sin" else 2)
+        stores[number] += [Store(angle, slot) for slot, angle in enumerate(angles, slots)]
+
+        work = _with_stores(members[number], stores[number])
+        count = -(-len(work) // PIECE_LENGTH)
+        pieces += [
+            work[len(work) * k // count : len(work) * (k + 1) // count] for k in range(count)
+        ]
+        if angles:
+            pieces.append(Trigonometry(slots, len(angles)))
+            slots += 3 * len(angles)
+    return Schedule(pieces, slots, homes)

@@ -16,7 +16,7 @@ from robot_dynamics.dynamics.backends import make_backend
 from robot_dynamics.dynamics.inverse_kinematics import IkResult
 from robot_dynamics.dynamics.operational_space import operational_space_inertia
 from robot_dynamics.dynamics.operations import OPERATIONS, Backend
-from robot_dynamics.dynamics.singularity import REQUIREMENTS
+from robot_dynamics.dynamics.singularity import REQUIREMENTS, require_motion
 from robot_dynamics.dynamics.wrenches import Wrenches, with_wrench_efforts
 from robot_dynamics.errors import InputError
 from robot_dynamics.featherstone.mechanism import skeleton_of
@@ -41,6 +41,7 @@ class Dynamics:
             raise InputError(
                 f"Dynamics takes a Model, not a {type(model).__name__}: use load_model"
             )
+        require_motion(model)
         self._backend_name, self._tunable = backend, tunable
         self._adopt(model, make_backend(backend, model, tunable))
 

@@ -30,8 +30,18 @@ def _inertialess_coordinate(model: Model) -> int | None:
     return None
 
 
+def require_motion(model: Model) -> None:
+    """Raise a `ModelError` if the robot has no coordinates."""
+    if model.nv == 0:
+        raise ModelError(
+            f"robot '{model.name}' has no moving joint, so it has no dynamics. "
+            "Give it one, or load it with a floating base."
+        )
+
+
 def require_invertible_mass_matrix(model: Model) -> None:
     """Raise a `ModelError` that names the joint if M is singular wherever the robot stands."""
+    require_motion(model)
     k = None if _every_body_is_solid(model) else _inertialess_coordinate(model)
     if k is not None:
         body = next(b for b in reversed(model.tree.bodies) if 0 <= k - b.v_index < _size(b.kind))

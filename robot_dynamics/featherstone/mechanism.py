@@ -16,9 +16,9 @@ from robot_dynamics.model.tree import WORLD
 Vector = Sequence[Scalar]
 Matrix = list[list[Scalar]]
 
-# Exact zeros and ones drop out of a traced program. This takes in π/2 written to eleven decimals,
-# and moves a result a hundred times less than the 1e-9 to which the back ends must agree.
-_SNAP = 1e-11
+# Exact zeros and ones drop out of a traced program. This must stay at the level of rounding: the
+# 5e-12 that π/2 to eleven decimals leaves already moves a light wrist's acceleration by 1e-9.
+_SNAP = 4e-15
 
 
 @dataclass(frozen=True)

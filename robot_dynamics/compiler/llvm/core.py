@@ -20,7 +20,7 @@ from robot_dynamics.compiler.llvm.syntax import (
     vector_type,
 )
 from robot_dynamics.compiler.program import Program
-from robot_dynamics.compiler.schedule import Arithmetic, Piece, Trigonometry, schedule
+from robot_dynamics.compiler.schedule import Schedule, Store, Trigonometry, schedule
 
 
 @dataclass(frozen=True)
@@ -34,26 +34,23 @@ class Core:
 class _Slots:
     """Where each value that outlives its piece is kept. A slot is reused after its last read."""
 
-    def __init__(self, program: Program, pieces: list[Piece]) -> None:
-        signature = program.signature
-        self.home = {i: node[1] for i, node in enumerate(program.nodes) if node[0] == "input"}
-        self.count = sum(signature.input_sizes) + sum(signature.output_sizes)
+    def __init__(self, plan: Schedule) -> None:
+        self.home, self.count = dict(plan.homes), plan.slots
         self.last_reader = {
             abs(ref): number
-            for number, piece in enumerate(pieces)
-            if isinstance(piece, Arithmetic)
-            for _, node in piece.steps
-            for ref in node[1:]
+            for number, piece in enumerate(plan.pieces)
+            if isinstance(piece, list)
+            for step in piece
+            for ref in ((step.ref,) if isinstance(step, Store) else step[1][1:])
         }
         self._free: list[int] = []
         self._expiring: dict[int, list[int]] = defaultdict(list)
 
-    def reserve(self, count: int) -> int:
-        self.count += count
-        return self.count - count
-
     def keep(self, node: int) -> int:
-        slot = self.home[node] = self._free.pop() if self._free else self.reserve(1)
+        if not self._free:
+            self._free.append(self.count)
+            self.count += 1
+        slot = self.home[node] = self._free.pop()
         self._expiring[self.last_reader[node]].append(slot)
         return slot
 
@@ -105,7 +102,8 @@ class _PieceWriter:
         return name
 
     def write(self, ref: Ref, slot: int) -> None:
-        self.function.add(f"store {self.V} {self.read(ref)}, {self._slot(slot)}")
+        # Volatile only keeps LLVM from looking for stores to merge, which takes quadratic time.
+        self.function.add(f"store volatile {self.V} {self.read(ref)}, {self._slot(slot)}")
 
     def compute(self, index: int, node: Node) -> None:
         V, operation = self.V, node[0]
@@ -127,48 +125,27 @@ class _PieceWriter:
 
 def emit_core(program: Program, lanes: int, cpu_lanes: int) -> Core:
     """Return `@core` on slots of `lanes` doubles, for a CPU whose vectors hold `cpu_lanes`."""
-    pieces = schedule(program)
     wide = 2 * cpu_lanes  # a sine is one long chain, so two at a time keep the CPU busy
-    slots = _Slots(program, pieces)
-    # What must be written where: each output, and each angle next to the others of its round.
-    writes: dict[int, list[tuple[Ref, int]]] = defaultdict(list)
-    for slot, ref in enumerate(program.results, sum(program.signature.input_sizes)):
-        writes[abs(ref)].append((ref, slot))
-    blocks: dict[int, tuple[int, int]] = {}
-    for number, piece in enumerate(pieces):
-        if isinstance(piece, Trigonometry):
-            padding = -len(piece.angles) % (wide // lanes)
-            size = len(piece.angles) + padding
-            first, _ = blocks[number] = (slots.reserve(3 * size), size)
-            for slot, angle in enumerate([*piece.angles, *[0] * padding], first):
-                writes[abs(angle)].append((angle, slot))
-                for name, node in piece.angles.get(angle, {}).items():
-                    slots.home[node] = slot + (size if name == "sin" else 2 * size)
+    plan = schedule(program, wide // lanes)
+    slots = _Slots(plan)
+    numbers = {i: node[1] for i, node in enumerate(program.nodes) if node[0] == "constant"}
 
     core = Function("internal void @core(i8* %memory) noinline")
     memory = core.value(f"bitcast i8* %memory to {vector_type(lanes)}*")
     parts = [declarations(width) for width in sorted({1, lanes, wide})] + [sincos(wide)]
-    numbers = {i: node[1] for i, node in enumerate(program.nodes) if node[0] == "constant"}
-    ready = [i for i in writes if program.nodes[i][0] in ("input", "constant")]
-    for number, piece in enumerate(pieces):
+    for number, piece in enumerate(plan.pieces):
         if isinstance(piece, Trigonometry):
-            first, size = blocks[number]
-            angles = core.value(f"getelementptr i8, i8* %memory, i64 {8 * lanes * first}")
-            core.add(f"call void @sincos_all(i8* {angles}, i64 {8 * lanes * size})")
-            ready = [node for functions in piece.angles.values() for node in functions.values()]
+            angles = core.value(f"getelementptr i8, i8* %memory, i64 {8 * lanes * piece.first}")
+            core.add(f"call void @sincos_all(i8* {angles}, i64 {8 * lanes * piece.count})")
             continue
         writer = _PieceWriter(f"piece{number}", lanes, numbers, slots.home)
-        for index in ready:
-            for ref, slot in writes.get(index, ()):
-                writer.write(ref, slot)
-        ready = []
-        for index, step in piece.steps:
-            writer.compute(index, step)
-            for ref, slot in writes.get(index, ()):
-                writer.write(ref, slot)
-                if ref > 0:
-                    slots.home[index] = slot
-            if slots.last_reader.get(index, number) > number and index not in slots.home:
+        for step in piece:
+            if isinstance(step, Store):
+                writer.write(step.ref, step.slot)
+                continue
+            index, node = step
+            writer.compute(index, node)
+            if slots.last_reader[index] > number:
                 writer.write(index, slots.keep(index))
         slots.end_piece(number)
         writer.function.add("ret void")
