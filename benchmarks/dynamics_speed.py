@@ -100,9 +100,8 @@ def chains(report):
 
 
 def main():
-    print(
-        f"{host().cpu}, {host().lanes} lanes; Pinocchio {pin.__version__}, MuJoCo {mujoco.__version__}"
-    )
+    print(f"{host().cpu}, {host().lanes} lanes")
+    print(f"Pinocchio {pin.__version__}, MuJoCo {mujoco.__version__}")
     report = Report()
     for robot in ("ur5", "panda", "g1_29dof"):
         if path := robot_file(robot):

@@ -8,31 +8,45 @@ from typing import TYPE_CHECKING, Any
 from robot_dynamics.errors import RobotDynamicsError, RobotDynamicsWarning
 
 if TYPE_CHECKING:
+    from robot_dynamics.analysis.equations.derivation import equations
+    from robot_dynamics.dynamics.cross_check import cross_check
     from robot_dynamics.dynamics.interface import Dynamics
+    from robot_dynamics.model.denavit_hartenberg import DHLink, model_from_dh
     from robot_dynamics.model.inertia import Inertia
     from robot_dynamics.model.loading import load_model
     from robot_dynamics.model.model import Model
+    from robot_dynamics.model.urdf_writer import to_urdf
     from robot_dynamics.simulation.rollout import rollout
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `import robot_dynamics` and `--help` stay instant.
 _HOMES = {
+    "DHLink": "model.denavit_hartenberg",
     "Dynamics": "dynamics.interface",
     "Inertia": "model.inertia",
     "Model": "model.model",
+    "cross_check": "dynamics.cross_check",
+    "equations": "analysis.equations.derivation",
     "load_model": "model.loading",
+    "model_from_dh": "model.denavit_hartenberg",
     "rollout": "simulation.rollout",
+    "to_urdf": "model.urdf_writer",
 }
 
 __all__ = [
+    "DHLink",
     "Dynamics",
     "Inertia",
     "Model",
     "RobotDynamicsError",
     "RobotDynamicsWarning",
+    "cross_check",
+    "equations",
     "load_model",
+    "model_from_dh",
     "rollout",
+    "to_urdf",
 ]
 
 

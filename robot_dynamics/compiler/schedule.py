@@ -65,14 +65,14 @@ def _with_stores(members: list[tuple[int, Node]], stores: list[Store]) -> list[S
     waiting: dict[int, list[Store]] = {i: [] for i, _ in members}
     steps: list[Step] = []
     for store in stores:
-        (waiting[abs(store.ref)] if abs(store.ref) in waiting else steps).append(store)
+        waiting.get(abs(store.ref), steps).append(store)
     for member in members:
         steps += [member, *waiting[member[0]]]
     return steps
 
 
 def schedule(program: Program, angle_group: int) -> Schedule:
-    """Return the program in pieces. Angles come in multiples of `angle_group`, padded with zeros."""
+    """Return the program in pieces. Angles are padded to a multiple of `angle_group`."""
     steps = fused(program)
     rounds = _rounds(steps)
     members: dict[int, list[tuple[int, Node]]] = defaultdict(list)

@@ -31,7 +31,7 @@ def listing(program: Program, spellings: Mapping[str, str]) -> Listing:
             repr(first) if kind == "constant" else inputs[first] if kind == "input" else names[ref]
         )
 
-    assignments = []
+    assignments: list[tuple[str, str]] = []
     for i in program.steps():
         operation, *x = program.nodes[i]
         if operation == "add":

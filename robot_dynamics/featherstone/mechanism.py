@@ -126,8 +126,15 @@ def skeleton_of(model: Model) -> Mechanism:
     """Return a model's kinematics alone, with no mass and no gravity."""
     bodies = tuple(
         Body(
-            *(body.parent, body.kind, transform_of(body.X_PJ), _snapped(body.axis)),
-            *(body.q_index, body.v_index, body.multiplier, body.offset, SpatialInertia()),
+            body.parent,
+            body.kind,
+            transform_of(body.X_PJ),
+            _snapped(body.axis),
+            body.q_index,
+            body.v_index,
+            body.multiplier,
+            body.offset,
+            SpatialInertia(),
         )
         for body in model.tree.bodies
     )

@@ -17,7 +17,8 @@ import sys
 {before}
 import robot_dynamics as rd
 dyn = rd.Dynamics(rd.load_model("pendulum"))
-print(dyn.gravity_torque([0])[0], dyn.mass_matrix([[0]])[0, 0, 0], "llvmlite.binding" in sys.modules)
+print(dyn.gravity_torque([0])[0], dyn.mass_matrix([[0]])[0, 0, 0])
+print("llvmlite.binding" in sys.modules)
 """
 
 

@@ -103,7 +103,7 @@ def test_derivatives_are_slopes(seed):
 @pytest.mark.parametrize(
     ("function", "operations"),
     [
-        (lambda x: [0 * x[0] + 1 * x[1], -(-x[0]), x[0] - x[0]], 0),
+        (lambda x: [0 * x[0] + 1 * x[1], 0 - (0 - x[0]), x[0] - x[0]], 0),
         (lambda x: [x[0] * x[1], -x[1] * x[0]], 1),
         (lambda x: [x[0] - x[1], x[1] - x[0]], 1),
         (lambda x: [2 * (3 * x[0]) + 4 * x[0]], 1),
