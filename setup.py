@@ -26,7 +26,7 @@ setup(
     python_requires=">=3.10",
     # The bundled robots go inside the package too, where they are found with no ROS.
     packages=[*find_packages(include=[NAME, f"{NAME}.*"]), f"{NAME}.urdf"],
-    package_dir={NAME: NAME, f"{NAME}.urdf": "urdf"},
+    package_dir={f"{NAME}.urdf": "urdf"},
     package_data={NAME: ["py.typed"], f"{NAME}.urdf": ["*.*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import numpy as np
 from geometry_msgs.msg import Inertia as InertiaMessage
 from geometry_msgs.msg import InertiaStamped, Vector3
 
-from robot_dynamics.errors import InputError
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model
 
@@ -20,8 +18,6 @@ def with_payload_message(model: Model, message: InertiaStamped) -> Model:
         return replace(model, payload=None)
     tensor = [[i.ixx, i.ixy, i.ixz], [i.ixy, i.iyy, i.iyz], [i.ixz, i.iyz, i.izz]]
     inertia = Inertia(i.m, (i.com.x, i.com.y, i.com.z), tensor)
-    if (smallest := np.linalg.eigvalsh(tensor)[0]) < -1e-12:
-        raise InputError(f"its inertia tensor has a negative moment, {smallest:.3g} kg m²")
     return model.with_payload(inertia, message.header.frame_id)
 
 

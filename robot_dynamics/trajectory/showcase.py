@@ -12,12 +12,13 @@ from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.spline import Spline
 
-_TURN, _SLIDE, _DURATION = 0.8, 0.2, 1.5
-_LONGEST = 12.0
+_TURN, _SLIDE = 0.8, 0.2
+_DURATIONS = (1.5, 1.75, 2.0, 2.5, 3.0, 3.5, 4.0, 5.0, 6.0, 8.0, 12.0)
 _CLEARANCE = 0.1
 """The share of its range that a joint keeps from each limit."""
-_SPEED_SHARE, _EFFORT_SHARE = 0.7, 0.75
-_POSES_TO_TRY = 200
+_SHARE = 0.75
+"""Of each limit on speed and effort. The rest is left to the feedback."""
+_POSES_TO_TRY = 300
 
 
 def showcase_move(model: Model, joints: Sequence[str]) -> Spline:
@@ -34,32 +35,31 @@ def showcase_move(model: Model, joints: Sequence[str]) -> Spline:
     last = upper - _CLEARANCE * span - np.maximum(stroke, 0)
 
     dynamics, random = Dynamics(model), np.random.default_rng(0)
-    start, lightest = np.clip(0.0, first, last), np.full(len(index), np.inf)
+    best, lightest = np.clip(0.0, first, last), np.full(len(index), np.inf)
+    start = best
     for _ in range(_POSES_TO_TRY):
-        duration = _DURATION
-        while duration <= _LONGEST:
-            move = Spline.rest_to_rest(start, start + stroke, duration)
-            speed, effort = _shares(dynamics, index, move)
-            if speed.max() <= _SPEED_SHARE and effort.max() <= _EFFORT_SHARE:
-                return move
-            duration += 0.25 * (duration // _DURATION)
-        lightest = min(lightest, np.maximum(speed, effort), key=np.max)
-        start = np.clip(random.uniform(-span / 2, span / 2), first, last)
+        load = _load(dynamics, index, Spline.rest_to_rest(start, start + stroke, _DURATIONS[-1]))
+        if load.max() <= 1:
+            moves = (Spline.rest_to_rest(start, start + stroke, time) for time in _DURATIONS)
+            return next(move for move in moves if _load(dynamics, index, move).max() <= 1)
+        if np.sum(np.maximum(load, 1)) < np.sum(np.maximum(lightest, 1)):
+            best, lightest = start, load
+        # Changing a few joints of the best pose so far lets two arms find their ways separately.
+        anew = np.clip(random.uniform(-span / 2, span / 2), first, last)
+        start = np.where(random.random(len(index)) < 0.3, anew, best)
     worst = joints[int(lightest.argmax())]
     raise InputError(
         f"no move fits robot '{model.name}': even slowly, joint '{worst}' "
-        f"needs {lightest.max():.0%} of its effort or velocity limit. Check the limits and masses"
+        f"needs {_SHARE * lightest.max():.0%} of its effort or velocity limit. Check the limits and masses"
     )
 
 
-def _shares(dynamics: Dynamics, index: list[int], move: Spline) -> tuple[Array, Array]:
-    """Return the share of its velocity limit and of its effort limit that each joint needs."""
+def _load(dynamics: Dynamics, index: list[int], move: Spline) -> Array:
+    """Return what each joint needs, as a share of the speed or the effort that it may use."""
     model, times = dynamics.model, np.linspace(move.start, move.end, 51)
     q = np.tile(model.neutral(), (len(times), 1))
     v, a = np.zeros_like(q), np.zeros_like(q)
     q[:, index], v[:, index], a[:, index] = move.sample(times)
     effort = np.abs(dynamics.inverse_dynamics(q, v, a) + model.damping * v) + model.friction
-    return (
-        (np.abs(v).max(axis=0) / model.velocity_limits)[index],
-        (effort.max(axis=0) / model.effort_limits)[index],
-    )
+    shares = np.maximum(np.abs(v) / model.velocity_limits, effort / model.effort_limits)
+    return np.asarray(shares.max(axis=0)[index] / _SHARE)

@@ -13,7 +13,7 @@ def test_the_ur5e_turns_every_joint_by_0_8_rad_in_1_5_s():
     assert (np.abs(np.diff(move.positions, axis=0)).tolist(), move.end) == ([[0.8] * 6], 1.5)
 
 
-@pytest.mark.parametrize("robot", ["polar", "shared:kinova_jaco2", "shared:scara", "shared:so101"])
+@pytest.mark.parametrize("robot", ["polar", "shared:baxter", "shared:scara", "shared:so101"])
 def test_the_move_keeps_to_every_limit(robot):
     model = robots.load(robot)
     move = showcase_move(model, model.joint_names)
