@@ -17,13 +17,15 @@ from typing import Any, NamedTuple
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.kernel import compile_kernel
 from robot_dynamics.compiler.scalar import maximum, minimum, select, sqrt
+from robot_dynamics.featherstone.vectors import Mat3, Vec3
 
-TOLERANCE = 1e-9
-"""The sweeps end when one changes no velocity by more than this, in rad/s or m/s."""
 _MOST_SWEEPS = 100
 # Small problems make several sweeps in a call, which costs more than their arithmetic.
 _PRODUCTS_PER_CALL = 300
 _TINY = 1e-200
+_IMMOBILE = 1e-12
+# A contact that cannot move in all three directions has no one impulse that makes it stick.
+_FLAT = 1e-10
 
 
 class JointLaw(NamedTuple):
@@ -121,20 +123,41 @@ class _Sweeps:
             self.assign(first + k, self.impulses[first + k] + dot(row, errors), w)
 
     def contact(self, first: int, J: list[Any], targets: Sequence[Any], friction: Any) -> None:
-        def relaxed(k: int, w: Any) -> Any:
-            # A direction in which the robot cannot move takes no impulse.
-            return self.impulses[first + k] + select(
-                w - 1e-12, (targets[k] - dot(J[k], self.v)) / (w + _TINY), 0.0
-            )
+        """Stick if the impulse for that lies in the friction cone. Else take a projected step."""
+        A = [Vec3(*(dot(row, r) for r in self.responses[first : first + 3])) for row in J]
+        error = Vec3(*(target - dot(row, self.v) for row, target in zip(J, targets, strict=True)))
+        old = Vec3(*self.impulses[first : first + 3])
 
-        w, w1, w2 = (dot(J[k], self.responses[first + k]) for k in range(3))
-        self.assign(first, maximum(relaxed(0, w), 0.0), w)
+        adjugate = Mat3(A[1].cross(A[2]), A[2].cross(A[0]), A[0].cross(A[1]))
+        determinant, trace = adjugate.x.dot(A[0]), A[0].x + A[1].y + A[2].z
+        stuck = old + adjugate.times(error) * (1 / (abs(determinant) + _TINY))
+        grip = select(
+            determinant - _FLAT * trace * trace * trace,
+            minimum(stuck.x, friction * stuck.x - _length(stuck.y, stuck.z)),
+            0.0,
+        )
+
+        normal = maximum(old.x + error.x * _inverse(A[0].x), 0.0)
         # One step length for both tangents, so that sliding friction opposes the slip exactly.
-        w = maximum(w1, w2) + abs(dot(J[1], self.responses[first + 2]))
-        x, y = relaxed(1, w), relaxed(2, w)
-        share = minimum(friction * self.impulses[first] / sqrt(x * x + y * y + _TINY), 1.0)
-        self.assign(first + 1, share * x, w)
-        self.assign(first + 2, share * y, w)
+        stride = _inverse(maximum(A[1].y, A[2].z) + abs(A[1].z))
+        y, z = (
+            impulse + stride * (slip - coupling * (normal - old.x))
+            for impulse, slip, coupling in ((old.y, error.y, A[1].x), (old.z, error.z, A[2].x))
+        )
+        share = minimum(friction * normal / _length(y, z), 1.0)
+        for k, (held, sliding) in enumerate(
+            zip(stuck, (normal, share * y, share * z), strict=True)
+        ):
+            self.assign(first + k, select(grip, held, sliding), trace)
+
+
+def _inverse(w: Any) -> Any:
+    """Return 1/w, or zero for a direction in which the robot cannot move."""
+    return select(w - _IMMOBILE, 1 / (w + _TINY), 0.0)
+
+
+def _length(x: Any, y: Any) -> Any:
+    return sqrt(x * x + y * y + _TINY)
 
 
 class GaussSeidel:
@@ -153,13 +176,14 @@ class GaussSeidel:
         rows: Rows,
         targets: Array,
         frictions: Array,
+        tolerance: float,
     ) -> Solution:
         """Improve on `impulses`, which `v` already includes. `targets` are the rows' speeds."""
         for _ in self._calls:
             v, impulses, speeds, servos, change = self._sweep(
                 v, impulses, W, laws, *rows, targets, frictions
             )
-            if not change[0] > TOLERANCE:
+            if not change[0] > tolerance:
                 break
         return Solution(v, impulses, speeds, servos)
 

@@ -62,7 +62,7 @@ class JointKernels(NamedTuple):
     stick: Any
     """(v, speeds) -> v, exactly zero where a joint sticks."""
     survey: Any
-    """(q, v, settings) -> how far the joints are past their limits, and the sum of the speeds."""
+    """(q, v, other, settings) -> how far the joints are past their limits, and Σ|v - other|."""
 
 
 @lru_cache(maxsize=32)
@@ -92,14 +92,14 @@ def joint_kernels(nq: int, nv: int, joints: tuple[tuple[int, int], ...]) -> Join
             stuck[j] = select(abs(speed), v[j], 0.0)
         return stuck
 
-    def survey(q: Any, v: Any, settings: Any) -> Any:
+    def survey(q: Any, v: Any, other: Any, settings: Any) -> Any:
         past = [maximum(maximum(s.lower - q[i], q[i] - s.upper), 0.0) for i, _, s in each(settings)]
-        return [sum(past, 0.0), sum((abs(x) for x in v), 0.0)]
+        return [sum(past, 0.0), sum((abs(x - y) for x, y in zip(v, other, strict=True)), 0.0)]
 
     state, settings = {"q": nq, "v": nv}, {"settings": size * n}
     return JointKernels(
         compile_kernel(begin, {**state, "a": nv, "W": nv * nv, "impulses": n, **settings, "h": 1}),
         compile_kernel(seat, {"q0": nq, "v0": nv, "speeds": n, "q": nq, **settings}),
         compile_kernel(stick, {"v": nv, "speeds": n}),
-        compile_kernel(survey, {**state, **settings}),
+        compile_kernel(survey, {**state, "other": nv, **settings}),
     )

@@ -130,10 +130,29 @@ def test_the_default_start_is_inside_the_limits():
 
 
 def test_a_runaway_is_reported_by_joint_and_leaves_the_state_finite():
-    plant = Plant(slider(effort=1e30, limit=1e30))
-    with pytest.raises(rd.RobotDynamicsError, match="ran away at joint 'slide'"):
-        run(plant, 0.01, [1e20])
+    plant = Plant(rd.load_model("two_link"), [0.0, 1.0], brakes=False)
+    plant.push("link2", [0, 0, 0, 0, 1e30, 0])
+    with pytest.raises(rd.RobotDynamicsError, match="ran away at joint 'joint2'"):
+        plant.step()
     assert np.isfinite(plant.q).all()
+
+
+def test_a_violent_step_is_divided_until_it_is_accurate():
+    model = robots.load(rd.load_model("two_link").source.replace("revolute", "continuous"))
+    model = model.with_gravity([0, 0, 0])
+    plant = run(Plant(model, [0.0, 1.0], [300.0, -900.0], dt=0.005, brakes=False), 0.02)
+    energy = rd.Dynamics(model, "pinocchio").kinetic_energy
+    assert energy(plant.q, plant.v) == pytest.approx(energy([0, 1], [300, -900]), rel=1e-3)
+
+
+def test_a_gimbal_lock_is_passed_with_a_warning_but_refused_as_a_start():
+    arm = rd.load_model("two_link").with_link_inertias({"link1": rd.Inertia()})
+    with pytest.raises(InputError, match="singular in its start pose.*'joint2'"):
+        Plant(arm)
+    plant = Plant(arm.with_friction(viscous={"joint2": 1.0}), [-1.0, 0.3], brakes=False)
+    with pytest.warns(rd.RobotDynamicsWarning, match="gimbal lock.*rotor inertia.*'joint2'"):
+        run(plant, 0.5)
+    assert np.abs(plant.v).max() < 200
 
 
 def test_a_singular_robot_is_refused_by_joint():
