@@ -1,0 +1,58 @@
+"""The controller on its default gains, against the plant."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import robots
+
+import robot_dynamics as rd
+from robot_dynamics.control.hardware import PROFILES
+from robot_dynamics.control.settings import Settings
+from robot_dynamics.control.waypoints import Waypoints
+from robot_dynamics.simulation.experiment import Experiment
+from robot_dynamics.simulation.imperfections import realistic
+
+ARMS = "panda ur5e iiwa14 abb_irb120 kinova_jaco2 kinova_gen3_2f85 so101 scara baxter"
+
+
+def short_move(model):
+    """Return a quintic of 0.6 s from a bent pose, at a third of the speed limit at most."""
+    lower, upper = model.lower_limits, model.upper_limits
+    margin = np.minimum(upper - lower, 2) / 4
+    start = np.clip(-1.2, lower + margin, upper - margin)
+    end = start + np.minimum(margin / 4, model.velocity_limits / 12)
+    rest = np.zeros((2, model.nv))
+    return Waypoints(model.joint_names, [0, 0.6], [start, end], rest, rest)
+
+
+def ringing(run):
+    """Return how far a joint travels to and fro at the end, beyond the way that it makes good."""
+    last = run.q[-300:]
+    return (np.abs(np.diff(last, axis=0)).sum(axis=0) - np.abs(last[-1] - last[0])).max()
+
+
+@pytest.mark.parametrize("mode", ["computed_torque", "pd_feedforward"])
+@pytest.mark.parametrize("arm", ARMS.split())
+def test_default_gains_are_stable_on_the_realistic_plant(arm, mode):
+    model = robots.load(f"shared:{arm}")
+    run = Experiment(model, short_move(model), Settings(mode=mode), realistic(model)).run()
+    assert not run.fault
+    assert np.abs(run.error).max() < Settings().path_tolerance
+    assert ringing(run) < 2e-3
+
+
+def test_the_realistic_plant_shows_up_gains_that_the_ideal_one_forgives():
+    model = rd.load_model("two_link")
+    ideal = Experiment(model, short_move(model), Settings(bandwidth=250.0))
+    assert ringing(ideal.run()) < 1e-6
+    assert ringing(replace(ideal, imperfections=realistic(model)).run()) > 2e-3
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_the_plant_plays_each_profile_as_the_controller_expects_it(profile):
+    model = rd.load_model("polar").with_payload(2.0, "tip")
+    settings = Settings(hardware=profile, effort_scale=(2.0, -0.5))
+    run = Experiment(model, short_move(model), settings).run()
+    assert not run.fault
+    assert np.abs(run.error).max() < 5e-4
