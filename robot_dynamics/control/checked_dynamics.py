@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
+from robot_dynamics.dynamics.pinocchio_backend import PinocchioBackend
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.model.model import Model
 
@@ -27,7 +29,7 @@ class Disagreement(RobotDynamicsError):
 class _Record:
     largest: float = 0.0
     unremarkable: float = 0.0
-    """A squared difference up to this is neither a disagreement nor a new record."""
+    """A distance between the results up to this is neither a disagreement nor a new record."""
 
 
 class CheckedDynamics:
@@ -36,7 +38,8 @@ class CheckedDynamics:
     def __init__(self, model: Model, backend: str) -> None:
         self.backend = backend
         self.featherstone = Dynamics(model, "featherstone", tunable=True)
-        self.pinocchio = Dynamics(model, "pinocchio")
+        # Not through `Dynamics`, whose checks of the arguments cost more than Pinocchio does.
+        self.pinocchio = PinocchioBackend(model)
         self._record = _Record()
 
     @property
@@ -52,9 +55,10 @@ class CheckedDynamics:
         return edited
 
     def checked(self, operation: str, *example: Any) -> Callable[..., Array]:
-        """Return a method of `Dynamics` that raises `Disagreement` instead of a doubtful result.
+        """Return an operation that raises `Disagreement` instead of giving a doubtful result.
 
-        It is called once on the `example` arguments, so that it compiles now and not in a tick.
+        It takes one state as float64 arrays, with no argument left out. It is called once on
+        `example`, so that it compiles now and not in a tick.
         """
         for dynamics in (self.featherstone, self.pinocchio):
             getattr(dynamics, operation)(*example)
@@ -64,8 +68,8 @@ class CheckedDynamics:
         def call(*arguments: Any) -> Array:
             featherstone: Array = ours(*arguments)
             pinocchio: Array = theirs(*arguments)
-            difference = (featherstone - pinocchio).ravel()
-            if not difference.dot(difference) <= record.unremarkable:
+            distance = math.dist(featherstone.ravel().tolist(), pinocchio.ravel().tolist())
+            if not distance <= record.unremarkable:
                 self._examine(operation, featherstone, pinocchio)
             return featherstone if use_ours else pinocchio
 
@@ -77,7 +81,7 @@ class CheckedDynamics:
         gap, record = float(gaps[worst]), self._record
         if gap > record.largest:
             record.largest = gap
-            record.unremarkable = min(gap, _ABSOLUTE) ** 2
+            record.unremarkable = min(gap, _ABSOLUTE)
         if gap <= _ABSOLUTE or gap <= _RELATIVE * np.abs(pinocchio).max() < np.inf:
             return
         names = self.featherstone.model.tree.velocity_names

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -243,19 +244,26 @@ class Controller:
             # An arm that has left its path may be blocked: stop pulling it there.
             self._brake_from_state = outcome.code == PATH_TOLERANCE_VIOLATED
             self._refer(tick)
+        output = self._output(tick)
         self.tick = tick
         if self.status.state == IDLE:
             return None
+        return self._commanded(output, tick.reference) if output else self._coast(tick.dt)
+
+    def _output(self, tick: Tick) -> Output | None:
+        """Return the law's output, or else a fault's hold, or else none that can be trusted."""
         if self.status.state == ACTIVE:
             try:
-                return self._commanded(drive.control(tick), tick.reference)
+                return self._drive.control(tick)
             except RobotDynamicsError as error:
                 self.trip(str(error))
                 self._refer(tick)
-        try:
-            return self._commanded(drive.hold(tick, self.status.compliant), tick.reference)
-        except RobotDynamicsError:
-            return self._coast(tick.dt)
+        if self.status.state == FAULT:
+            if (gravity := self._checked_gravity(tick.q)) is not None:
+                tick.gravity = gravity
+            with suppress(RobotDynamicsError):
+                return self._drive.hold(tick, self.status.compliant)
+        return None
 
     def _sense(self, state: RobotState) -> Tick | None:
         """Return the tick of a state, still with the last reference, and trip on what is wrong."""
@@ -271,14 +279,12 @@ class Controller:
         if upset or not dt or self._unready:
             dt = rig.period
         pick = rig.joints.pick
-        try:
-            gravity, self._unready = pick(rig.gravity_torque(q)), ""
-        except Disagreement as error:
-            self.trip(str(error))
-            self._unready = str(error)
-            if not last:
-                return None
-            gravity = last.gravity
+        if self.status.state == ACTIVE and self.setup.law.checks_gravity:
+            gravity = pick(rig.unchecked_gravity(q))
+        elif (checked := self._checked_gravity(q)) is not None:
+            gravity = checked
+        else:
+            return None
         mass_matrix, output = rig.mass_matrix(q), self._drive.output
         apparent, shared = rig.inertias(mass_matrix.ravel())
         saturated = output is not None and any(output.excess.tolist())
@@ -286,14 +292,25 @@ class Controller:
         model = (gravity, mass_matrix, apparent, shared)
         return Tick(time, dt, q, v, pick(q), pick(v), *model, saturated, self._motion, reference)
 
+    def _checked_gravity(self, q: Array) -> Array | None:
+        """Return the gravity torque, or the last one on which the back ends agreed."""
+        rig = self.setup.rig
+        try:
+            gravity, self._unready = rig.joints.pick(rig.gravity_torque(q)), ""
+        except Disagreement as error:
+            self.trip(str(error))
+            self._unready = str(error)
+            return self.tick.gravity if self.tick else None
+        return gravity
+
     def _refer(self, tick: Tick) -> None:
         """Give a tick its reference."""
         status = self.status
         floats = status.state == ACTIVE and not self.setup.law.follows_reference
         if floats or status.compliant or status.state == IDLE:
             # With no speed in the reference, a compliant fault's hold is a pure damper.
-            rest = Sample.at_rest(tick.position)
-            tick.reference = rest._replace(v=tick.velocity) if floats else rest
+            rest = np.zeros(len(self.joints))
+            tick.reference = Sample(tick.position, tick.velocity if floats else rest, rest)
             self._brake_from_state = True
             return
         if self._brake_from_state:

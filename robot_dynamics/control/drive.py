@@ -23,6 +23,7 @@ class Drive:
         self.output: Output | None = None
         self._memory = _FRESH
         self._walls = setup.soft_limits.open
+        self._usual_dt = setup.rig.period
         self._blend_next = False
         self._blend_left = 0.0
         self._step: Array
@@ -55,10 +56,8 @@ class Drive:
 
     def coast(self, tick: Tick, dt: float) -> Output:
         """Return the output that brings the effort to a tick's gravity torque, with no feedback."""
-        stage = self.setup.output
-        firmware = stage.firmware_effort(tick.q, tick.gravity)
-        self.output = stage.step(tick.gravity, firmware, self.output, dt)
-        return self.output
+        firmware = self.setup.output.firmware_effort(tick.q, tick.gravity)
+        return self._shape(tick.gravity, firmware, dt)
 
     def _send(self, tick: Tick, effort: Array, follows: bool) -> Output:
         setup = self.setup
@@ -75,5 +74,10 @@ class Drive:
         if (s := self._blend_left) > 0:
             effort = effort + self._step * (s * s * (3 - 2 * s))
             self._blend_left -= tick.dt / _BLEND_TIME
-        self.output = setup.output.step(effort, firmware, self.output, tick.dt)
+        return self._shape(effort, firmware, tick.dt)
+
+    def _shape(self, effort: Array, firmware: Array, dt: float) -> Output:
+        # One long gap must not let a large step past the rate limit, though a slow rate may.
+        dt, self._usual_dt = min(dt, self._usual_dt), max(dt, self.setup.rig.period)
+        self.output = self.setup.output.step(effort, firmware, self.output, dt)
         return self.output

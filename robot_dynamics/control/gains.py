@@ -23,7 +23,7 @@ TICKS_OF_DELAY = 3
 
 def default_bandwidth(rate: float) -> float:
     """Return ω in rad/s: 20 at 1000 Hz."""
-    return 0.86 / (LONGEST_HOLD + TICKS_OF_DELAY / rate)
+    return 0.92 / (LONGEST_HOLD + 2 * TICKS_OF_DELAY / rate)
 
 
 @dataclass(frozen=True)

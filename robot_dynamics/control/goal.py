@@ -73,7 +73,7 @@ class Goal:
 
         self._path = chosen(given.path, 0, joints.setting("path_tolerance"))
         self._path_speed = chosen(given.path, 1, np.full(joints.count, math.inf))
-        self._judges_speed = bool(np.isfinite(self._path_speed).any())
+        self._surely_near = 0.0 if np.isfinite(self._path_speed).any() else float(self._path.min())
         self._goal = chosen(given.goal, 0, joints.setting("goal_tolerance"))
         self._goal_speed = chosen(given.goal, 1, joints.setting("stopped_velocity_tolerance"))
         self._patience = given.goal_time or rig.settings.goal_time_tolerance
@@ -83,9 +83,10 @@ class Goal:
     def judge(self, tick: Tick) -> Outcome | None:
         """Return the outcome, if this tick decides it."""
         if tick.time < self._end:
+            if math.dist(tick.reference.q.tolist(), tick.position.tolist()) < self._surely_near:
+                return None
             miss = self._miss(tick.reference.q - tick.position, self._path, "")
-            if not miss and self._judges_speed:
-                miss = self._miss(tick.reference.v - tick.velocity, self._path_speed, "/s")
+            miss = miss or self._miss(tick.reference.v - tick.velocity, self._path_speed, "/s")
             return Outcome(PATH_TOLERANCE_VIOLATED, f"off the path: {miss}") if miss else None
         miss = self._miss(self._target - tick.position, self._goal, "")
         miss = miss or self._miss(tick.velocity, self._goal_speed, "/s")

@@ -46,7 +46,7 @@ class _Track:
         self.top_speed = min(joint.velocity_limit, _TOP_SPEED)
         self.position, self.velocity, self.stamp = position, 0.0, -math.inf
         self.turns = 0.0
-        self.estimated = False
+        self.estimated = self.fresh = self.ordinary = False
         self.strikes = 0
         self.upset = ""
 
@@ -66,7 +66,7 @@ class _Track:
                 if dt < 0
                 else f"the position of joint '{self.name}' jumped by {moved:.3g} in {dt:.3g} s"
             )
-            self.strikes += 1
+            self.strikes, self.ordinary = self.strikes + 1, False
             if self.strikes < _STRIKES:
                 return problem
             self.upset, velocity = problem, 0.0 if estimated else velocity
@@ -76,6 +76,7 @@ class _Track:
                 velocity += (moved - velocity * dt) / (dt + _VELOCITY_FILTER_TIME)
         self.position, self.velocity, self.stamp = position + turns, velocity, stamp
         self.turns, self.estimated, self.strikes = turns, estimated, 0
+        self.ordinary = not (turns or estimated)
         return ""
 
 
@@ -99,8 +100,7 @@ class JointStateMerger:
                 zip(names, model.neutral().tolist(), strict=True)
             )
         ]
-        self._required = frozenset(track for track in self._tracks if track.required)
-        self._awaited = set(self._required)
+        self._required = [track for track in self._tracks if track.required]
         self._layouts: dict[tuple[str, ...], list[tuple[int, _Track]]] = {}
         self._time = -math.inf
         self.efforts = [math.nan] * len(names)
@@ -114,7 +114,7 @@ class JointStateMerger:
     @property
     def missing(self) -> list[str]:
         """The joints that the next complete state waits for."""
-        return [track.name for track in self._tracks if track in self._awaited]
+        return [track.name for track in self._required if not track.fresh]
 
     @property
     def estimated(self) -> list[str]:
@@ -152,30 +152,46 @@ class JointStateMerger:
         # A short array is not aligned with the names, so none of it can be used.
         if len(velocity) != count:
             velocity = [math.nan] * count
-        has_effort, problem, awaited = len(effort) == count, "", self._awaited
+        if len(effort) != count:
+            effort = [math.nan] * count
+        problem, efforts = "", self.efforts
         for k, track in layout:
-            if stamp == track.stamp:
+            q, v = position[k], velocity[k]
+            # Nearly every measurement is ordinary, and needs none of the care that `hear` takes.
+            if (
+                track.ordinary
+                and stamp > track.stamp
+                and track.low <= q <= track.high
+                and -track.jump < q - track.position < track.jump
+                and -track.top_speed < v < track.top_speed
+            ):
+                track.position, track.velocity, track.stamp = q, v, stamp
+            elif stamp == track.stamp:
                 self.repeated |= track.required and stamp == self._time
-            elif wrong := track.hear(position[k], velocity[k], stamp):
+                continue
+            elif wrong := track.hear(q, v, stamp):
                 problem = problem or wrong
-            else:
-                awaited.discard(track)
-                self.efforts[track.index] = effort[k] if has_effort else math.nan
+                continue
+            track.fresh, efforts[track.index] = True, effort[k]
         if problem:
             self._drop(problem)
-        return None if awaited else self._complete()
+        return self._complete()
 
-    def _complete(self) -> RobotState:
-        self._awaited.update(self._required)
+    def _complete(self) -> RobotState | None:
+        for track in self._required:
+            if not track.fresh:
+                return None
         time, upset = -math.inf, ""
         for track in self._required:
+            track.fresh = False
             if track.stamp > time:
                 time = track.stamp
             if track.upset:
-                upset, track.upset = max(upset, track.upset), ""
+                upset, track.upset = upset or track.upset, ""
         self._time, self.repeated = time, False
-        q = np.array([track.position for track in self._tracks])
-        return RobotState(time, q, np.array([track.velocity for track in self._tracks]), upset)
+        q = np.array([track.position for track in self._tracks], float)
+        v = np.array([track.velocity for track in self._tracks], float)
+        return RobotState(time, q, v, upset)
 
     def _new_layout(self, names: Sequence[str]) -> list[tuple[int, _Track]]:
         tracks = {track.name: track for track in self._tracks}

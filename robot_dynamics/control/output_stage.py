@@ -48,7 +48,8 @@ class OutputStage:
     def __init__(self, rig: Rig) -> None:
         self._rig, joints, dynamics = rig, rig.joints, rig.dynamics
         rate_limit = joints.setting("torque_rate_limit", min(rig.profile.rate_limit, UNBOUNDED))
-        self._constants = (joints.effort_limit, rate_limit, joints.setting("effort_scale"))
+        self._dt, scale = np.zeros(1), joints.setting("effort_scale")
+        self._constants = (joints.effort_limit, rate_limit, scale, self._dt)
         self._shaped = each_joint(_shaped, joints.count)
         self._nothing = np.zeros(joints.count)
         self._bare_gravity = None
@@ -69,4 +70,5 @@ class OutputStage:
             sent, dt = self._nothing, UNBOUNDED
         else:
             sent = before.sent
-        return Output(*self._shaped(wanted, firmware, sent, *self._constants, np.array([dt])))
+        self._dt[0] = dt
+        return Output._make(self._shaped(wanted, firmware, sent, *self._constants))

@@ -37,7 +37,7 @@ class Tick:
     position: Array
     velocity: Array
     gravity: Array
-    """The cross-checked gravity torque."""
+    """The gravity torque, cross-checked before any command rests on it."""
     mass_matrix: Array
     """Of the whole model, from Featherstone alone: good for gains, not for feed-forward."""
     apparent_inertia: Array
@@ -62,6 +62,7 @@ class Rig:
         q, rest = model.neutral(), np.zeros(model.nv)
         self.inverse_dynamics = dynamics.checked("inverse_dynamics", q, rest, rest)
         self.gravity_torque = dynamics.checked("gravity_torque", q)
+        self.unchecked_gravity = dynamics.featherstone.gravity_torque
         self._refuse_massless(dynamics.featherstone.mass_matrix(q))
         self.mass_matrix = dynamics.featherstone.mass_matrix
         self.inertias = joint_inertias(model.nv, tuple(self.joints.index.tolist()))

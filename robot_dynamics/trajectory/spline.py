@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
+
+_DIFFERENTIATE = np.diag(np.arange(1.0, 6.0), k=1)
+_DERIVATIVES = np.array([np.eye(6), _DIFFERENTIATE, _DIFFERENTIATE @ _DIFFERENTIATE])
+"""What turns a quintic's coefficients into those of its position, velocity and acceleration."""
 
 
 class Sample(NamedTuple):
@@ -22,7 +26,7 @@ class Sample(NamedTuple):
     @staticmethod
     def at_rest(q: Array) -> Sample:
         """Return the sample of standing still at q."""
-        return Sample(q, np.zeros_like(q), np.zeros_like(q))
+        return Sample(q, np.zeros(q.shape), np.zeros(q.shape))
 
 
 class Spline:
@@ -57,6 +61,8 @@ class Spline:
         self._knots: list[float] = self.times.tolist()
         self.start, self.end = self._knots[0], self._knots[-1]
         self._coefficients = _coefficients(np.diff(self.times)[:, None], self.positions, v, a)
+        # The segment last sampled, which a control loop asks for again and again.
+        self._recent = (0.0, 0.0, self._coefficients)
 
     @staticmethod
     def rest_to_rest(q0: ArrayLike, q1: ArrayLike, duration: float) -> Spline:
@@ -70,14 +76,20 @@ class Spline:
             return self._sample_many(np.asarray(t, dtype=float))
         if not self.start <= t <= self.end or self.start == self.end:
             return Sample.at_rest(self.positions[0 if t < self.start else -1].copy())
-        segment = bisect_right(self._knots, t, hi=len(self._knots) - 1) - 1
-        rows = np.array(_basis(t - self._knots[segment])).dot(self._coefficients[segment])
-        return Sample(rows[0], rows[1], rows[2])
+        begins, ends, table = self._recent
+        if not begins <= t < ends:
+            k = bisect_right(self._knots, t, hi=len(self._knots) - 1)
+            table = np.hstack(list(_DERIVATIVES @ self._coefficients[k - 1]))
+            begins, ends, _ = self._recent = (self._knots[k - 1], self._knots[k], table)
+        s, n = t - begins, self.positions.shape[1]
+        s2 = s * s
+        values = np.array((1.0, s, s2, s2 * s, s2 * s2, s2 * s2 * s)).dot(table)
+        return Sample(values[:n], values[n : 2 * n], values[2 * n :])
 
     def sample_segments(self, segments: NDArray[np.intp], elapsed: Array) -> Sample:
         """Return each of `segments` at a time since its start. Both sides of a corner exist."""
-        basis = np.array([np.broadcast_arrays(*row) for row in _basis(elapsed)])
-        rows = basis.transpose(2, 0, 1) @ self._coefficients[segments]
+        basis = np.vander(elapsed, 6, increasing=True) @ _DERIVATIVES
+        rows = basis.transpose(1, 0, 2) @ self._coefficients[segments]
         return Sample(rows[:, 0], rows[:, 1], rows[:, 2])
 
     def _sample_many(self, t: Array) -> Sample:
@@ -88,17 +100,6 @@ class Spline:
         q, v, a = self.sample_segments(segments, inside - self.times[segments])
         moving = (inside == t)[:, None]
         return Sample(q.copy(), v * moving, a * moving)
-
-
-def _basis(s: Any) -> tuple[tuple[Any, ...], ...]:
-    """Return 1, s, ..., s⁵ and their first two derivatives."""
-    s2 = s * s
-    s3, s4 = s2 * s, s2 * s2
-    return (
-        (1.0, s, s2, s3, s4, s4 * s),
-        (0.0, 1.0, 2 * s, 3 * s2, 4 * s3, 5 * s4),
-        (0.0, 0.0, 2.0, 6 * s, 12 * s2, 20 * s3),
-    )
 
 
 def _coefficients(h: Array, q: Array, v: Array, a: Array) -> Array:

@@ -18,6 +18,8 @@ def _acceleration(
 class ComputedTorque(TrackingLaw):
     """tau = M(q) (a_ref + ω² e + 2 ζ ω ė) + C(q, v) v + g(q) + friction(v_ref) + integral."""
 
+    checks_gravity = True
+
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
         self._acceleration = each_joint(_acceleration, rig.joints.count)

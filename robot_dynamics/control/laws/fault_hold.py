@@ -13,9 +13,9 @@ class FaultHold(PdFeedforward):
 
     def effort(self, tick: Tick) -> Array:
         """Return the effort that follows the reference to rest and stays there."""
-        spring, damper = self.feedback(tick)
         v = self.rig.joints.spread(tick.reference.v, tick.v)
         try:
-            return self.feedforward(tick, v, tick.reference.a) + spring + damper
+            feedforward = self.feedforward(tick, v, tick.reference.a)
         except Disagreement:
-            return tick.gravity + spring + damper
+            feedforward = tick.gravity
+        return self.with_feedback(tick, feedforward)[0]

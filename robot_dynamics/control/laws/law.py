@@ -22,6 +22,8 @@ class Law(ABC, Generic[Memory]):
 
     follows_reference: ClassVar[bool] = True
     """Whether it takes trajectories. If not, the reference is wherever the arm is."""
+    checks_gravity: ClassVar[bool] = False
+    """Whether every step calls `rig.inverse_dynamics`, which spares checking gravity by itself."""
 
     def __init__(self, rig: Rig) -> None:
         self.rig = rig

@@ -1,12 +1,18 @@
-"""Joint PD with feed-forward: a wrong model costs accuracy, but does not couple the joints."""
+"""Joint PD with feed-forward: a wrong model costs accuracy, but the feedback stays passive."""
 
 from __future__ import annotations
 
+import numpy as np
+
 from robot_dynamics.arrays import Array
-from robot_dynamics.compiler.scalar import Scalar, select, sqrt
+from robot_dynamics.compiler.scalar import Scalar, minimum, select, sqrt
 from robot_dynamics.control.each_joint import each_joint
 from robot_dynamics.control.laws.tracking import TrackingLaw
 from robot_dynamics.control.rig import Rig, Tick
+
+# Gains that suit the arm's lightest mode leave its heavy ones, which swing the whole arm, almost
+# undamped. So this share of the default damping acts through M(q), on every mode alike.
+_SHARE_THROUGH_M = 0.2
 
 
 def _spring_and_damper(
@@ -14,43 +20,57 @@ def _spring_and_damper(
     v: Scalar,
     q_ref: Scalar,
     v_ref: Scalar,
-    inertia: Scalar,
+    apparent: Scalar,
+    shared: Scalar,
     stiffness: Scalar,
     ratio: Scalar,
     given_kp: Scalar,
     given_kd: Scalar,
-) -> tuple[Scalar, Scalar]:
-    kp = select(given_kp, given_kp, stiffness * inertia)
-    kd = select(given_kd, given_kd, 2 * ratio * sqrt(kp * inertia))
-    return kp * (q_ref - q), kd * (v_ref - v)
+    weight: Scalar,
+) -> tuple[Scalar, Scalar, Scalar]:
+    # It is damping that a held command destabilises, so stiffness may exceed the joint's share.
+    kp = select(given_kp, given_kp, stiffness * minimum(apparent, 2 * shared))
+    damping = 2 * ratio * sqrt(select(given_kp, given_kp / shared, stiffness))
+    kd = select(given_kd, given_kd, (damping - weight * weight) * shared)
+    return kp * (q_ref - q), kd * (v_ref - v), weight * (v_ref - v)
+
+
+def _total(effort: Scalar, spring: Scalar, damper: Scalar, weight: Scalar, rest: Scalar) -> Scalar:
+    return effort + spring + damper + weight * rest
 
 
 class PdFeedforward(TrackingLaw):
     """tau = M(q) a_ref + C(q, v_ref) v_ref + g(q) + friction(v_ref) + Kp e + Kd ė + integral.
 
-    The model sees the measured q, so gravity stays cancelled however soft the gains are.
+    The model sees the measured q, so gravity stays cancelled however soft the gains are. Kp is
+    diagonal, and so is Kd where `kp` or `kd` is given.
     """
+
+    checks_gravity = True
 
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
-        given = (rig.joints.setting(name) for name in ("damping_ratio", "kp", "kd"))
-        self._gains = (rig.gains.stiffness, *given)
+        ratio, kp, kd = (rig.joints.setting(name) for name in ("damping_ratio", "kp", "kd"))
+        self._weight = np.sqrt(_SHARE_THROUGH_M * rig.gains.damping * (kp + kd == 0))
+        self._gains = (rig.gains.stiffness, ratio, kp, kd, self._weight)
         self._spring_and_damper = each_joint(_spring_and_damper, rig.joints.count)
+        self._total = each_joint(_total, rig.joints.count)
 
-    def feedback(self, tick: Tick) -> tuple[Array, Array]:
-        """Return Kp e and Kd ė."""
+    def with_feedback(self, tick: Tick, effort: Array) -> tuple[Array, Array]:
+        """Return effort + Kp e + Kd ė, and Kp e alone."""
         if not self.feeds_back:
-            return self.no_effort, self.no_effort
-        q_ref, v_ref, _ = tick.reference
-        spring, damper = self._spring_and_damper(
-            tick.position, tick.velocity, q_ref, v_ref, tick.shared_inertia, *self._gains
+            return effort, self.no_effort
+        joints, (q_ref, v_ref, _) = self.rig.joints, tick.reference
+        inertias = (tick.apparent_inertia, tick.shared_inertia)
+        spring, damper, weighted = self._spring_and_damper(
+            tick.position, tick.velocity, q_ref, v_ref, *inertias, *self._gains
         )
-        return spring, damper
+        through_m = joints.pick(tick.mass_matrix.dot(joints.spread(weighted)))
+        return self._total(effort, spring, damper, self._weight, through_m), spring
 
     def step(self, tick: Tick, memory: Array) -> tuple[Array, Array]:
         v = self.rig.joints.spread(tick.reference.v, tick.v)
-        spring, damper = self.feedback(tick)
-        effort = self.feedforward(tick, v, tick.reference.a) + spring + damper
+        effort, spring = self.with_feedback(tick, self.feedforward(tick, v, tick.reference.a))
         if not self.integrates:
             return effort, self.no_effort
         memory = self.integrated(tick, memory, spring)
