@@ -87,7 +87,7 @@ def test_with_an_unknown_0_6_kg_a_goal_never_succeeds_while_sagging():
 def test_with_integral_action_and_time_that_goal_converges():
     loop = Loop("example:ur5", UR_POSE, integral_rate=4)
     loop.plant.set_payload(0.6, "tool0")
-    tight = {name: (1e-3, 0.0) for name in loop.names}
+    tight = dict.fromkeys(loop.names, (0.001, 0.0))
     assert loop.finish(loop.move(0.1, 0.4, Tolerances(goal=tight, goal_time=2.0))).code == 0
     assert loop.q == pytest.approx(UR_POSE + 0.1, abs=1e-3)
 

@@ -1,0 +1,137 @@
+"""Taking an arm with no brakes from ros2_control's position controller, and giving it back."""
+
+from signal import SIGCONT, SIGINT, SIGKILL, SIGSTOP, SIGTERM
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+pytest.importorskip("controller_manager_msgs")
+
+from closed_loop import UR_POSE, load
+from controller_clients import LOCKSTEP, PATIENT, UR_JOINTS, Client, Ros2Control, move_to
+from sensor_msgs.msg import JointState
+
+from robot_dynamics.dynamics.interface import Dynamics
+from robot_dynamics.nodes.stamps import seconds
+
+FALLBACK = {"fallback_controller": "hold"}
+REAL = {**PATIENT, **FALLBACK, "real_robot": True, "hardware": "effort", "joints": UR_JOINTS}
+
+
+@pytest.fixture(scope="module")
+def cell(module_ros):
+    ros = module_ros
+    cell = SimpleNamespace(ros=ros, arm=Client(ros), manager=Ros2Control(ros), controller=None)
+    remap = {"effort_controller/commands": "motors"}
+    ros.start("simulator", {**LOCKSTEP, "brakes": False}, remap=remap)
+    return cell
+
+
+@pytest.fixture
+def arm(cell):
+    """An idle controller that hears states, while the fallback holds the arm."""
+    if not (cell.controller and cell.controller.alive):
+        cell.controller = cell.ros.start("controller", REAL)
+        cell.controller.wait_for("ready")
+        cell.arm.health(lambda _, values: float(values["state_rate"]) > 0)
+    assert cell.arm.call("stop").success and cell.arm.call("reset").success
+    assert cell.manager.active == ["hold"]
+    return cell.arm
+
+
+def let_pass(arm, duration=0.3):
+    end = seconds(arm.states[-1].header.stamp) + duration
+    arm.ros.until(lambda: seconds(arm.states[-1].header.stamp) > end, "simulated time to pass")
+
+
+def start(arm):
+    response = arm.call("start")
+    assert response.success, response.message
+
+
+def test_nothing_is_commanded_before_a_start_which_checks_the_order_of_joints(cell, arm):
+    cell.manager.joints = UR_JOINTS[::-1]
+    response = arm.call("start")
+    cell.manager.joints = UR_JOINTS
+    assert not response.success and "torques would go to the wrong joints" in response.message
+    assert "call ~/start first" in arm.outcome(arm.send(move_to(UR_POSE, 1.0)))[2]
+    assert not cell.manager.commands and cell.manager.active == ["hold"]
+
+
+def test_the_arm_sags_less_than_0_01_rad_through_start_stop_fault_and_reset(cell, arm):
+    manager, first = cell.manager, len(arm.states)
+    start(arm)
+    assert manager.active == ["effort_controller"]
+    gravity = Dynamics(load("ur5e"), "pinocchio").gravity_torque(UR_POSE)
+    ros = cell.ros
+    assert ros.until(lambda: manager.commands)[0] == pytest.approx(gravity, abs=0.1)
+    let_pass(arm)
+    assert arm.call("stop").success and manager.active == ["hold"]
+    let_pass(arm)
+
+    start(arm)
+    other = ros.publisher(JointState, "joint_states")
+    jumped = JointState(name=UR_JOINTS, position=arm.q.tolist())
+    jumped.header.stamp.sec = 10**6
+    ros.until(lambda: other.publish(jumped) or manager.active == ["hold"], "the fallback")
+    assert "jumped ahead" in arm.wait_until("fault")[0]
+    assert "reset first" in arm.call("start").message
+    let_pass(arm)
+    assert "call ~/start" in arm.call("reset").message and manager.active == ["hold"]
+    start(arm)
+    let_pass(arm)
+    assert np.abs([state.position for state in arm.states[first:]] - UR_POSE).max() < 0.01
+
+
+def test_a_refused_switch_leaves_the_arm_with_whoever_has_it(cell, arm):
+    cell.manager.refuses = True
+    assert "did not switch to 'effort_controller'" in arm.call("start").message
+    arm.wait_until("idle")
+    cell.manager.refuses = False
+    start(arm)
+    cell.manager.refuses = True
+    assert "did not switch to 'hold'" in arm.call("stop").message
+    cell.manager.refuses = False
+    assert arm.outcome(arm.send(move_to(arm.q + 0.02, 0.2)))[1] == 0
+
+
+def test_a_fallback_that_is_not_loaded_is_found_before_it_is_needed(cell, arm):
+    cell.manager.listed_as = {"hold": "holder"}
+    response = arm.call("start")
+    cell.manager.listed_as = {}
+    assert "has not loaded 'hold'. Did you mean 'holder'?" in response.message
+
+
+def test_a_forward_controller_switched_off_from_outside_is_a_fault(cell, arm):
+    start(arm)
+    cell.manager.give_to(["hold"])
+    assert "'effort_controller' is no longer active" in arm.wait_until("fault")[0]
+
+
+@pytest.mark.parametrize("number", [SIGINT, SIGTERM])
+def test_an_interrupted_controller_brakes_and_hands_back_mid_move(cell, arm, number):
+    start(arm)
+    handle = arm.set_moving()
+    result = handle.get_result_async()
+    assert cell.controller.stop(number) == 0 and cell.manager.active == ["hold"]
+    assert "stopped" in cell.ros.result(result).result.error_string
+
+
+def test_the_watchdog_hands_back_when_the_controller_hangs_and_when_it_is_killed(cell, arm):
+    watchdog = cell.ros.start("watchdog", {**FALLBACK, "timeout": 2.0})
+    watchdog.wait_for("hearing")
+    for count, number in enumerate((SIGSTOP, SIGKILL), start=1):
+        start(arm)
+        cell.ros.until(lambda n=count: watchdog.output.count("has the arm") >= n, "the heartbeat")
+        arm.set_moving()
+        cell.controller.signal(number)
+        where = arm.q
+        cell.ros.until(lambda: cell.manager.active == ["hold"], "the fallback")
+        watchdog.wait_for("'hold' now holds the arm")
+        let_pass(arm)
+        assert arm.q == pytest.approx(where, abs=0.05)
+        if number == SIGSTOP:
+            cell.controller.signal(SIGCONT)
+            arm.wait_until("fault")
+            assert arm.call("reset").success

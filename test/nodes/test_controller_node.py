@@ -1,0 +1,145 @@
+"""The controller node's wiring: states in, commands out, clocks, descriptions and namespaces."""
+
+import time
+from signal import SIGKILL, SIGTERM
+
+import numpy as np
+import pytest
+
+pytest.importorskip("control_msgs")
+
+import robots
+from closed_loop import UR_POSE, load
+from controller_clients import LOCKSTEP, PATIENT, UR_JOINTS, Client, move_to
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray, String
+from trajectory_msgs.msg import JointTrajectory
+
+from robot_dynamics.dynamics.interface import Dynamics
+from robot_dynamics.nodes.qos import LATCHED
+from robot_dynamics.nodes.stamps import seconds, time_message
+
+GRAVITY = Dynamics(load("ur5e"), "pinocchio").gravity_torque
+ACTIVE = {**PATIENT, "autostart": True}
+
+
+def state(stamp, q=UR_POSE):
+    message = JointState(name=UR_JOINTS, position=q.tolist(), velocity=[0.0] * 6)
+    message.header.stamp = time_message(round(stamp * 1e9))
+    return message
+
+
+def stamped(message, stamp):
+    message.header.stamp = time_message(round(stamp * 1e9))
+    return message
+
+
+@pytest.mark.parametrize("robot", ["ur5e", robots.example("ur5")], ids=["ur5e", "ur5"])
+def test_on_default_settings_in_lock_step_a_quintic_is_tracked_within_1e_4(ros, robot):
+    arm = Client(ros)
+    ros.start("simulator", {**LOCKSTEP, "robot": robot, "time_step": 0.001})
+    settings = {"robot": robot, "autostart": True, "use_sim_time": True, "state_timeout": 120}
+    ros.start("controller", settings)
+    ros.until(lambda: arm.states and seconds(arm.states[-1].header.stamp) > 1.01, "the loop")
+    feedback = []
+    assert arm.outcome(arm.send(move_to(UR_POSE + 0.8, 1.5), feedback.append))[1] == 0
+    last, states = feedback[-1].feedback, arm.states[:]
+    began = seconds(last.header.stamp) - seconds(last.desired.time_from_start)
+    s = np.clip([(seconds(each.header.stamp) - began) / 1.5 for each in states], 0, 1)
+    wanted = UR_POSE + 0.8 * (10 * s**3 - 15 * s**4 + 6 * s**5)[:, None]
+    assert ((s > 0) & (s < 1)).sum() > 300
+    assert np.abs([each.position for each in states] - wanted).max() < 1e-4
+
+
+def test_two_arms_in_two_namespaces_do_not_hear_each_other(ros):
+    drivers = {"/left": {"hardware": "topic_based"}, "/right": {"hardware": "motor_pd"}}
+    left, right = (Client(ros, namespace) for namespace in drivers)
+    for namespace, driver in drivers.items():
+        ros.start("simulator", {**LOCKSTEP, **driver}, namespace)
+        ros.start("controller", {**ACTIVE, **driver}, namespace)
+    left.wait_until("active")
+    right.wait_until("active")
+    assert left.outcome(left.send(move_to(UR_POSE + 0.1, 0.4)))[1] == 0
+    assert right.q == pytest.approx(UR_POSE, abs=1e-6)
+    assert right.outcome(right.send(move_to(UR_POSE - 0.1, 0.4)))[1] == 0
+    assert left.q == pytest.approx(UR_POSE + 0.1, abs=1e-3)
+    assert right.q == pytest.approx(UR_POSE - 0.1, abs=1e-2)
+
+
+def test_a_slow_skewed_robot_with_a_second_description_is_controlled_with_warnings(ros):
+    arm, order = Client(ros), UR_JOINTS[::-1]
+    commands = ros.listen(JointState, "effort_controller/commands")
+    description = ros.publisher(String, "robot_description", LATCHED, matched=False)
+    description.publish(String(data=load("ur5e").source))
+    settings = {"joints": order, "command_type": "joint_state", "use_sim_time": True}
+    ros.start("controller", {**settings, "autostart": True, "state_timeout": 120})
+    states = ros.publisher(JointState, "joint_states")
+    ros.until(lambda: states.publish(state(time.time() - 300)) or len(commands) > 30, "commands")
+    description.publish(String(data=load("two_link").source))
+    message, values = arm.health(lambda message, _: "second, different" in message)
+    assert "nothing publishes /clock" in message and "but 'rate' is 1000" in message
+    assert "s behind ours" in message and float(values["clock_offset"]) == pytest.approx(300, abs=9)
+    assert commands[-1].name == order and not commands[-1].position
+    assert commands[-1].effort == pytest.approx(GRAVITY(UR_POSE)[::-1])
+
+    # Stamped by our clock, it would start 300 s late if the skew were not taken off.
+    topic = ros.publisher(JointTrajectory, f"{arm.name}/joint_trajectory")
+    topic.publish(stamped(move_to([1.3], 30.0, UR_JOINTS[:1]), time.time()))
+    ros.until(
+        lambda: states.publish(state(time.time() - 300)) or commands[-1].effort[-1] > 1e-3,
+        "the trajectory to begin",
+    )
+
+
+def test_silence_is_noticed_by_a_steady_timer_and_sigterm_leaves_the_gravity_torque(ros):
+    arm, moved = Client(ros), UR_POSE + 0.05
+    commands = ros.listen(Float64MultiArray, "effort_controller/commands")
+    settings = {"robot": "ur5e", "autostart": True, "use_sim_time": True}
+    controller = ros.start("controller", settings)
+    states = ros.publisher(JointState, "joint_states")
+    ros.until(lambda: states.publish(state(5.0)) or commands, "a first command")
+    arm.health(lambda message, _: message.startswith("fault: no good joint state for 0.2 s"))
+    controller.wait_for("fault: no good joint state")
+    count = len(commands)
+    ros.until(lambda: len(commands) > count + 5, "commands with no states")
+    assert commands[-1].data == pytest.approx(GRAVITY(UR_POSE))
+    assert "no good joint state" in arm.call("reset").message
+
+    states.publish(state(5.001, moved))
+    ros.until(lambda: commands[-1].data == pytest.approx(GRAVITY(moved)), "the new gravity")
+    assert controller.stop(SIGTERM) == 0 and "the arm can fall" in controller.output
+    assert commands[-1].data == pytest.approx(GRAVITY(moved))
+
+
+def test_a_simulator_killed_mid_move_and_restarted_ends_in_a_hold(ros):
+    arm = Client(ros)
+    simulator = ros.start("simulator", LOCKSTEP)
+    ros.start("controller", ACTIVE)
+    arm.wait_until("active")
+    handle = arm.set_moving()
+    simulator.stop(SIGKILL)
+    ros.start("simulator", LOCKSTEP)
+    assert "fault: time ran backwards" in arm.outcome(handle)[2]
+    assert arm.call("reset").success
+    assert arm.outcome(arm.send(move_to(UR_POSE - 0.05, 0.4)))[1] == 0
+
+
+def test_without_control_msgs_the_topic_works_and_the_node_says_what_is_missing(
+    ros, tmp_path, monkeypatch
+):
+    arm = Client(ros)
+    ros.start("simulator", LOCKSTEP)
+    (tmp_path / "control_msgs.py").write_text("raise ImportError('not installed')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    ros.start("controller", ACTIVE).wait_for("need control_msgs")
+    topic = ros.publisher(JointTrajectory, f"{arm.name}/joint_trajectory")
+    arm.wait_until("active")
+    topic.publish(move_to(UR_POSE + 0.1, 0.3))
+    ros.until(lambda: np.abs(arm.q - UR_POSE - 0.1).max() < 1e-3, "the target")
+
+
+def test_a_real_robot_is_refused_with_all_that_it_lacks(ros):
+    controller = ros.start("controller", {"robot": "pendulum", "real_robot": True})
+    assert controller.wait() == 2 and "Traceback" not in controller.output
+    for lack in ("'joints'", "'hardware'", "'fallback_controller'", "can fall"):
+        assert lack in controller.output
