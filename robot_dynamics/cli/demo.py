@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from robot_dynamics.model.model import Model
     from robot_dynamics.nodes.demo import Recording
 
+# The default gains are made for less than these, in seconds.
+_LONG_LATENCY, _LONG_HOLD = 0.003, 0.04
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_robot(parser, default="ur5e")
@@ -51,10 +54,7 @@ def run(args: argparse.Namespace) -> int:
     model = load_robot(args)
     joints = model.joint_names
     move = showcase_move(model, joints)
-    stroke = abs(move.positions[1] - move.positions[0]).max()
-    console(stderr=True).print(
-        f"{model.name}: {len(joints)} joints, each to move by up to {stroke:.2g} in {move.end:g} s"
-    )
+    console(stderr=True).print(f"{model.name}: a move of {move.end:g} s on every joint")
     heard = run_demo(_robot_parameters(args, model), move, args.lockstep, _stage)
     reference = move.sample(heard.time).q
     tracking = Tracking(model, joints, heard.time, reference, heard.position, heard.effort)
@@ -101,6 +101,7 @@ def _report(tracking: Tracking, heard: Recording, tolerance: float) -> dict[str,
         "joints": tracking.summary(),
         "latency_median": figure("latency_median_us", 1e-6),
         "latency_p99": figure("latency_p99_us", 1e-6),
+        "longest_held_command": heard.longest_held_command,
         "step_time_median": figure("step_time_median_us", 1e-6),
         "max_backend_difference": figure("max_backend_difference"),
     }
@@ -114,6 +115,7 @@ def _print(tracking: Tracking, report: dict[str, Any]) -> None:
         "Drift while holding": f"{report['hold_drift']:.1e} {unit}",
         "Largest tracking error": f"{report['largest_error']:.1e} {unit}",
         "Latency, state to command": "none in lock-step" if math.isnan(median) else latency,
+        "Longest-held command": f"{1e3 * report['longest_held_command']:.0f} ms",
         "Controller step": f"{1e6 * report['step_time_median']:.0f} µs median",
         "Pinocchio - Featherstone": f"at most {report['max_backend_difference']:.1e} N m",
         "Plot": report["plot"],
@@ -129,3 +131,10 @@ def _print(tracking: Tracking, report: dict[str, Any]) -> None:
         too_far = f"the error is above {report['tolerance']:g} {unit}"
         why = report["fault"] or f"{too_far}; the controller says: {report['controller']}"
         screen.print(f"\nThe arm did not track: {why}", style="bold red")
+        held = report["longest_held_command"]
+        if held > _LONG_HOLD or report["latency_median"] > _LONG_LATENCY:
+            screen.print(
+                f"This machine was too busy for a 1 kHz loop: commands came {median / 1e3:.0f} ms "
+                f"late, and one stood for {1e3 * held:.0f} ms. Close other programs, or run the "
+                "demo with --lockstep."
+            )

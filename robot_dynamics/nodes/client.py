@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -22,6 +21,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.nodes.hot_loop import HiddenFromExecutor
 from robot_dynamics.nodes.qos import RELIABLE
+from robot_dynamics.nodes.signals import noting_signals
 from robot_dynamics.nodes.stamps import duration_message
 
 T = TypeVar("T")
@@ -47,9 +47,15 @@ class Arrival:
 class Client:
     """Callbacks run only inside `wait`, on the caller's thread."""
 
-    def __init__(self, node: Any, executor: Any) -> None:
-        self.node, self._executor = node, executor
+    def __init__(self, node: Any, executor: Any, signals: list[int]) -> None:
+        self.node, self._executor, self._signals = node, executor, signals
         self._chores: list[Callable[[], None]] = []
+
+    def heed_signals(self) -> None:
+        """Raise KeyboardInterrupt if a signal has come."""
+        if self._signals:
+            self._signals.clear()
+            raise KeyboardInterrupt
 
     def also(self, chore: Callable[[], None]) -> None:
         """Run this at every turn of `wait`."""
@@ -59,6 +65,7 @@ class Client:
         """Spin until the condition is true or the time is up, and return its last value."""
         deadline = time.monotonic() + timeout
         while not (value := condition()) and time.monotonic() < deadline:
+            self.heed_signals()
             self._executor.spin_once(_POLL)
             for chore in self._chores:
                 chore()
@@ -113,33 +120,32 @@ class Client:
 
 
 @contextmanager
-def connect(name: str, namespace: str = "") -> Iterator[Client]:
-    """Join the ROS graph. Meanwhile SIGTERM interrupts as Ctrl-C does, so that both clean up."""
+def connect(name: str) -> Iterator[Client]:
+    """Join the ROS graph. Meanwhile Ctrl-C and its like interrupt only between callbacks.
+
+    Inside rclpy's C code a KeyboardInterrupt would turn into some other error.
+    """
     context = rclpy.Context()
     try:
         context.init(args=[])
     except RuntimeError as error:
         raise RobotDynamicsError(f"ROS cannot start: {error}") from None
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    with ExitStack() as stack:
+        stack.callback(context.shutdown)
+        signals = stack.enter_context(noting_signals())
         node = rclpy.create_node(
             f"dynamics_{name}_{os.getpid()}",
             context=context,
-            namespace=namespace,
             start_parameter_services=False,
         )
+        stack.callback(node.destroy_node)
         executor = SingleThreadedExecutor(context=context)
+        stack.callback(executor.shutdown)
         executor.add_node(node)
         try:
-            yield Client(node, executor)
-        finally:
-            executor.shutdown()
-            node.destroy_node()
-    except NameValidationException as error:
-        raise InputError(str(error)) from None
-    finally:
-        signal.signal(signal.SIGTERM, before)
-        context.shutdown()
+            yield Client(node, executor, signals)
+        except NameValidationException as error:
+            raise InputError(str(error)) from None
 
 
 def trajectory_message(

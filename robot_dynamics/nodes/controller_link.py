@@ -103,6 +103,7 @@ class ControllerLink:
 
         patience = self._timeout + _TIME_PER_POINT * len(trajectory.points)
         goal = FollowJointTrajectory.Goal(trajectory=trajectory)
+        self._client.heed_signals()
         sent = self._action.send_goal_async(goal, feedback_callback=on_feedback)
         try:
             self._await(sent, patience)

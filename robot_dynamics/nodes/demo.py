@@ -39,8 +39,15 @@ class Recording:
     position: Array
     effort: Array
     hold_end: float
+    move_end: float
     health: Mapping[str, str]
     """The controller's diagnostics at the end."""
+
+    @property
+    def longest_held_command(self) -> float:
+        """The longest time in the move for which no effort changed, as when a node stalls."""
+        changes = self.time[1:][np.diff(self.effort, axis=0).any(axis=1)]
+        return float(np.diff(np.clip([0, *changes, self.move_end], 0, self.move_end)).max())
 
 
 def run_demo(robot: dict[str, Any], move: Spline, lockstep: bool, stage: Stage) -> Recording:
@@ -108,6 +115,7 @@ class _Script:
             np.array([state.position for state in states])[:, columns],
             np.array([state.effort for state in states])[:, columns],
             (hold_end - start) / 1e9,
+            move.end,
             dict(self._health),
         )
 

@@ -59,7 +59,8 @@ class Parameter:
         """Return `value` as this parameter's kind, or say what is wrong with it."""
         if isinstance(self.kind, str) and not isinstance(value, str) and np.ndim(value):
             return self._checked_list(list(value))
-        if value is None:
+        # `ros2 param dump` writes an unset parameter as null, which ROS reads back as text.
+        if value is None or (self.default is None and value == "null"):
             return None if self.default is None else self.checked(self.default)
         if self.kind in (float, PER_JOINT):
             return self._checked_number(value)

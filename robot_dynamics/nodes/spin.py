@@ -17,8 +17,8 @@ from rclpy.signals import SignalHandlerOptions
 
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.nodes.base import Node
+from robot_dynamics.nodes.signals import noting_signals
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Python's own 5 ms would let a busy executor thread hold up five ticks.
 _SWITCH_INTERVAL = 2e-4
 _LAST_OUTPUT_TIMEOUT = 4.0
@@ -28,9 +28,13 @@ _FLUSH_TIME = 0.1
 
 def run(make_node: Callable[[], Node]) -> int:
     """Run a node until it is told to end. Return 0, or 2 for bad input, or 1 for a crash."""
-    signals: list[int] = []
-    for number in _SIGNALS:
-        signal.signal(number, lambda received, _: signals.append(received))
+    # A second Ctrl-C may come while Python is already on its way out.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with noting_signals() as signals:
+        return _run(make_node, signals)
+
+
+def _run(make_node: Callable[[], Node], signals: list[int]) -> int:
     sys.setswitchinterval(_SWITCH_INTERVAL)
     logger = rclpy.logging.get_logger(Path(sys.argv[0]).stem)
     try:

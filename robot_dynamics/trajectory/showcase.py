@@ -50,7 +50,7 @@ def showcase_move(model: Model, joints: Sequence[str]) -> Spline:
     worst = joints[int(lightest.argmax())]
     raise InputError(
         f"no move fits robot '{model.name}': even slowly, joint '{worst}' "
-        f"needs {_SHARE * lightest.max():.0%} of its effort or velocity limit. Check the limits and masses"
+        f"needs {_SHARE * lightest.max():.0%} of its effort or speed limit. Check the limits"
     )
 
 

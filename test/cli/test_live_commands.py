@@ -17,7 +17,8 @@ PLAY = ("--controller", "/left/dynamics_controller", "--approach-speed", 1, *PAT
 
 @pytest.fixture(scope="module")
 def loop(module_ros):
-    nodes = bringup.simulated({"robot": "two_link", "lockstep": "true", "state_timeout": "60"})
+    arguments = {"robot": "two_link", "rate": "200", "lockstep": "true", "state_timeout": "60"}
+    nodes = bringup.simulated(arguments)
     for name, wiring in nodes.items():
         module = name.removeprefix("dynamics_")
         module_ros.start(module, wiring.parameters, "left", wiring.remappings)
@@ -72,11 +73,11 @@ def test_a_file_is_approached_and_played(loop, module_ros, cli, tmp_path):
 
 def test_ctrl_c_stops_the_arm(loop, module_ros, tmp_path):
     start = loop[-1].position[0]
-    player = module_ros.run("play", swing(tmp_path, 1.0, 5), *PLAY, "--approach-speed", 0.01)
-    module_ros.until(lambda: abs(loop[-1].position[0] - start) > 1e-4, "the arm to move")
+    player = module_ros.run("play", swing(tmp_path, 1.0, 5), *PLAY, "--approach-speed", 0.005)
+    module_ros.until(lambda: abs(loop[-1].position[0] - start) > 1e-3, "the arm to move")
     assert player.stop() == 130
     stopped = seconds(loop[-1].header.stamp)
-    module_ros.until(lambda: seconds(loop[-1].header.stamp) > stopped + 1)
+    module_ros.until(lambda: seconds(loop[-1].header.stamp) > stopped + 3)
     assert abs(loop[-1].velocity[0]) < 1e-6
 
 

@@ -36,6 +36,7 @@ DECLARED = (
         ("gravity", [0, 0, 10], [0.0, 0.0, 10.0]),
         ("joints", [""], []),
         ("kp", [], None),
+        ("kp", "null", None),
         ("scale", [], 1.0),
     ],
 )
