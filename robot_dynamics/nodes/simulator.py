@@ -39,9 +39,8 @@ class Simulator(RobotNode):
         settings = self.settings
         arguments = xacro_arguments(settings["xacro_args"])
         model = load_model(description, settings["gravity"], settings["floating_base"], arguments)
-        settings["joints"] = settings["joints"] or scene_of(model, settings["scene"]).actuated(
-            model
-        )
+        if not settings["joints"]:
+            settings["joints"] = scene_of(model, settings["scene"]).actuated(model)
         return model
 
     def setup(self) -> None:
@@ -69,6 +68,9 @@ class Simulator(RobotNode):
             f"simulating '{self.model.name}' at {1 / self._plant.dt:g} Hz, "
             + ("in lock-step" if self.settings["lockstep"] else "in real time")
         )
+
+    def last_output(self) -> None:
+        self._paused = True
 
     def _serve_gripper(self) -> None:
         self._gripper = None
@@ -102,6 +104,8 @@ class Simulator(RobotNode):
 
     def _on_command(self, parts: Parts, answered: int | None) -> None:
         pace = self._pace
+        if "position" in parts:
+            parts = {**parts, "position": self._states.unwrapped(parts["position"])}
         if isinstance(pace, RealTime):
             self._plant.command(**parts)
         elif not self._paused and pace.accepts(answered, time.monotonic_ns()):
@@ -161,9 +165,9 @@ class Simulator(RobotNode):
         return response
 
     def _health(self) -> Health:
-        pace = self._pace
-        is_timed = isinstance(pace, RealTime) and not self._paused
-        lag = pace.lag(time.monotonic_ns()) / 1e9 if is_timed and isinstance(pace, RealTime) else 0
+        lag = 0.0
+        if isinstance(self._pace, RealTime) and not self._paused:
+            lag = self._pace.lag(time.monotonic_ns()) / 1e9
         values = {"time": self._plant.time, "lag": lag, "ignored_commands": self._commands.ignored}
         if self.settings["discovery_time"] and self.count_publishers(TOPIC) > 1:
             problem = f"another node publishes {TOPIC} too: stop one of the two"

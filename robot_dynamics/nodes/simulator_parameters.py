@@ -11,7 +11,6 @@ from robot_dynamics.nodes.parameters import FLOATS, PER_JOINT, ROBOT_PARAMETERS,
 from robot_dynamics.simulation.imperfections import PRESETS, Imperfections, amounts
 from robot_dynamics.simulation.motors import Hardware
 from robot_dynamics.simulation.plant import Plant
-from robot_dynamics.simulation.scene_file import scene_of
 
 _IMPERFECTIONS = tuple(
     Parameter(
@@ -105,7 +104,7 @@ def plant_of(model: Model, joints: list[str], settings: Settings) -> Plant:
         dt=round(settings["time_step"], 9),
         imperfections=_imperfections(model, joints, settings),
         seed=settings["seed"],
-        scene=scene_of(model, settings["scene"]),
+        scene=settings["scene"],
         hardware=Hardware(settings["hardware"], **driver),  # type: ignore[arg-type]
         brakes=settings["brakes"],
     )

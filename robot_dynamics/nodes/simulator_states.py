@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from array import array
+from collections.abc import Sequence
 
 import numpy as np
 from nav_msgs.msg import Odometry
@@ -57,6 +58,15 @@ class StateTopics:
         """Publish what was last taken."""
         for publisher, message in self._outlets:
             publisher.publish(message)
+
+    def unwrapped(self, targets: Sequence[float]) -> list[float]:
+        """Return commanded positions with each wrapped joint's in the turn that it is in."""
+        plant, nearest = self._plant, list(targets)
+        for name in (plant.model.joint_names[joint] for joint in self._wrapped):
+            if name in plant.joints:
+                k, angle = plant.joints.index(name), plant.q[plant.model.q_index(name)]
+                nearest[k] = angle + math.remainder(targets[k] - angle, math.tau)
+        return nearest
 
     def _fill(self, odometry: Odometry) -> None:
         """The pose is in the frame of the floating joint, and the twist in the base's own."""

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.kernel import compile_kernel
 from robot_dynamics.compiler.scalar import maximum, minimum, select, sqrt
+from robot_dynamics.control.each_joint import clamp
 from robot_dynamics.featherstone.vectors import Mat3, Vec3
 
 _MOST_SWEEPS = 100
@@ -65,11 +66,6 @@ class Solution(NamedTuple):
     joint_speeds: Array
     """Each joint's velocity by its own law: exactly zero where it sticks."""
     servo_impulses: Array
-
-
-def clamp(x: Any, low: Any, high: Any) -> Any:
-    """Return the scalar nearest to x from `low` to `high`."""
-    return minimum(maximum(x, low), high)
 
 
 def chunks(values: Sequence[Any], size: int) -> list[Sequence[Any]]:

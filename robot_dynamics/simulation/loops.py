@@ -11,7 +11,7 @@ from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.simulation.constraints import Constraints, pseudo_inverse
 from robot_dynamics.simulation.scene import Scene
-from robot_dynamics.simulation.scene_file import scene_of
+from robot_dynamics.simulation.scene_file import SceneSource, scene_of
 from robot_dynamics.simulation.vectors import finite_vector
 
 _CLOSED = 1e-12
@@ -27,9 +27,8 @@ class ClosedLoops:
     As in `Dynamics`, friction is left out. Redundant rows, as a planar loop has, do no harm.
     """
 
-    def __init__(self, model: Model, scene: Scene | None = None) -> None:
-        scene = scene_of(model) if scene is None else scene
-        scene.check(model)
+    def __init__(self, model: Model, scene: SceneSource = None) -> None:
+        scene = scene_of(model, scene)
         if not scene.loops:
             raise InputError(f"robot '{model.name}' has no loops: declare them in its scene")
         self.model = model

@@ -12,10 +12,11 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.kernel import compile_kernel
+from robot_dynamics.control.each_joint import clamp
 from robot_dynamics.control.hardware import PROFILES
 from robot_dynamics.errors import InputError, did_you_mean
 from robot_dynamics.model.model import Model
-from robot_dynamics.simulation.gauss_seidel import chunks, clamp
+from robot_dynamics.simulation.gauss_seidel import chunks
 from robot_dynamics.simulation.imperfections import Imperfections, PerJoint
 from robot_dynamics.simulation.vectors import finite_vector
 

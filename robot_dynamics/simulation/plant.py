@@ -22,7 +22,7 @@ from robot_dynamics.simulation.imperfections import Imperfections
 from robot_dynamics.simulation.mechanics import Mechanics
 from robot_dynamics.simulation.motors import Hardware, Motors
 from robot_dynamics.simulation.scene import Scene
-from robot_dynamics.simulation.scene_file import scene_of
+from robot_dynamics.simulation.scene_file import SceneSource, scene_of
 from robot_dynamics.simulation.sensors import Reading, Sensors
 from robot_dynamics.simulation.start_pose import StartPose, start_pose
 from robot_dynamics.simulation.vectors import finite_vector
@@ -46,7 +46,7 @@ class Plant:
         dt: float = 1e-3,
         imperfections: Imperfections | None = None,
         seed: int = 0,
-        scene: Scene | None = None,
+        scene: SceneSource = None,
         hardware: Hardware | str | None = None,
         brakes: bool = True,
     ) -> None:
@@ -54,9 +54,10 @@ class Plant:
             raise InputError(f"the time step must be above 0, not {dt}")
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise InputError(f"the seed must be a whole number, 0 or more, not {seed!r}")
+        if not isinstance(imperfections, Imperfections | None):
+            raise InputError(f"give Imperfections, such as realistic(model), not {imperfections!r}")
         self.model, self.dt = model, float(dt)
-        self.scene = scene_of(model) if scene is None else scene
-        self.scene.check(model)
+        self.scene = scene_of(model, scene)
         self.joints = _commanded(model, self.scene, joints)
         self._flaws, self._seed, self._brakes = imperfections or Imperfections(), seed, brakes
         self._hardware = (
@@ -189,10 +190,11 @@ class Plant:
 
 def _commanded(model: Model, scene: Scene, joints: Sequence[str] | None) -> list[str]:
     actuated = scene.actuated(model)
-    for index, name in enumerate(joints or ()):
+    chosen = actuated if joints is None else [joints] if isinstance(joints, str) else list(joints)
+    for index, name in enumerate(chosen):
         model.v_index(name)
         if name not in actuated:
             raise InputError(f"joint '{name}' has no motor. These have: {', '.join(actuated)}")
-        if name in list(joints or ())[:index]:
+        if name in chosen[:index]:
             raise InputError(f"joint '{name}' is listed twice")
-    return actuated if joints is None else list(joints)
+    return chosen

@@ -16,6 +16,8 @@ VERSION = 1
 SUFFIX = ".scene.yaml"
 _LISTS = {"planes": Plane, "spheres": Sphere, "loops": Loop}
 
+SceneSource = Scene | str | os.PathLike[str] | None
+
 
 def load_scene(path: str | os.PathLike[str]) -> Scene:
     """Return the scene in a YAML file."""
@@ -29,8 +31,16 @@ def load_scene(path: str | os.PathLike[str]) -> Scene:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from None
 
 
-def scene_of(model: Model, path: str | os.PathLike[str] | None = None) -> Scene:
-    """Return the scene in `path`, else the one in NAME.scene.yaml beside NAME.urdf, else none."""
+def scene_of(model: Model, path: SceneSource = None) -> Scene:
+    """Return the scene in `path`, else the one in NAME.scene.yaml beside NAME.urdf, else none.
+
+    A `Scene` is taken as it is. Either way it is checked against the model.
+    """
+    if not isinstance(model, Model):
+        raise InputError(f"this takes a Model, not a {type(model).__name__}: use load_model")
+    if isinstance(path, Scene):
+        path.check(model)
+        return path
     if not path:
         path = re.sub(r"(\.urdf)?(\.xacro)?( \(.*\))?$", "", model.origin) + SUFFIX
         if not os.path.isfile(path):

@@ -159,6 +159,24 @@ def test_named_commands_are_matched_by_name_and_reach_the_motors_own_loop(ros):
     assert list(state.effort) == pytest.approx([1.0, 2.0 + 10 * 1.0], abs=1e-3)
 
 
+def test_a_motors_own_loop_takes_three_arrays_and_a_wrapped_target(ros):
+    motor = {"hardware": "motor_pd", "motor_kp": 10, "motor_kd": 2}
+    turned = {"initial_positions": [2 * math.tau], "wrap_continuous": True}
+    ros.start("simulator", {**LOCKSTEP, "robot": "pendulum", **motor, **turned})
+    position, velocity = (
+        ros.publisher(Float64MultiArray, f"{field}_controller/commands")
+        for field in ("position", "velocity")
+    )
+
+    def law(_):
+        position.publish(Float64MultiArray(data=[0.1]))
+        velocity.publish(Float64MultiArray(data=[0.25]))
+        return [rigs.G]
+
+    effort = Driver(ros).drive(1, law).effort[0]
+    assert effort == pytest.approx(rigs.G + 10 * 0.1 + 2 * 0.25, abs=0.01)
+
+
 def test_a_floating_base_publishes_its_fall_as_odometry(ros):
     sideways = [math.sqrt(0.5), 0.0, 0.0, math.sqrt(0.5)]
     settings = {"floating_base": True, "initial_base_pose": [1.0, 2.0, 3.0, *sideways]}

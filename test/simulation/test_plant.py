@@ -166,6 +166,8 @@ def test_a_singular_robot_is_refused_by_joint():
         (lambda m: Plant(m, {"joint2": 2.0}), "'joint2' cannot start at 2: its limits are 0.2"),
         (lambda m: Plant(m, {"joint3": 0.0}), "joint 'joint3' is not in robot"),
         (lambda m: Plant(m, [0.0]), r"q0 must have shape \(2,\), not \(1,\)"),
+        (lambda m: Plant("polar"), "use load_model"),
+        (lambda m: Plant(m, imperfections="realistic"), r"such as realistic\(model\)"),
         (lambda m: Plant(m, dt=0), "time step"),
         (lambda m: Plant(m, seed=-1), "seed"),
         (lambda m: Plant(m, joints=["joint1", "joint1"]), "listed twice"),
