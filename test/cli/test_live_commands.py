@@ -73,11 +73,11 @@ def test_a_file_is_approached_and_played(loop, module_ros, cli, tmp_path):
 
 def test_ctrl_c_stops_the_arm(loop, module_ros, tmp_path):
     start = loop[-1].position[0]
-    player = module_ros.run("play", swing(tmp_path, 1.0, 5), *PLAY, "--approach-speed", 0.005)
+    player = module_ros.run("play", swing(tmp_path, 1.0, 20), *PLAY, "--approach-speed", 0.05)
     module_ros.until(lambda: abs(loop[-1].position[0] - start) > 1e-3, "the arm to move")
     assert player.stop() == 130
     stopped = seconds(loop[-1].header.stamp)
-    module_ros.until(lambda: seconds(loop[-1].header.stamp) > stopped + 3)
+    module_ros.until(lambda: seconds(loop[-1].header.stamp) > stopped + 2)
     assert abs(loop[-1].velocity[0]) < 1e-6
 
 
