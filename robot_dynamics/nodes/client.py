@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -27,6 +28,7 @@ from robot_dynamics.nodes.stamps import duration_message
 T = TypeVar("T")
 
 _POLL = 0.02
+_ASK_AGAIN = 3.0
 # States wait here between polls, so that listening takes little from the control loop's cores.
 _BACKLOG = QoSProfile(depth=4096, reliability=ReliabilityPolicy.BEST_EFFORT)
 
@@ -78,12 +80,16 @@ class Client:
         return value
 
     def call(self, service_type: type, name: str, request: Any, timeout: float) -> Any:
-        """Call a service and return its response."""
+        """Call a service that may harmlessly be called twice, and return its response."""
         client = self.node.create_client(service_type, name)
         self.require(client.service_is_ready, timeout, f"nothing serves {name}")
-        future = client.call_async(request)
-        self.require(future.done, timeout, f"{name} did not answer in {timeout:g} s")
-        return future.result()
+        # A server that has not yet discovered this client drops its answer.
+        futures = []
+        for _ in range(math.ceil(timeout / _ASK_AGAIN)):
+            futures.append(client.call_async(request))
+            if answered := self.wait(lambda: [f for f in futures if f.done()], _ASK_AGAIN):
+                return answered[0].result()
+        raise RobotDynamicsError(f"{name} did not answer in {timeout:g} s")
 
     def record(self, topic: str) -> list[Arrival]:
         """Return a list that grows by every joint state on a topic."""

@@ -67,6 +67,8 @@ def _spin(node: Node, told_to_end: Callable[[], bool]) -> None:
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     stopped = threading.Event()
+    # `executor.wake` does not make `spin_once` return; a callback does.
+    nudge = node.create_guard_condition(lambda: None)
 
     def guarded(work: Callable[[], None]) -> bool:
         try:
@@ -94,7 +96,7 @@ def _spin(node: Node, told_to_end: Callable[[], bool]) -> None:
     leaving.join(max(0.0, deadline - time.monotonic()))
 
     stopped.set()
-    executor.wake()
+    nudge.trigger()
     serving.join(_LAST_OUTPUT_TIMEOUT)
     guarded(node.final_output)
     time.sleep(_FLUSH_TIME)
