@@ -9,6 +9,7 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from robot_dynamics.nodes import bringup
+from robot_dynamics.nodes.hot_loop import HiddenFromExecutor
 from robot_dynamics.nodes.stamps import seconds
 
 PATIENT = ("--timeout", 60)
@@ -16,15 +17,22 @@ PLAY = ("--controller", "/left/dynamics_controller", "--approach-speed", 1, *PAT
 
 
 @pytest.fixture(scope="module")
-def loop(module_ros):
+def state(module_ros):
     arguments = {"robot": "two_link", "rate": "200", "lockstep": "true", "state_timeout": "60"}
     nodes = bringup.simulated(arguments)
     for name, wiring in nodes.items():
         module = name.removeprefix("dynamics_")
         module_ros.start(module, wiring.parameters, "left", wiring.remappings)
-    states = module_ros.listen(JointState, "left/joint_states")
-    module_ros.until(lambda: states and seconds(states[-1].header.stamp) > 1.1, "a closed loop")
-    return states
+    # Taken on demand: a callback for each state would slow the commands, which run in this process.
+    states = module_ros.node.create_subscription(
+        JointState, "left/joint_states", lambda _: None, 1, callback_group=HiddenFromExecutor()
+    )
+
+    def newest():
+        return module_ros.until(lambda: states.handle.take_message(JointState, False), "a state")[0]
+
+    module_ros.until(lambda: seconds(newest().header.stamp) > 1.1, "a closed loop")
+    return newest
 
 
 def swing(folder, height, duration):
@@ -38,7 +46,7 @@ def swing(folder, height, duration):
     return path
 
 
-def test_preflight_hears_a_live_robot_and_notices_a_model_that_is_too_heavy(loop, cli):
+def test_preflight_hears_a_live_robot_and_notices_a_model_that_is_too_heavy(state, cli):
     words = ["preflight", "two_link", "--topic", "left/joint_states", "--duration", 1, *PATIENT]
     outcome = cli(*words, "--effort-scale", 0.5, "--json")
     findings = {finding["check"]: finding for finding in outcome.json["findings"]}
@@ -48,7 +56,7 @@ def test_preflight_hears_a_live_robot_and_notices_a_model_that_is_too_heavy(loop
     assert "use_sim_time" in findings["clock"]["text"]
 
 
-def test_preflight_and_play_say_when_nobody_is_there(loop, cli, tmp_path):
+def test_preflight_and_play_say_when_nobody_is_there(state, cli, tmp_path):
     outcome = cli("preflight", "two_link", "--timeout", 0.2)
     assert outcome.code == 1 and "nothing came on joint_states" in outcome.out
     outcome = cli("play", swing(tmp_path, 0.1, 1), "--timeout", 0.2)
@@ -56,32 +64,32 @@ def test_preflight_and_play_say_when_nobody_is_there(loop, cli, tmp_path):
     assert cli("preflight", "two_link", "--topic", "no way").code == 2
 
 
-def test_a_file_that_is_too_fast_moves_nothing_and_says_why(loop, cli, tmp_path):
-    before = loop[-1].position
+def test_a_file_that_is_too_fast_moves_nothing_and_says_why(state, cli, tmp_path):
+    before = state().position
     outcome = cli("play", swing(tmp_path, 2.0, 0.05), *PLAY)
     assert outcome.code == 1 and "joint 'joint1' would need" in outcome.out
-    assert list(loop[-1].position) == pytest.approx(list(before), abs=1e-6)
+    assert list(state().position) == pytest.approx(list(before), abs=1e-6)
 
 
-def test_a_file_is_approached_and_played(loop, module_ros, cli, tmp_path):
+def test_a_file_is_approached_and_played(state, module_ros, cli, tmp_path):
     outcome = cli("play", swing(tmp_path, 0.3, 1), *PLAY, "--json", "--plot", tmp_path / "p.png")
     report = outcome.json
     assert outcome.code == 0 and report["succeeded"] and report["largest_error"] < 1e-3
-    module_ros.until(lambda: list(loop[-1].position) == pytest.approx([0.5, 0.1], abs=1e-3))
+    module_ros.until(lambda: list(state().position) == pytest.approx([0.5, 0.1], abs=1e-3))
     assert (tmp_path / "p.png").exists()
 
 
-def test_ctrl_c_stops_the_arm(loop, module_ros, tmp_path):
-    start = loop[-1].position[0]
+def test_ctrl_c_stops_the_arm(state, module_ros, tmp_path):
+    start = state().position[0]
     player = module_ros.run("play", swing(tmp_path, 1.0, 20), *PLAY, "--approach-speed", 0.05)
-    module_ros.until(lambda: abs(loop[-1].position[0] - start) > 1e-3, "the arm to move")
+    module_ros.until(lambda: abs(state().position[0] - start) > 1e-3, "the arm to move")
     assert player.stop() == 130
-    stopped = seconds(loop[-1].header.stamp)
-    module_ros.until(lambda: seconds(loop[-1].header.stamp) > stopped + 2)
-    assert abs(loop[-1].velocity[0]) < 1e-6
+    stopped = seconds(state().header.stamp)
+    module_ros.until(lambda: seconds(state().header.stamp) > stopped + 2)
+    assert abs(state().velocity[0]) < 1e-6
 
 
-def test_an_idle_controller_is_not_played_to(loop, module_ros, cli, tmp_path):
+def test_an_idle_controller_is_not_played_to(state, module_ros, cli, tmp_path):
     assert module_ros.call(Trigger, "/left/dynamics_controller/stop").success
     outcome = cli("play", swing(tmp_path, 0.1, 1), *PLAY)
     assert outcome.code == 2 and "call /left/dynamics_controller/start" in outcome.err
