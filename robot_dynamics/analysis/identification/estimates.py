@@ -7,11 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from robot_dynamics.analysis.identification.pseudo_inertia import (
-    homogeneous,
-    parameters_of,
-    pseudo_inertia,
-)
 from robot_dynamics.analysis.identification.unknowns import (
     DRIVE_TERMS,
     INERTIAL_NAMES,
@@ -21,6 +16,11 @@ from robot_dynamics.analysis.identification.unknowns import (
 from robot_dynamics.arrays import Array
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model
+from robot_dynamics.model.pseudo_inertia import (
+    homogeneous,
+    parameters_of,
+    pseudo_inertia,
+)
 
 TERM_NAMES = dict(
     zip(DRIVE_TERMS, ("coulomb_friction", "viscous_friction", "rotor_inertia"), strict=True)

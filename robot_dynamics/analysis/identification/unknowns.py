@@ -8,16 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robot_dynamics.analysis.identification.pseudo_inertia import (
+from robot_dynamics.arrays import Array
+from robot_dynamics.errors import InputError, did_you_mean
+from robot_dynamics.model.inertia import Inertia
+from robot_dynamics.model.model import Model
+from robot_dynamics.model.pseudo_inertia import (
     cloud,
     homogeneous,
     parameters_of,
     pseudo_inertia,
 )
-from robot_dynamics.arrays import Array
-from robot_dynamics.errors import InputError, did_you_mean
-from robot_dynamics.model.inertia import Inertia
-from robot_dynamics.model.model import Model
 from robot_dynamics.model.tool import tool_frame
 from robot_dynamics.model.tree import WORLD
 
