@@ -16,35 +16,46 @@ if TYPE_CHECKING:
     from robot_dynamics.model.loading import load_model
     from robot_dynamics.model.model import Model
     from robot_dynamics.model.urdf_writer import to_urdf
+    from robot_dynamics.simulation.imperfections import Imperfections, realistic
+    from robot_dynamics.simulation.loops import ClosedLoops
+    from robot_dynamics.simulation.plant import Plant
     from robot_dynamics.simulation.rollout import rollout
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `import robot_dynamics` and `--help` stay instant.
 _HOMES = {
+    "ClosedLoops": "simulation.loops",
     "DHLink": "model.denavit_hartenberg",
     "Dynamics": "dynamics.interface",
+    "Imperfections": "simulation.imperfections",
     "Inertia": "model.inertia",
     "Model": "model.model",
+    "Plant": "simulation.plant",
     "cross_check": "dynamics.cross_check",
     "equations": "analysis.equations.derivation",
     "load_model": "model.loading",
     "model_from_dh": "model.denavit_hartenberg",
+    "realistic": "simulation.imperfections",
     "rollout": "simulation.rollout",
     "to_urdf": "model.urdf_writer",
 }
 
 __all__ = [
+    "ClosedLoops",
     "DHLink",
     "Dynamics",
+    "Imperfections",
     "Inertia",
     "Model",
+    "Plant",
     "RobotDynamicsError",
     "RobotDynamicsWarning",
     "cross_check",
     "equations",
     "load_model",
     "model_from_dh",
+    "realistic",
     "rollout",
     "to_urdf",
 ]
