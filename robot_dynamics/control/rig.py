@@ -12,7 +12,7 @@ from robot_dynamics.control.checked_dynamics import CheckedDynamics
 from robot_dynamics.control.gains import Gains, joint_inertias
 from robot_dynamics.control.hardware import PROFILES
 from robot_dynamics.control.joints import Joints
-from robot_dynamics.errors import ModelError
+from robot_dynamics.errors import InputError, ModelError
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.spline import Sample
 
@@ -56,6 +56,8 @@ class Rig:
     def __init__(self, model: Model, settings: Settings, dynamics: CheckedDynamics) -> None:
         self.model, self.settings, self.dynamics = model, settings, dynamics
         self.joints = Joints(model, settings)
+        if settings.tool_frame:
+            model.frame(settings.tool_frame)
         self.profile = PROFILES[settings.hardware]
         self.gains = Gains.of(self.joints, settings.rate)
         self.period = 1 / settings.rate
@@ -66,6 +68,14 @@ class Rig:
         self._refuse_massless(dynamics.featherstone.mass_matrix(q))
         self.mass_matrix = dynamics.featherstone.mass_matrix
         self.inertias = joint_inertias(model.nv, tuple(self.joints.index.tolist()))
+
+    def require_own_feedback(self, what: str) -> None:
+        """Refuse `what` on motors that close their own loop."""
+        if self.profile.motor_pd:
+            raise InputError(
+                f"{what} needs the whole motor effort, and with hardware 'motor_pd' the motors add "
+                "feedback of their own. Set their gains to 0 and use hardware 'effort'"
+            )
 
     def _refuse_massless(self, mass_matrix: Array) -> None:
         own = self.joints.pick(np.diag(mass_matrix))

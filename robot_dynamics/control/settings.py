@@ -15,10 +15,15 @@ from robot_dynamics.errors import InputError, did_you_mean
 
 PerJoint = float | Sequence[float]
 """One number for all commanded joints, or one for each."""
+PerAxis = float | Sequence[float]
+"""One number for x, y and z, or one for each."""
+Box = Sequence[float]
+_NUMERIC = ("float", "PerJoint", "PerAxis", "Box")
+_SLOWEST_MODEL = 20.0
 
 
 def _setting(default: Any, description: str, unit: str = "", **rules: Any) -> Any:
-    """Declare a setting. The rules are `low`, `high`, `positive`, `choices` and `live`."""
+    """Declare a setting. The rules are `low`, `high`, `positive`, `choices`, `length`, `live`."""
     return field(default=default, metadata={"description": description, "unit": unit, **rules})
 
 
@@ -110,6 +115,156 @@ class Settings:
         live=True,
     )
 
+    model_rate: float = _setting(
+        0.0,
+        "In `computed_torque`: how often the model is evaluated. 0: on every tick. Otherwise at "
+        "least 20.",
+        "Hz",
+        low=0,
+        live=True,
+    )
+    adapt_links: bool = _setting(
+        False,
+        "In `adaptive`: learn every link and rotor, besides the payload and the friction.",
+        live=True,
+    )
+    adaptation_rate: float | None = _setting(
+        None,
+        "In `adaptive`: how fast an error in the model is learned. Unset: a quarter of "
+        "`bandwidth`.",
+        "1/s",
+        high=20,
+        positive=True,
+        live=True,
+    )
+    adaptation_dead_zone: PerJoint = _setting(
+        0.001,
+        "In `adaptive`: the error at rest from which nothing is learned.",
+        "rad",
+        low=0,
+        live=True,
+    )
+
+    tool_frame: str = _setting(
+        "",
+        "The link that Cartesian modes and pose targets move. Empty: the end of the arm.",
+        live=True,
+    )
+    posture_bandwidth: PerJoint | None = _setting(
+        None,
+        "In Cartesian modes: the natural frequency of the null space. Unset: `bandwidth`.",
+        "rad/s",
+        low=0,
+        high=1000,
+        live=True,
+    )
+    joint_stiffness: PerJoint | None = _setting(
+        None,
+        "In `joint_impedance`. Unset: from `bandwidth` and the inertia.",
+        "N m/rad",
+        low=0,
+        high=1000000.0,
+        live=True,
+    )
+    linear_stiffness: PerAxis | None = _setting(
+        None,
+        "In `cartesian_impedance`. Unset: from `bandwidth` and the inertia, at most 2000.",
+        "N/m",
+        low=0,
+        high=1000000.0,
+        live=True,
+    )
+    angular_stiffness: PerAxis | None = _setting(
+        None,
+        "In `cartesian_impedance`. Unset: from `bandwidth` and the inertia, at most 100.",
+        "N m/rad",
+        low=0,
+        high=100000.0,
+        live=True,
+    )
+    stiffness_axes: str = _setting(
+        "base", "Whose axes those two are along.", choices=("base", "tool"), live=True
+    )
+    stiffness_ramp_time: float = _setting(
+        0.5, "How long a change of stiffness takes.", "s", low=0.01, live=True
+    )
+    max_force: float = _setting(
+        100.0,
+        "In `cartesian_impedance`: the largest force of the spring and the damper.",
+        "N",
+        high=1000000.0,
+        positive=True,
+        live=True,
+    )
+    max_torque: float = _setting(
+        10.0, "The same for their moment.", "N m", high=1000000.0, positive=True, live=True
+    )
+    max_joint_effort: PerJoint | None = _setting(
+        None,
+        "The same for each joint in `joint_impedance`. Unset: half its effort limit.",
+        "N m",
+        positive=True,
+        live=True,
+    )
+    max_target_distance: float = _setting(
+        0.1,
+        "In impedance modes: a reference further away pulls no harder.",
+        "m",
+        high=100,
+        positive=True,
+        live=True,
+    )
+    max_target_angle: float = _setting(
+        0.5, "The same for an angle.", "rad", high=100, positive=True, live=True
+    )
+    workspace: Box | None = _setting(
+        None,
+        "The box that pose targets and `cartesian_impedance` keep the tool in: the lowest x, y "
+        "and z in the root link, then the highest.",
+        "m",
+        length=6,
+    )
+
+    stream_speed: PerJoint | None = _setting(
+        None,
+        "The top speed towards streamed targets. Unset: 80% of the joint's limit, at most 2.",
+        "rad/s",
+        positive=True,
+        live=True,
+    )
+    stream_acceleration: PerJoint | None = _setting(
+        None,
+        "The top acceleration towards them. Unset: what half of the spare effort gives, at most "
+        "10.",
+        "rad/s²",
+        high=10000.0,
+        positive=True,
+        live=True,
+    )
+    stream_tool_speed: float = _setting(
+        0.5,
+        "The tool's top speed towards a pose. It turns at 4 rad/s for each m/s.",
+        "m/s",
+        high=100,
+        positive=True,
+        live=True,
+    )
+    stream_tool_acceleration: float = _setting(
+        3.0,
+        "The tool's top acceleration towards a pose.",
+        "m/s²",
+        high=1000.0,
+        positive=True,
+        live=True,
+    )
+    stream_timeout: float = _setting(
+        1.0,
+        "How long after its last target a stream brakes and holds.",
+        "s",
+        positive=True,
+        live=True,
+    )
+
     state_timeout: float | None = _setting(
         None,
         "The longest gap between good joint states. Unset: 0.2, or 2 in simulated time.",
@@ -156,10 +311,21 @@ class Settings:
                 if value not in choices:
                     hint = did_you_mean(value, choices)
                     raise InputError(f"'{declared.name}' cannot be '{value}'. {hint}")
-            elif value is not None and str(declared.type).startswith(("float", "PerJoint")):
+            elif value is not None and str(declared.type).startswith(_NUMERIC):
                 _check_numbers(declared.name, value, rules)
         if not np.all(np.abs(self.effort_scale) >= 1e-9):
             raise InputError(f"'effort_scale' cannot be 0, as it is in {self.effort_scale}")
+        if 0 < self.model_rate < _SLOWEST_MODEL:
+            raise InputError(
+                f"'model_rate' must be 0, or {_SLOWEST_MODEL:g} Hz or more, not {self.model_rate}"
+            )
+        for name in ("linear_stiffness", "angular_stiffness"):
+            if np.shape(value := getattr(self, name)) not in ((), (3,)):
+                raise InputError(f"'{name}' takes one number, or three for x, y and z, not {value}")
+        if (box := self.workspace) is not None and not (
+            np.shape(box) == (6,) and np.less(box[:3], box[3:]).all()
+        ):
+            raise InputError(f"'workspace' is the lowest x, y and z, then higher ones, not {box}")
 
 
 def _check_numbers(name: str, value: Any, rules: Any) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from robot_dynamics.control.checked_dynamics import CheckedDynamics
 from robot_dynamics.control.laws import MODES
+from robot_dynamics.control.laws.dual_rate import DualRate
 from robot_dynamics.control.laws.fault_hold import FaultHold
 from robot_dynamics.control.monitors import Monitors
 from robot_dynamics.control.output_stage import OutputStage
@@ -18,7 +19,8 @@ class Setup:
 
     def __init__(self, model: Model, settings: Settings, dynamics: CheckedDynamics) -> None:
         self.rig = rig = Rig(model, settings, dynamics)
-        self.law = MODES[settings.mode](rig)
+        dual_rate = settings.mode == "computed_torque" and settings.model_rate
+        self.law = DualRate(rig) if dual_rate else MODES[settings.mode](rig)
         self.hold = FaultHold(rig)
         self.soft_limits = SoftLimits(rig)
         self.monitors = Monitors(rig)

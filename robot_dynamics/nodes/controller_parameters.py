@@ -12,10 +12,18 @@ from robot_dynamics.control.each_joint import UNBOUNDED
 from robot_dynamics.control.joints import Joints
 from robot_dynamics.control.settings import Settings as ControlSettings
 from robot_dynamics.errors import InputError
-from robot_dynamics.nodes.parameters import PER_JOINT, ROBOT_PARAMETERS, Parameter, Settings
+from robot_dynamics.nodes.parameters import (
+    FLOATS,
+    PER_AXIS,
+    PER_JOINT,
+    ROBOT_PARAMETERS,
+    Parameter,
+    Settings,
+)
 from robot_dynamics.nodes.watchdog_parameters import HAND_OVER_PARAMETERS
 
 _KINDS: dict[str, type | str] = {"PerJoint": PER_JOINT, "float": float, "bool": bool, "str": str}
+_KINDS |= {"PerAxis": PER_AXIS, "Box": FLOATS}
 _DECLARED = [declared for declared in fields(ControlSettings) if declared.metadata]
 
 

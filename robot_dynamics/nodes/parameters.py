@@ -14,6 +14,7 @@ from robot_dynamics.errors import InputError, did_you_mean
 FLOATS = "list of numbers"
 STRINGS = "list of names"
 PER_JOINT = "number, or one per joint"
+PER_AXIS = "number, or one per axis"
 
 _KIND_NAMES = {bool: "true or false", int: "whole number", float: "number", str: "text"}
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
@@ -62,7 +63,7 @@ class Parameter:
         # `ros2 param dump` writes an unset parameter as null, which ROS reads back as text.
         if value is None or (self.default is None and value == "null"):
             return None if self.default is None else self.checked(self.default)
-        if self.kind in (float, PER_JOINT):
+        if self.kind in (float, PER_JOINT, PER_AXIS):
             return self._checked_number(value)
         if self.kind is int and type(value) in (int, float):
             if not self._checked_number(value).is_integer():

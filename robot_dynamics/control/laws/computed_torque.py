@@ -22,18 +22,23 @@ class ComputedTorque(TrackingLaw):
 
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
-        self._acceleration = each_joint(_acceleration, rig.joints.count)
+        self.acceleration = each_joint(_acceleration, rig.joints.count)
 
     def step(self, tick: Tick, memory: Array) -> tuple[Array, Array]:
         if not self.feeds_back:
             return self.feedforward(tick, tick.v, tick.reference.a), memory
-        gains, joints = self.rig.gains, self.rig.joints
-        acceleration = self._acceleration(
+        gains = self.rig.gains
+        acceleration = self.acceleration(
             tick.position, tick.velocity, *tick.reference, gains.stiffness, gains.damping
         )
         effort = self.feedforward(tick, tick.v, acceleration)
+        return self.with_integral(tick, effort, memory)
+
+    def with_integral(self, tick: Tick, effort: Array, memory: Array) -> tuple[Array, Array]:
+        """Return the effort with integral action, and the next memory."""
         if not self.integrates:
             return effort, self.no_effort
+        gains, joints = self.rig.gains, self.rig.joints
         pull = joints.spread(gains.stiffness * (tick.reference.q - tick.position))
         memory = self.integrated(tick, memory, joints.pick(tick.mass_matrix.dot(pull)))
         return effort + memory, memory

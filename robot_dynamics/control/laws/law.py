@@ -39,3 +39,7 @@ class Law(ABC, Generic[Memory]):
     def published(self, memory: Memory) -> dict[str, Array]:
         """Return values for the user to watch, by name."""
         return {}
+
+    def warning(self, memory: Memory) -> str:
+        """Say how the law departs from its settings, if it does."""
+        return ""

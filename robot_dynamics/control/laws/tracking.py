@@ -8,10 +8,11 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.scalar import Scalar
 from robot_dynamics.control.each_joint import clamp, each_joint
 from robot_dynamics.control.laws.friction import friction
-from robot_dynamics.control.laws.law import Law
+from robot_dynamics.control.laws.law import Law, Memory
 from robot_dynamics.control.rig import Rig, Tick
 
-_CREEP = 0.002
+CREEP = 0.002
+"""The reference speed below which its friction fades out."""
 _INTEGRAL_SHARE = 0.3
 
 
@@ -20,14 +21,36 @@ def _half_a_tick_on(q: Scalar, v: Scalar, *, period: Scalar) -> Scalar:
 
 
 def _with_friction(rigid: Scalar, v: Scalar, coulomb: Scalar, viscous: Scalar) -> Scalar:
-    return rigid + friction(v, coulomb, viscous, _CREEP)
+    return rigid + friction(v, coulomb, viscous, CREEP)
 
 
 def _integrated(total: Scalar, spring: Scalar, rate: Scalar, most: Scalar, *, dt: Scalar) -> Scalar:
     return clamp(total + rate * spring * dt, -most, most)
 
 
-class TrackingLaw(Law[Array]):
+class FeedforwardLaw(Law[Memory]):
+    """A law that feeds the model's effort forward."""
+
+    def __init__(self, rig: Rig) -> None:
+        super().__init__(rig)
+        self._period = np.array([rig.period])
+        self._half_a_tick_on = each_joint(_half_a_tick_on, rig.model.nv)
+        self.with_friction = each_joint(_with_friction, rig.joints.count)
+
+    def feedforward(self, tick: Tick, v: Array, acceleration: Array) -> Array:
+        """Return M a + C v + g + friction, for the whole model's v and the commanded joints' a.
+
+        A command lasts a whole tick, so the model is evaluated in the middle of it. Friction is
+        that of the reference: cancelling it at the measured speed would be positive feedback.
+        """
+        joints = self.rig.joints
+        q = self._half_a_tick_on(tick.q, v, self._period)
+        rigid = joints.pick(self.rig.inverse_dynamics(q, v, joints.spread(acceleration)))
+        effort: Array = self.with_friction(rigid, tick.reference.v, joints.coulomb, joints.viscous)
+        return effort
+
+
+class TrackingLaw(FeedforwardLaw[Array]):
     """A law whose memory is the effort that integral action has built up."""
 
     def __init__(self, rig: Rig) -> None:
@@ -39,9 +62,6 @@ class TrackingLaw(Law[Array]):
         self._most = np.where(self._rate > 0, _INTEGRAL_SHARE * joints.effort_limit, 0.0)
         self.integrates = bool(self._rate.any())
         self.no_effort = np.zeros(joints.count)
-        self._period = np.array([rig.period])
-        self._half_a_tick_on = each_joint(_half_a_tick_on, rig.model.nv)
-        self._with_friction = each_joint(_with_friction, joints.count)
         self._integrated = each_joint(_integrated, joints.count)
 
     def begin(self, tick: Tick) -> Array:
@@ -49,18 +69,6 @@ class TrackingLaw(Law[Array]):
 
     def published(self, memory: Array) -> dict[str, Array]:
         return {"integral_effort": memory} if self.integrates else {}
-
-    def feedforward(self, tick: Tick, v: Array, acceleration: Array) -> Array:
-        """Return M a + C v + g + friction, for the whole model's v and the commanded joints' a.
-
-        A command lasts a whole tick, so the model is evaluated in the middle of it. Friction is
-        that of the reference: cancelling it at the measured speed would be positive feedback.
-        """
-        joints = self.rig.joints
-        q = self._half_a_tick_on(tick.q, v, self._period)
-        rigid = joints.pick(self.rig.inverse_dynamics(q, v, joints.spread(acceleration)))
-        effort: Array = self._with_friction(rigid, tick.reference.v, joints.coulomb, joints.viscous)
-        return effort
 
     def integrated(self, tick: Tick, total: Array, spring: Array) -> Array:
         """Return the integral effort after it has taken over a little more of `spring`."""

@@ -1,0 +1,154 @@
+"""Iterative learning: a repeated trajectory gets the effort that the model lacked last time."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.compiler.scalar import Scalar
+from robot_dynamics.control.each_joint import each_joint
+from robot_dynamics.control.laws.friction import friction
+from robot_dynamics.control.laws.tracking import CREEP
+from robot_dynamics.control.lesson import Lesson, context_of
+from robot_dynamics.control.motion import Motion
+from robot_dynamics.control.rig import Rig, Tick
+from robot_dynamics.errors import InputError
+from robot_dynamics.trajectory.spline import Spline
+
+MODES = ("computed_torque", "pd_feedforward", "operational_space")
+_MOST_LESSONS = 32
+_SHORTEST, _LONGEST = 0.1, 120.0
+_FADE_TIME = 0.1
+
+
+def _lacking(sent: Scalar, rigid: Scalar, v_ref: Scalar, dry: Scalar, wet: Scalar) -> Scalar:
+    return sent - rigid - friction(v_ref, dry, wet, CREEP)
+
+
+class _Repeat:
+    """One run of a lesson's trajectory, and what it has shown so far."""
+
+    def __init__(self, lesson: Lesson, motion: Motion, zero: float, records: bool) -> None:
+        self.lesson, self.motion, self.records = lesson, motion, records
+        self._first = zero + lesson.path.start
+        self._spacing, self._last = float(lesson.times[1] - lesson.times[0]), len(lesson.times) - 1
+        self.lacking, self.counts = np.zeros_like(lesson.efforts), np.zeros(len(lesson.times))
+        self.error = 0.0
+        self._slopes = np.diff(lesson.efforts, axis=0, append=lesson.efforts[-1:])
+
+    def place(self, time: float) -> float:
+        """Return where a time lies among the lesson's, which may be outside them."""
+        return (time - self._first) / self._spacing
+
+    def effort(self, time: float) -> Array:
+        """Return the learned effort. Its last value stays while the arm holds the path's end."""
+        k, share = divmod(min(max(self.place(time), 0.0), self._last), 1)
+        effort: Array = self.lesson.efforts[int(k)] + self._slopes[int(k)] * share
+        return effort
+
+
+class Learning:
+    """The lessons of the trajectories that ran while it was armed. None is learned unasked."""
+
+    def __init__(self, joint_count: int) -> None:
+        self._lacking = each_joint(_lacking, joint_count)
+        self.armed = False
+        self.busy = False
+        """Whether `effort` has anything to add or to record."""
+        self._lessons: list[Lesson] = []
+        self._repeat: _Repeat | None = None
+        self._before: Tick | None = None
+        self._applied = self._nothing = np.zeros(joint_count)
+        self._leftover: Array
+        self._fade, self._switched = 0.0, False
+
+    @property
+    def status(self) -> str:
+        """Whether it is armed, and how much it knows."""
+        state = "armed" if self.armed else "frozen" if self._lessons else "off"
+        return f"{state}, trajectories learned: {len(self._lessons)}"
+
+    @property
+    def published(self) -> dict[str, Array]:
+        """The largest error of each repeat of the trajectory that was learned last."""
+        return {"learning_errors": np.array(self._lessons[-1].errors)} if self._lessons else {}
+
+    def arm(self, rig: Rig) -> None:
+        """Learn from every trajectory that runs to its end from now on."""
+        rig.require_own_feedback("learning")
+        if rig.settings.mode not in MODES:
+            raise InputError(
+                f"mode {rig.settings.mode} does not learn: use one of {', '.join(MODES)}"
+            )
+        self.armed = True
+
+    def freeze(self) -> None:
+        """Stop learning, and go on applying what was learned."""
+        self.armed = False
+        if self._repeat:
+            self._repeat.records = False
+
+    def clear(self) -> None:
+        """Stop learning, and forget all of it."""
+        self.armed, self._lessons = False, []
+        self._switch(None)
+
+    def interrupt(self) -> None:
+        """Drop the repeat under way and its effort, when something else smooths the change."""
+        self._repeat, self._before, self._applied = None, None, self._nothing
+        self.busy, self._fade = False, 0.0
+
+    def begin(self, rig: Rig, path: Spline, motion: Motion, zero: float) -> None:
+        """Note that `motion` follows a path whose clock reads zero at that stamp."""
+        lesson = next((each for each in self._lessons if each.is_for(rig, path)), None)
+        records = self.armed and rig.settings.mode in MODES
+        if not lesson and records and _SHORTEST <= path.end - path.start <= _LONGEST:
+            lesson = Lesson.blank(rig, path)
+        self._switch(_Repeat(lesson, motion, zero, records) if lesson else None)
+
+    def adopt(self, rig: Rig) -> None:
+        """Note a new setup, whose effort the drive blends in."""
+        if not self._repeat or self._repeat.lesson.context != context_of(rig):
+            self.interrupt()
+
+    def effort(self, rig: Rig, tick: Tick, sent: Array | None) -> Array:
+        """Return the effort to add. `sent` is the whole effort of the tick before."""
+        if self._repeat and tick.motion is not self._repeat.motion:
+            self._switch(None)
+        repeat = self._repeat
+        if repeat and repeat.records:
+            self._record(rig, repeat, tick, sent)
+        effort = repeat.effort(tick.time + rig.period / 2) if repeat else self._nothing
+        if self._switched:
+            self._leftover, self._fade = self._applied - effort, 1.0
+        if (s := self._fade) > 0:
+            effort = effort + self._leftover * (s * s * (3 - 2 * s))
+            self._fade -= tick.dt / _FADE_TIME
+        self._applied, self._before, self._switched = effort, tick, False
+        if not repeat and self._fade <= 0:
+            self.interrupt()
+        return effort
+
+    def _switch(self, repeat: _Repeat | None) -> None:
+        self._repeat, self._switched = repeat, True
+        self.busy = self.busy or repeat is not None
+
+    def _record(self, rig: Rig, repeat: _Repeat, tick: Tick, sent: Array | None) -> None:
+        """Compare the last tick's effort with what the model says the arm's response took."""
+        before, joints, lesson = self._before, rig.joints, repeat.lesson
+        k = round(repeat.place(tick.time - tick.dt / 2))
+        if before and sent is not None and 0 <= k < len(lesson.times):
+            error = max(map(abs, (tick.reference.q - tick.position).tolist()))
+            repeat.error = max(repeat.error, error)
+            if not tick.saturated:
+                change = tick.v - before.v
+                halfway = ((tick.q + before.q) * 0.5, before.v + change * 0.5, change / tick.dt)
+                rigid = joints.pick(rig.inverse_dynamics(*halfway))
+                drag = (before.reference.v, joints.coulomb, joints.viscous)
+                repeat.lacking[k] += self._lacking(sent, rigid, *drag)
+                repeat.counts[k] += 1
+        if repeat.place(tick.time) >= len(lesson.times) - 1 - 1e-6:
+            repeat.records = False
+            others = [each for each in self._lessons if each is not lesson]
+            learned = lesson.after(rig, repeat.lacking, repeat.counts, repeat.error)
+            self._lessons = [*others, learned][-_MOST_LESSONS:]
