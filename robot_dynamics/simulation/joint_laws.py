@@ -58,6 +58,8 @@ class JointKernels(NamedTuple):
 
     begin: Any
     """(q, v, a, W, impulses, settings, [h]) -> the laws, and the velocity after an Euler step."""
+    hold: Any
+    """(v0, v, impulses, tau, [h]) -> the acceleration, and tau with the impulses spread over h."""
     seat: Any
     """(q0, v0, speeds, q, settings) -> q inside the limits, and at q0 where a joint stuck."""
     stick: Any
@@ -81,6 +83,12 @@ def joint_kernels(nq: int, nv: int, joints: tuple[tuple[int, int], ...]) -> Join
         kicks = [dot([row[j] for _, j in joints], impulses) for row in rows]
         return laws, [v[j] + h * a[j] + kicks[j] for j in range(nv)]
 
+    def hold(v0: Any, v: Any, impulses: Any, tau: Any, step: Any) -> Any:
+        total, h = list(tau), step[0]
+        for (_, j), impulse in zip(joints, impulses, strict=True):
+            total[j] += impulse / h
+        return [(after - before) / h for before, after in zip(v0, v, strict=True)], total
+
     def seat(q0: Any, v0: Any, speeds: Any, q: Any, settings: Any) -> Any:
         seated = list(q)
         for (i, j, s), speed in zip(each(settings), speeds, strict=True):
@@ -100,6 +108,7 @@ def joint_kernels(nq: int, nv: int, joints: tuple[tuple[int, int], ...]) -> Join
     state, settings = {"q": nq, "v": nv}, {"settings": size * n}
     return JointKernels(
         compile_kernel(begin, {**state, "a": nv, "W": nv * nv, "impulses": n, **settings, "h": 1}),
+        compile_kernel(hold, {"v0": nv, "v": nv, "impulses": n, "tau": nv, "h": 1}),
         compile_kernel(seat, {"q0": nq, "v0": nv, "speeds": n, "q": nq, **settings}),
         compile_kernel(stick, {"v": nv, "speeds": n}),
         compile_kernel(survey, {**state, "other": nv, **settings}),

@@ -72,7 +72,6 @@ class Mechanics:
         self._solve = GaussSeidel(
             model.nv, self.v_indices.tolist(), constraints.loop_rows, len(constraints.contacts)
         ).solve
-        self._spread = np.eye(model.nv)[self.v_indices]
         self._still = np.zeros(model.nv)
         self._is_free = is_afloat(model) and not constraints.rows
         self._is_normal = np.arange(constraints.rows) % 3 == 0
@@ -131,7 +130,7 @@ class Mechanics:
                 return
         self._advance(tau, self._dt)
         if not self._never_smooth:
-            self._at_a_stop = bool(np.abs(self.joint_efforts).max(initial=0) > 1e-9)
+            self._at_a_stop = any(self._impulses.tolist())
 
     def _advance(self, tau: Array, h: float) -> None:
         """Take a step h, in halves if the accelerations change too much within it."""
@@ -152,10 +151,10 @@ class Mechanics:
             v += self._impulses[n:] @ start.response
         held = self._solve(v, self._impulses, start.W, laws, start.rows, ahead, frictions, _ROUGH)
 
-        impulse = held.impulses[:n] @ self._spread
+        a_held, tau_held = self._joints.hold(v0, held.v, held.impulses[:n], tau, self._h)
         if has_rows:
-            impulse += held.impulses[n:] @ start.J
-        q, v = self._integrator.step(self.dynamics, q0, v0, (held.v - v0) / h, tau + impulse / h, h)
+            tau_held += held.impulses[n:] @ start.J / h
+        q, v = self._integrator.step(self.dynamics, q0, v0, a_held, tau_held, h)
         if not self._joints.survey(q, v, held.v, table)[1] * h < _LARGEST_SURPRISE:
             if h < self._dt * _SHORTEST_STEP:
                 raise self._diverged(a)

@@ -6,6 +6,7 @@ import json
 import multiprocessing
 import os
 import signal
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
@@ -14,13 +15,14 @@ from pathlib import Path
 
 import numpy as np
 
-from robot_dynamics import __version__
-from robot_dynamics.compiler.fingerprint import digest
+from robot_dynamics.compiler.fingerprint import digest, source_digest
 from robot_dynamics.errors import InputError
 from robot_dynamics.outputs import PathLike, write_text
 from robot_dynamics.simulation.experiment import Experiment
 
 JOURNAL_VERSION = 1
+# How long interrupted workers may run on, in s.
+_GRACE = 0.3
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,13 @@ def run_trial(experiment: Experiment, seed: int) -> Trial:
 
 
 def identity(experiment: Experiment) -> str:
-    """Return a hash of everything that decides a trial's result."""
+    """Return a hash of everything that decides a trial's result, this package's source included."""
     model, move = experiment.model, experiment.move
     robot = [getattr(model, field.name) for field in fields(model) if field.compare]
     points = [table.tobytes() for table in move.tables()]
     rest = experiment.settings, experiment.imperfections, experiment.scene
-    return digest(__version__, robot, list(move.names), points, rest)[:12]
+    code = source_digest(Path(__file__).parents[1])
+    return digest(code, robot, list(move.names), points, rest)[:12]
 
 
 class Journal:
@@ -62,8 +65,8 @@ class Journal:
         first, *lines = text.splitlines()
         if first != header:
             raise InputError(
-                f"'{path}' does not hold trials of this robot, move and settings, so it is left "
-                "as it is: choose another file"
+                f"'{path}' does not hold trials of this robot, move, settings and version, so it "
+                "is left as it is: choose another file"
             )
         self.trials = {trial.seed: trial for trial in map(_parsed, lines) if trial}
         self._is_torn = not text.endswith("\n")
@@ -120,15 +123,23 @@ def local_processes(count: int | None = None) -> Iterator[Executor]:
     before = set(multiprocessing.active_children())
     # Ctrl-C reaches the whole process group, and is for the parent alone to act on.
     deaf = (signal.SIGINT, signal.SIG_IGN)
-    with ProcessPoolExecutor(
-        count or cores, multiprocessing.get_context("spawn"), signal.signal, deaf
-    ) as executor:
-        try:
-            yield executor
-        except BaseException:
-            for worker in set(multiprocessing.active_children()) - before:
-                worker.terminate()
-            raise
+    spawn = multiprocessing.get_context("spawn")
+    executor = ProcessPoolExecutor(count or cores, spawn, signal.signal, deaf)
+
+    def end_workers() -> None:
+        for worker in set(multiprocessing.active_children()) - before:
+            worker.terminate()
+
+    # The pool must drop its cancelled trials first, or it would try to fail them as well.
+    impatience = threading.Timer(_GRACE, end_workers)
+    try:
+        yield executor
+    except BaseException:
+        impatience.start()
+        raise
+    finally:
+        executor.shutdown(cancel_futures=True)
+        impatience.cancel()
 
 
 @contextmanager

@@ -11,7 +11,13 @@ from robot_dynamics.control.waypoints import Waypoints
 from robot_dynamics.errors import InputError
 from robot_dynamics.simulation.experiment import Experiment
 from robot_dynamics.simulation.imperfections import Imperfections
-from robot_dynamics.simulation.trials import Journal, dask_cluster, run_trial, run_trials
+from robot_dynamics.simulation.trials import (
+    Journal,
+    dask_cluster,
+    local_processes,
+    run_trial,
+    run_trials,
+)
 
 REST = [[0.0], [0.0]]
 SWING = Experiment(
@@ -50,12 +56,13 @@ def test_a_failed_trial_costs_no_other_and_is_tried_again(tmp_path):
     assert len({trial.largest_error for trial in Journal(path, SWING).trials.values()}) == 3
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
 def test_finished_trials_survive_an_interruption_and_a_torn_line(tmp_path):
     def interrupt():
         raise KeyboardInterrupt
 
     path = tmp_path / "trials.jsonl"
-    with Spy() as executor, pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt), local_processes(1) as executor:
         run_trials(SWING, range(50), executor, Journal(path, SWING), interrupt)
     path.write_text(path.read_text() + '{"seed": 49, "larg')
     kept = Journal(path, SWING).trials
