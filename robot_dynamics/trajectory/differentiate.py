@@ -7,13 +7,16 @@ is the quasi-optimality rule of Tikhonov and Glasko.
 
 from __future__ import annotations
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.trajectory.smoothers import (
     DEGREE,
-    even_derivative,
+    even_derivatives,
     short_derivative,
     uneven_derivatives,
 )
@@ -39,9 +42,9 @@ def even_step(t: Array) -> float | None:
     return step if np.abs(centred - step * index).max() <= tolerance else None
 
 
-def _noise(t: Array, y: Array) -> float:
+def _noise(t: Array | None, y: Array) -> float:
     """Return the noise's standard deviation, from the differences that cancel any quintic."""
-    times = sliding_window_view(t, DEGREE + 2)
+    times = sliding_window_view(t, DEGREE + 2) if t is not None else np.arange(DEGREE + 2.0)[None]
     gaps = (times[:, :, None] - times[:, None, :]) / (times[:, -1] - times[:, 0])[:, None, None]
     weights = 1 / (gaps + np.eye(DEGREE + 2)).prod(axis=2)
     values = sliding_window_view(y, DEGREE + 2)
@@ -65,15 +68,17 @@ def _half_width(t: Array, y: Array, step: float | None, order: int) -> int:
     """Return the half width, in samples, that best gives this signal's derivative."""
     part = _liveliest(y)
     t, y = t[part], y[part]
+    if not np.ptp(y):
+        return _HALF_WIDTHS[0]
     spacing = (t[-1] - t[0]) / (len(t) - 1)
     widths = [h for h in _HALF_WIDTHS if 2 * h * spacing <= _WIDEST and 6 * h < len(y)]
-    noise = _noise(t if step is None else np.arange(float(len(t))), y)
+    noise = _noise(t if step is None else None, y)
     best, least, previous = _HALF_WIDTHS[0], np.inf, None
     for k, half in enumerate(widths):
         if step is None:
             smooth, derivative = uneven_derivatives(t, y, half, (0, order))
         else:
-            smooth, derivative = (even_derivative(step, y, half, n) for n in (0, order))
+            smooth, derivative = even_derivatives(step, y, half, (0, order))
         if previous is not None:
             change = float(np.std((derivative - previous)[half:-half]))
             if change < least:
@@ -93,16 +98,18 @@ def differentiate(
         return [[short_derivative(t, y, n) for n in orders] for y in signals], t[-1] - t[0]
     step = even_step(t)
     halves = [_half_width(t, y, step, max(orders)) for y in signals]
-    results: dict[int, list[Array]] = {}
-    for half in set(halves):
-        members = [k for k, own in enumerate(halves) if own == half]
-        if step is None:
-            stacked = np.column_stack([signals[k] for k in members])
-            fitted = uneven_derivatives(t, stacked, half, orders)
-            results |= {k: [d[:, i] for d in fitted] for i, k in enumerate(members)}
-        else:
-            for k in members:
-                results[k] = [even_derivative(step, signals[k], half, n) for n in orders]
-    moving = [half for half, y in zip(halves, signals, strict=True) if np.ptp(y)]
-    window = 2 * max(moving, default=_HALF_WIDTHS[0]) * (t[-1] - t[0]) / (len(t) - 1)
+
+    def smooth(members: list[int]) -> dict[int, list[Array]]:
+        first, half = members[0], halves[members[0]]
+        if step is not None:
+            return {first: even_derivatives(step, signals[first], half, orders)}
+        fitted = uneven_derivatives(t, np.column_stack([signals[k] for k in members]), half, orders)
+        return {k: [values[:, i] for values in fitted] for i, k in enumerate(members)}
+
+    groups = [[k] for k in range(len(signals))]
+    if step is None:  # Signals of one width share the work on their spline.
+        groups = [[k for k, own in enumerate(halves) if own == half] for half in set(halves)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = {k: found for part in pool.map(smooth, groups) for k, found in part.items()}
+    window = 2 * max(halves) * (t[-1] - t[0]) / (len(t) - 1)
     return [results[k] for k in range(len(signals))], float(window)

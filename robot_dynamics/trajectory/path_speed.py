@@ -41,8 +41,15 @@ def squared_speeds(grid: Array, bounds: PathBounds) -> Array | None:
     """Return ṡ² at each point, from rest to rest, or None if no timing keeps to the bounds."""
     # The bounds already describe the path. toppra needs one only for its interval.
     interval = toppra.SplineInterpolator(grid[[0, -1]], [[0.0], [1.0]])
-    solver = toppra.algorithm.TOPPRA([_Constraint(bounds)], interval, grid, "seidel")
-    _, speeds, _ = solver.compute_parameterization(0, 0)
-    if speeds is None or not np.isfinite(speeds).all() or not (speeds[1:] + speeds[:-1]).all():
-        return None
-    return np.asarray(speeds**2)
+    # Its tolerances are absolute, so time is scaled to bring ṡ² near 1. Should rounding still
+    # defeat it, another scale rounds differently.
+    pulls = np.maximum(np.abs(bounds.b), np.abs(bounds.a) / grid[-1]).max(axis=1)
+    typical = 1 / np.median(np.maximum(pulls, 1 / bounds.top))
+    for scale in typical * np.array([1, 7, 50, 0.13]):
+        top = np.minimum(bounds.top, 1e4 * typical) / scale
+        scaled = _Constraint(PathBounds(bounds.a * scale, bounds.b * scale, bounds.c, top))
+        solver = toppra.algorithm.TOPPRA([scaled], interval, grid, "seidel")
+        _, speeds, _ = solver.compute_parameterization(0, 0)
+        if speeds is not None and np.isfinite(speeds).all() and (speeds[1:] + speeds[:-1]).all():
+            return np.asarray(speeds**2 * scale)
+    return None

@@ -14,14 +14,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.model.model import Model
-from robot_dynamics.trajectory.friction import friction_torque
+from robot_dynamics.trajectory.efforts import (
+    CORIOLIS,
+    FRICTION,
+    GRAVITY,
+    INERTIAL,
+    TOTAL,
+    effort_terms,
+)
 from robot_dynamics.trajectory.moves import Path, along, require_fixed_base
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
 _GRID = 1000
+_FINEST_GRID = 7000
 _ROUNDS = 25
 _BACK_OFF = 1e-4
 _MOST_SAMPLES = 5_000_000
@@ -108,21 +115,21 @@ def _fastest(
 ) -> Retiming:
     from robot_dynamics.trajectory.path_speed import PathBounds, squared_speeds
 
-    dynamics = Dynamics(model)
+    evaluate = effort_terms(model)
     q, slope, bend = (path(grid, order) for order in range(3))
-    gravity = dynamics.gravity_torque(q)
-    a = dynamics.inverse_dynamics(q, np.zeros_like(q), slope) - gravity
-    b = dynamics.inverse_dynamics(q, slope, bend) - gravity
+    at_unit_speed = evaluate(q, slope, bend)
+    a = evaluate(q, np.zeros_like(q), slope)[:, INERTIAL]
+    b = at_unit_speed[:, INERTIAL] + at_unit_speed[:, CORIOLIS]
     d = model.damping * slope
-    c = gravity + friction_torque(model, slope) - d
+    c = at_unit_speed[:, GRAVITY] + at_unit_speed[:, FRICTION] - d
     if not np.abs(a / efforts).max() > 1e-12:
         raise InputError(
             "nothing bounds the acceleration: the joints that this path loads have no effort "
             "limit, or no inertia. Give --effort-limits, or add masses to the robot."
         )
-    top = 1 / np.maximum((np.abs(slope) / speeds).max(axis=1) ** 2, 1e-6)
+    top = 1 / np.maximum((np.abs(slope) / speeds).max(axis=1) ** 2, 1e-9)
     x: Array | None = None
-    allowed, best = np.full(len(grid), 1 - _BACK_OFF), None
+    allowed = np.full(len(grid), 1 - _BACK_OFF)
     for _ in range(_ROUNDS):
         lean = offset = np.zeros_like(d)
         if x is not None:
@@ -131,14 +138,13 @@ def _fastest(
         room = efforts * allowed[:, None]
         bounds = PathBounds(a / room, (b + lean) / room, (c + offset) / room, top * allowed**2)
         before, x = x, squared_speeds(grid, bounds)
-        if x is None and before is not None and d.any():
+        if x is None and before is not None and d.any() and np.abs(c / efforts).max() < 1:
             x = before / 4  # A tangent taken at too high a speed overstates the friction.
             continue
         if x is None:
             break
         motion, intervals = _sampled(model, path, grid, x, rate)
-        tau = dynamics.inverse_dynamics(motion.position, motion.velocity, motion.acceleration)
-        tau += friction_torque(model, motion.velocity)
+        tau = evaluate(motion.position, motion.velocity, motion.acceleration)[:, TOTAL]
         best = Retiming(motion, np.abs(tau) / efforts, np.abs(motion.velocity) / speeds)
         if d.any() and (
             before is None or np.abs(np.sqrt(x) - np.sqrt(before)).max() > 0.02 * math.sqrt(x.max())
@@ -152,7 +158,7 @@ def _fastest(
         for side in (0, 1):
             np.maximum.at(excess, intervals[over] + side, use[over] ** 1.5 + 10 * _BACK_OFF)
         allowed /= excess
-    if best is None or np.abs(c / efforts).max() > 0.95:
+    if np.abs(c / efforts).max() > 0.99:
         raise _too_heavy(model, grid, c, efforts)
     raise InfeasiblePath("no timing was found that keeps to the limits: try a larger --tolerance")
 
@@ -188,8 +194,14 @@ def retime(
     spline.c[:] = np.clip(spline.c, model.lower_limits, model.upper_limits)
     edges = np.unique(spline.t)
     counts = np.maximum(np.ceil(np.diff(edges) / edges[-1] * _GRID), 24).astype(int)
-    pieces = [subdivide(edges[k : k + 2], count)[1:] for k, count in enumerate(counts)]
-    found = _fastest(model, spline, np.concatenate([[0.0], *pieces]), efforts, speeds, rate)
+    grid = np.concatenate(
+        [[0.0], *(subdivide(edges[k : k + 2], n)[1:] for k, n in enumerate(counts))]
+    )
+    found = _fastest(model, spline, grid, efforts, speeds, rate)
+    # Time spent away from every limit is lost to the grid's coarseness.
+    while found.saturation < 0.95 and len(grid) < _FINEST_GRID:
+        grid = subdivide(grid, 3)
+        found = _fastest(model, spline, grid, efforts, speeds, rate)
     notes = tuple(
         f"No {what} limit is known for {', '.join(np.array(model.joint_names)[np.isinf(limits)])}."
         for what, limits in (("effort", efforts), ("speed", speeds))

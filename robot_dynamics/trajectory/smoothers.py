@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from robot_dynamics.arrays import Array
 
+if TYPE_CHECKING:
+    from scipy.interpolate import BSpline
+
 DEGREE = 5
-_BLOCK = 32
-_CHUNK = 1024 * _BLOCK
+_BLOCKS_AT_ONCE = 16
+_SAMPLES_AT_ONCE = 4096
 
 
 def _powers(x: Array, order: int, degree: int) -> Array:
@@ -31,35 +35,61 @@ def _fit(half: int, tapered: bool) -> tuple[Array, Array]:
     return x, np.linalg.pinv(root[:, None] * _powers(x, 0, DEGREE)) * root
 
 
-def _correlate(y: Array, kernel: Array, out: Array) -> None:
-    """Write np.correlate(y, kernel) to `out`, as matrix products: several times faster."""
-    width = len(kernel)
-    whole = len(out) // _BLOCK * _BLOCK
-    if whole:
-        band = np.zeros((_BLOCK + width - 1, _BLOCK))
-        for k in range(_BLOCK):
-            band[k : k + width, k] = kernel
-        windows = sliding_window_view(y, len(band))
-        for start in range(0, whole, _CHUNK):
-            stop = min(start + _CHUNK, whole)
-            out[start:stop] = (windows[start:stop:_BLOCK].copy() @ band).ravel()
-    if whole < len(out):
-        out[whole:] = np.correlate(y[whole:], kernel)
+def _correlate(y: Array, kernels: Array, out: Array) -> None:
+    """Write np.correlate(y, kernel) for each kernel to a row of `out`, by overlap-save FFTs."""
+    width = kernels.shape[1]
+    size = 1 << (8 * width + 256).bit_length()
+    fresh = size - width + 1
+    blocks = out.shape[1] // fresh
+    if blocks:
+        spectra = np.fft.rfft(kernels, size).conj()
+        windows = sliding_window_view(y, size)[::fresh]
+        for start in range(0, blocks, _BLOCKS_AT_ONCE):
+            block = np.fft.rfft(windows[start : start + _BLOCKS_AT_ONCE])
+            for row, spectrum in zip(out, spectra, strict=True):
+                place = row[start * fresh : (start + len(block)) * fresh].reshape(-1, fresh)
+                place[:] = np.fft.irfft(block * spectrum)[:, :fresh]
+    if blocks * fresh < out.shape[1]:
+        out[:, blocks * fresh :] = [np.correlate(y[blocks * fresh :], k) for k in kernels]
 
 
-def even_derivative(step: float, y: Array, half: int, order: int) -> Array:
-    """Return a derivative of evenly spaced samples, by a weighted Savitzky-Golay filter."""
-    out = np.empty(len(y))
-    y = y - y[0]
+def even_derivatives(step: float, y: Array, half: int, orders: tuple[int, ...]) -> list[Array]:
+    """Return derivatives of evenly spaced samples, by a weighted Savitzky-Golay filter."""
+    out = np.empty((len(orders), len(y)))
     _, fit = _fit(half, True)
-    kernel = math.factorial(order) * fit[order] / (half * step) ** order
-    _correlate(y, kernel, out[half:-half])
+    kernels = np.array([math.factorial(n) * fit[n] / (half * step) ** n for n in orders])
+    _correlate(y, kernels, out[:, half:-half])
     # The ends have data on one side only. An untapered fit holds their noise down.
     x, fit = _fit(half, False)
-    ends = _powers(x, order, DEGREE) / (half * step) ** order
-    out[:half] = ends[:half] @ (fit @ y[: len(x)])
-    out[-half:] = ends[-half:] @ (fit @ y[-len(x) :])
-    return out
+    for row, order in zip(out, orders, strict=True):
+        ends = _powers(x, order, DEGREE) / (half * step) ** order
+        row[:half] = ends[:half] @ (fit @ y[: len(x)])
+        row[-half:] = ends[-half:] @ (fit @ y[-len(x) :])
+    return list(out)
+
+
+def least_squares_spline(x: Array, y: Array, edges: Array, degree: int) -> BSpline:
+    """Return the spline with these edges that is nearest to y, in time linear in len(x).
+
+    SciPy's make_lsq_spline does the same, but takes many seconds for thousands of edges.
+    """
+    from scipy.interpolate import BSpline
+    from scipy.linalg import solveh_banded
+
+    knots = np.concatenate([edges[:1].repeat(degree), edges, edges[-1:].repeat(degree)])
+    try:
+        basis = BSpline.design_matrix(x, knots, degree, extrapolate=True)  # Skips a slow check.
+    except TypeError:  # SciPy 1.8
+        basis = BSpline.design_matrix(x, knots, degree)
+    values, first = basis.data.reshape(len(x), -1).T.copy(), basis.indices[:: degree + 1]
+    starts = np.append(0, np.flatnonzero(np.diff(first)) + 1)
+    bands = np.zeros((degree + 1, basis.shape[1]))
+    for j in range(degree + 1):
+        for i in range(j + 1):
+            sums = np.add.reduceat(values[i] * values[j], starts)
+            bands[degree + i - j, first[starts] + j] += sums
+    bands[-1] *= 1 + 1e-14
+    return BSpline(knots, solveh_banded(bands, basis.T @ (y - y[0])) + y[0], degree)
 
 
 def uneven_derivatives(t: Array, y: Array, half: int, orders: tuple[int, ...]) -> list[Array]:
@@ -68,20 +98,29 @@ def uneven_derivatives(t: Array, y: Array, half: int, orders: tuple[int, ...]) -
     Knots are spaced by a count of samples, not by time, so that gaps leave no piece undetermined.
     Two thirds of `half` smooths about as much as the even filter does.
     """
-    from scipy.interpolate import BSpline
-    from scipy.linalg import solveh_banded
-
     pieces = max(1, min(3 * len(t) // (2 * half), len(t) // 2 - DEGREE))
     inner = t[np.linspace(0, len(t) - 1, pieces + 1).round().astype(int)]
     if pieces > 3:
         inner = np.delete(inner, [1, -2])  # Longer end pieces, for data on one side only.
-    knots = np.concatenate([[t[0]] * DEGREE, inner, [t[-1]] * DEGREE])
-    basis = BSpline.design_matrix(t, knots, DEGREE)
-    normal = basis.T @ basis
-    bands = np.array([np.pad(normal.diagonal(k), (k, 0)) for k in range(DEGREE, -1, -1)])
-    bands[-1] *= 1 + 1e-14
-    spline = BSpline(knots, solveh_banded(bands, basis.T @ (y - y[0])), DEGREE)
-    return [spline.derivative(order)(t) for order in orders]
+    spline = least_squares_spline(t, y, inner, DEGREE)
+    # As polynomial pieces, all the samples are a few passes of Horner's rule.
+    piece = np.repeat(
+        np.arange(len(inner) - 1), np.diff(np.searchsorted(t, inner[:-1]), append=len(t))
+    )
+    x, starts = t - inner[piece], inner[:-1]
+    taylor = np.array([spline(starts, k).T for k in range(DEGREE + 1)]).reshape(
+        DEGREE + 1, -1, len(starts)
+    )
+    out = np.empty((len(orders), taylor.shape[1], len(t)))
+    for start in range(0, len(t), _SAMPLES_AT_ONCE):
+        rows = slice(start, start + _SAMPLES_AT_ONCE)
+        local = taylor.take(piece[rows], axis=2)
+        for result, order in zip(out[:, :, rows], orders, strict=True):
+            result[:] = local[DEGREE]
+            for k in range(DEGREE - 1, order - 1, -1):
+                result *= x[rows] / (k - order + 1)
+                result += local[k]
+    return [result.T.reshape(y.shape) for result in out]
 
 
 def short_derivative(t: Array, y: Array, order: int) -> Array:

@@ -39,8 +39,12 @@ def test_the_four_parts_are_those_of_the_closed_form():
     expected["total"] = np.sum(list(expected.values()), axis=0)
     budget = torque_budget(model, motion.select(["joint2", "joint1"]))
     for part, values in expected.items():
-        np.testing.assert_allclose(getattr(budget, part).T, values, atol=1e-9)
+        np.testing.assert_allclose(
+            {**budget.parts, "total": budget.total}[part].T, values, atol=1e-9
+        )
         assert budget.joints[0].peaks[part] == pytest.approx(np.abs(values[0]).max())
+        rms = np.sqrt(np.mean(np.square(values[1])))
+        assert budget.joints[1].rms[part] == pytest.approx(rms, rel=1e-3)
 
 
 def test_a_steady_turn_has_the_rms_and_power_of_a_cosine_however_it_is_sampled():
@@ -113,7 +117,9 @@ def test_a_dwell_counts_with_its_holding_torque_unless_braked(tmp_path, brake, h
 
 def test_a_screw_turns_force_into_torque_by_its_lead(tmp_path):
     polar = robots.load("polar")
-    text = "version: 1\njoints: {joint2: {motor: {inertia: 0}, gearbox: {lead: 0.01}}}"
+    text = (
+        "version: 1\njoints: {joint2: {motor: {inertia: 0}, gearbox: {lead: 0.01, efficiency: 1}}}"
+    )
     upright = joint_move(polar, [math.pi / 2, 1], [math.pi / 2, 1], 1.0)
     needed = sized(tmp_path, upright, text, model=polar)[1]
     assert needed["motor peak torque"] == pytest.approx(G * 0.01 / (2 * math.pi))
@@ -129,6 +135,8 @@ def test_a_screw_turns_force_into_torque_by_its_lead(tmp_path):
         ("3000", "3000 rpm", "'max_rpm' must be a number"),
         ("inertia: 2e-5, ", "", "needs its rotor's 'inertia'"),
         ("ratio: 100, ", "", "needs its 'ratio'"),
+        ("efficiency: 0.8, ", "", "needs its 'efficiency'"),
+        ("    gearbox", "\tgearbox", "line 5.*tab"),
         ("ratio", "lead", "takes no 'lead'"),
     ],
 )

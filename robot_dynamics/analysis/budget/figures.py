@@ -77,7 +77,7 @@ def efforts(budget: TorqueBudget) -> Figure:
             _line(panel, time, measured[:, k], color="#bbbbbb", label="in the file")
         _line(panel, time, budget.total[:, k], color="black", label="total", linewidth=2)
         for part, label, colour in zip(PARTS, _LABELS, _COLOURS, strict=True):
-            _line(panel, time, getattr(budget, part)[:, k], color=colour, label=label)
+            _line(panel, time, budget.parts[part][:, k], color=colour, label=label)
         _limits(panel, budget.total[:, k], budget.joints[k].effort.limit)
     return _legend(figure)
 
@@ -108,7 +108,7 @@ def energies(budget: TorqueBudget, dynamics: Dynamics) -> Figure:
         "kinetic": np.asarray(dynamics.kinetic_energy(q, v)),
         "work of the joints": work(power),
         "potential, from the start": potential - potential[0],
-        "lost to friction": work((budget.friction * v).sum(axis=1)),
+        "lost to friction": work((budget.parts["friction"] * v).sum(axis=1)),
     }
     for (label, values), colour in zip(curves.items(), _COLOURS, strict=True):
         _line(energy, time, values, color=colour, label=label)

@@ -86,8 +86,9 @@ def _drive(where: str, node: Any, prismatic: bool) -> Drive:
     if prismatic != ("lead" in gearbox):
         need = "needs" if prismatic else "is not prismatic, so it takes no"
         raise InputError(f"{where} {need} 'lead' in its gearbox: metres of travel for each turn")
-    if "gearbox" in entry and not prismatic and "ratio" not in gearbox:
-        raise InputError(f"{where}: the gearbox needs its 'ratio'")
+    for key in ("efficiency",) if prismatic else ("ratio", "efficiency"):
+        if "gearbox" in entry and key not in gearbox:
+            raise InputError(f"{where}: the gearbox needs its '{key}'")
     if (brake := str(entry.get("brake", "false")).lower()) not in ("true", "false", "yes", "no"):
         raise InputError(f"{where}: 'brake' must be true or false, not '{brake}'")
     return Drive(

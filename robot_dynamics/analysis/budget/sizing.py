@@ -49,8 +49,6 @@ def size_motors(
     dwell: float,
 ) -> tuple[MotorSizing, ...]:
     """Return each drive's figures. The model of `dynamics`, and so `total`, has their rotors."""
-    if not drives:
-        return ()
     model, time = dynamics.model, trajectory.time
     poses = trajectory.position[:: len(time) // _POSES + 1]
     inertias = np.einsum("nii->ni", dynamics.mass_matrix(poses)).max(axis=0)

@@ -5,23 +5,25 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from robot_dynamics.analysis.budget.loads import Demand, exceeded, peak, rms, time_shares, units_of
+from robot_dynamics.analysis.budget.loads import Demand, exceeded, peak, time_shares, units_of
 from robot_dynamics.analysis.budget.motor_file import Drive, load_motors
 from robot_dynamics.analysis.budget.sizing import MotorSizing, size_motors
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError, RobotDynamicsWarning
 from robot_dynamics.model.model import Model
-from robot_dynamics.trajectory.friction import friction_torque
+from robot_dynamics.trajectory.efforts import TERMS, TOTAL, effort_terms
 from robot_dynamics.trajectory.moves import require_fixed_base
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 from robot_dynamics.trajectory.spline import Spline
 
-PARTS = ("inertial", "coriolis", "gravity", "friction")
+PARTS = TERMS[:TOTAL]
 _ROWS_AT_ONCE = 4096
 _COARSE = 0.05
 """Seconds between samples, beyond which a peak can hide between two of them."""
@@ -50,11 +52,6 @@ class TorqueBudget:
 
     model: Model
     trajectory: SampledTrajectory
-    inertial: Array
-    coriolis: Array
-    """The Coriolis and centrifugal efforts."""
-    gravity: Array
-    friction: Array
     total: Array
     joints: tuple[JointBudget, ...]
     motors: tuple[MotorSizing, ...]
@@ -62,44 +59,56 @@ class TorqueBudget:
     """A sentence for each limit that is exceeded. It is empty if the motion fits."""
     notes: tuple[str, ...]
 
+    @cached_property
+    def parts(self) -> dict[str, Array]:
+        """The "inertial", "coriolis" (with centrifugal), "gravity" and "friction" efforts."""
+        motion = self.trajectory
+        terms = effort_terms(self.model)(motion.position, motion.velocity, motion.acceleration)
+        return {part: terms[:, k] for k, part in enumerate(PARTS)}
 
-def _split(dynamics: Dynamics, trajectory: SampledTrajectory) -> dict[str, Array]:
-    """Return PARTS and the total, worked out in blocks that stay in the processor's cache."""
-    model = dynamics.model
-    parts = {name: np.zeros(trajectory.position.shape, order="F") for name in (*PARTS, "total")}
-    rubs = bool(model.friction.any() or model.damping.any())
-    for start in range(0, len(trajectory.time), _ROWS_AT_ONCE):
+
+def _sweep(model: Model, motion: SampledTrajectory, shares: Array) -> tuple[Array, Array, Array]:
+    """Return the total efforts, and the peak and the RMS of each term of each joint.
+
+    Blocks small enough for the processor's cache are summed up, and only their totals kept.
+    """
+    evaluate, total = effort_terms(model), np.empty((model.nv, len(shares)))
+
+    def sum_up(start: int) -> tuple[Array, Array]:
         rows = slice(start, start + _ROWS_AT_ONCE)
-        states = (trajectory.position, trajectory.velocity, trajectory.acceleration)
-        q, v, a = (np.ascontiguousarray(values[rows]) for values in states)
-        gravity = dynamics.gravity_torque(q)
-        coasting = dynamics.inverse_dynamics(q, v, np.zeros_like(a))
-        total = dynamics.inverse_dynamics(q, v, a)
-        parts["gravity"][rows] = gravity
-        parts["coriolis"][rows] = coasting - gravity
-        parts["inertial"][rows] = total - coasting
-        parts["total"][rows] = total
-        if rubs:
-            parts["friction"][rows] = friction_torque(model, trajectory.velocity[rows])
-            parts["total"][rows] += parts["friction"][rows]
-    return parts
+        terms = evaluate(motion.position[rows], motion.velocity[rows], motion.acceleration[rows])
+        total[:, rows] = terms[:, TOTAL].T
+        with np.errstate(over="ignore", invalid="ignore"):
+            squares = np.square(terms, out=terms).reshape(len(terms), -1)
+            mean = shares[rows] @ squares
+        # NumPy finds the largest of a few long rows much faster than of many short ones.
+        folded = squares.reshape(64, -1).max(axis=0) if len(terms) % 64 == 0 else squares
+        return folded.reshape(-1, len(mean)).max(axis=0), mean
+
+    starts = range(0, len(shares), _ROWS_AT_ONCE)
+    first = sum_up(0)  # This compiles the kernel, before threads could each do so.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        blocks = np.array([first, *pool.map(sum_up, starts[1:])])
+    peaks, means = blocks[:, 0].max(axis=0), blocks[:, 1].sum(axis=0)
+    if not np.isfinite(means).all():
+        raise InputError(f"{motion.source}: the efforts overflow. Check its values and units.")
+    return total.T, np.sqrt(peaks).reshape(len(TERMS), -1), np.sqrt(means).reshape(len(TERMS), -1)
 
 
-def _joints(
-    model: Model, trajectory: SampledTrajectory, parts: Mapping[str, Array]
-) -> tuple[JointBudget, ...]:
-    time, shares = trajectory.time, time_shares(trajectory.time)
+def _joints(model: Model, motion: SampledTrajectory) -> tuple[Array, tuple[JointBudget, ...]]:
+    """Return the total efforts, and each joint's figures."""
+    time, shares = motion.time, time_shares(motion.time)
+    totals, peaks, rms = _sweep(model, motion, shares)
     budgets = []
     for k, name in enumerate(model.joint_names):
-        joint, v, total = model.joint(name), trajectory.velocity[:, k], parts["total"][:, k]
+        joint, v, total = model.joint(name), motion.velocity[:, k], totals[:, k]
         length, effort, _ = units_of(joint.kind)
-        peaks = {part: peak(values[:, k], time) for part, values in parts.items()}
-        (most, when), (fastest, then), power = peaks["total"], peak(v, time), total * v
+        (most, when), (fastest, then), power = peak(total, time), peak(v, time), total * v
         budgets.append(
             JointBudget(
                 name,
-                {part: size for part, (size, _) in peaks.items()},
-                {part: rms(values[:, k], shares) for part, values in parts.items()},
+                dict(zip(TERMS, peaks[:, k].tolist(), strict=True)),
+                dict(zip(TERMS, rms[:, k].tolist(), strict=True)),
                 Demand(name, "effort", effort, most, joint.effort_limit, when),
                 Demand(name, "speed", f"{length}/s", fastest, joint.velocity_limit, then),
                 peak_power=max(0.0, float(power.max())),
@@ -107,7 +116,7 @@ def _joints(
                 mean_power=float(np.maximum(power, 0, out=power) @ shares),
             )
         )
-    return tuple(budgets)
+    return totals, tuple(budgets)
 
 
 def _violations(
@@ -126,7 +135,7 @@ def _violations(
 
 
 def _warn_between_samples(
-    dynamics: Dynamics, trajectory: SampledTrajectory, known: Mapping[tuple[str, str], str]
+    model: Model, trajectory: SampledTrajectory, known: Mapping[tuple[str, str], str]
 ) -> list[str]:
     """Return warnings of limits that a controller's spline passes between coarse samples."""
     step = trajectory.duration / max(len(trajectory.time) - 1, 1)
@@ -139,8 +148,7 @@ def _warn_between_samples(
     dense = SampledTrajectory(
         trajectory.joint_names, time, *Spline(trajectory.time, *states).sample(time)
     )
-    model = dynamics.model
-    found = _violations(model, dense, _joints(model, dense, _split(dynamics, dense)))
+    found = _violations(model, dense, _joints(model, dense)[1])
     hidden = [f"Between samples, {text}." for key, text in found.items() if key not in known]
     for text in hidden:
         warnings.warn(text, RobotDynamicsWarning, stacklevel=3)
@@ -164,23 +172,11 @@ def torque_budget(
     trajectory = trajectory.select(model.joint_names)
     drives: dict[str, Drive] = {} if motors is None else load_motors(motors, model)
     model = model.with_rotor_inertia({name: d.reflected_inertia for name, d in drives.items()})
-    dynamics = Dynamics(model)
-    parts = _split(dynamics, trajectory)
-    joints = _joints(model, trajectory, parts)
-    if not all(np.isfinite(joint.rms["total"]) for joint in joints):
-        raise InputError(f"{trajectory.source}: the efforts overflow. Check its values and units.")
-    sized = size_motors(dynamics, trajectory, parts["total"], drives, dwell)
+    total, joints = _joints(model, trajectory)
+    sized = size_motors(Dynamics(model), trajectory, total, drives, dwell) if drives else ()
     found = _violations(model, trajectory, joints)
-    notes = [*trajectory.notes, *_warn_between_samples(dynamics, trajectory, found)]
+    notes = [*trajectory.notes, *_warn_between_samples(model, trajectory, found)]
     if unlimited := [joint.name for joint in joints if np.isinf(joint.effort.limit)]:
         notes.append(f"The robot gives no effort limit to check for {', '.join(unlimited)}.")
     violations = (*found.values(), *exceeded(d for motor in sized for d in motor.demands))
-    return TorqueBudget(
-        model,
-        trajectory,
-        joints=joints,
-        motors=sized,
-        violations=violations,
-        notes=tuple(notes),
-        **parts,
-    )
+    return TorqueBudget(model, trajectory, total, joints, sized, violations, tuple(notes))

@@ -18,7 +18,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
-from robot_dynamics.trajectory.friction import friction_torque
+from robot_dynamics.trajectory.efforts import TOTAL, effort_terms
 from robot_dynamics.trajectory.moves import PROFILES, joint_values, require_fixed_base
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
@@ -62,7 +62,7 @@ class _Room:
         shape = shape * np.minimum(self.reach / extents[0], self.speeds / extents[1])
         for _ in range(12):
             q, v, a = self.centre + shape[0], shape[1], shape[2]
-            tau = self.dynamics.inverse_dynamics(q, v, a) + friction_torque(self.dynamics.model, v)
+            tau = effort_terms(self.dynamics.model)(q, v, a)[:, TOTAL]
             if (np.abs(tau) <= self.efforts).all():
                 return q, v, a
             shape = 0.8 * shape
@@ -147,7 +147,7 @@ def exciting_trajectory(
         use = np.abs(room.dynamics.gravity_torque(room.centre)) / model.effort_limits
         raise InputError(
             f"no motion fits the effort limits: joint '{model.joint_names[use.argmax()]}' needs "
-            f"{use.max():.0%} of its limit to hold the centre. Choose another, or a larger share."
+            f"{use.max():.0%} of its limit to hold the centre. Choose an easier one with --around."
         )
     names = tuple(model.joint_names)
     return SampledTrajectory(names, time, *states, None, (NO_COLLISION_CHECK,), "the excitation")

@@ -1,0 +1,46 @@
+"""The efforts along a motion, term by term: tau = M(q) a + C(q, v) v + g(q) + friction(v)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.compiler.kernel import Kernel
+from robot_dynamics.compiler.scalar import select
+from robot_dynamics.featherstone.mechanism import mechanism_of
+from robot_dynamics.featherstone.rnea import rnea
+from robot_dynamics.model.model import Model
+
+TERMS = ("inertial", "coriolis", "gravity", "friction", "total")
+INERTIAL, CORIOLIS, GRAVITY, FRICTION, TOTAL = range(len(TERMS))
+_AT_REST = 1e-9
+"""Below this speed a joint stands still but for rounding, and friction has no direction."""
+
+
+@lru_cache(maxsize=8)
+def effort_terms(model: Model) -> Callable[[Array, Array, Array], Array]:
+    """Return a function of q, v and a whose result is indexed by sample, TERMS and joint.
+
+    One kernel for all the terms shares their kinematics, which halves the cost.
+    """
+    mechanism, rest = mechanism_of(model), [0.0] * model.nv
+    coefficients = list(zip(model.friction.tolist(), model.damping.tolist(), strict=True))
+
+    def terms(q: Any, v: Any, a: Any) -> list[Any]:
+        rigid, coasting = rnea(mechanism, q, v, a), rnea(mechanism, q, v, rest)
+        gravity = rnea(mechanism, q, rest, rest)
+        friction = [
+            viscous * speed + select(abs(speed) - _AT_REST, select(speed, dry, -dry), 0.0)
+            for speed, (dry, viscous) in zip(v, coefficients, strict=True)
+        ]
+        return [
+            [x - y for x, y in zip(rigid, coasting, strict=True)],
+            [x - y for x, y in zip(coasting, gravity, strict=True)],
+            gravity,
+            friction,
+            [x + y for x, y in zip(rigid, friction, strict=True)],
+        ]
+
+    return Kernel(terms, {"q": model.nq, "v": model.nv, "a": model.nv})
