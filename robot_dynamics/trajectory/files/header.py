@@ -58,11 +58,12 @@ def _named_by_cells(titles: list[str], rows: list[list[str]], known: Titles) -> 
 
 def _with_units(header: Header, cells: list[str]) -> Header:
     """Return the header with the units in the row below it, if that row has units."""
-    units = {k: canonical(cells[k]) for k in header.columns if k < len(cells)}
-    if _is_data(cells) or not any(quantity_of(unit) for unit in units.values()):
+    units = {k: canonical(cell) for k, cell in enumerate(cells)}
+    blank = not any(units.get(k) for k in header.columns)
+    if _is_data(cells) or not (blank or any(quantity_of(units.get(k, "")) for k in header.columns)):
         return header
     columns = {
-        k: replace(column, unit=column.unit or units.get(k, "").strip("-") or None)
+        k: replace(column, unit=column.unit or units.get(k) or None)
         for k, column in header.columns.items()
     }
     return replace(header, columns=columns, last_row=header.row + 1)

@@ -9,6 +9,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
@@ -19,11 +20,13 @@ EPOCH = 1e8
 _DAY = 86400
 _CLOCK = re.compile(
     r"(?:(?P<date>\d{4}[-/.]\d\d?[-/.]\d\d?)[T _/]+|\d\d?[-/.]\d\d?[-/.]\d{2,4},? +"
+    r"|(?:\d\d?[-. ]+[^\W\d]{3,9}|[^\W\d]{3,9}\.? \d\d?)[-., ]+\d{4},? +"
     r"|(?P<days>\d+) days?,? )?"
     r"(?:(?P<hour>\d+):)?(?P<minute>\d\d?):(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?"
     r" ?(?P<half>[AP]M)? ?(?:Z|UTC|(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?",
     re.IGNORECASE,
 )
+Cells = NDArray[np.bytes_]
 Fault = Callable[[int, str], InputError]
 """Makes the error for a sample's index and a cause."""
 
@@ -34,35 +37,60 @@ def epoch_unit(first: float) -> str | None:
     return next((unit for unit, size in sizes.items() if size <= first < 5 * size), None)
 
 
-def _aligned_offsets(cells: Sequence[str]) -> Array | None:
+def _aligned_offsets(cells: Cells) -> Array | None:
     """Return `number_offsets` fast, where all stamps are digits with the mark in one place."""
-    shape = re.fullmatch(r"(\d{1,19})([.,]\d*)?", cells[0], re.ASCII)
-    if not shape or not "".join(cells).isascii():
+    if not (shape := re.fullmatch(rb"(\d{1,19})([.,]\d*)?", cells[0])):
         return None
     point = len(shape[1])
-    text = np.array(cells, dtype="S")
-    codes = text.view(np.uint8).reshape(len(text), -1)
-    whole, fraction = codes[:, :point] - 48, np.where(codes == 0, 48, codes)[:, point + 1 :] - 48
-    if whole.max() > 9 or fraction.max(initial=0) > 9:
+    codes = np.ascontiguousarray(cells).view(np.uint8).reshape(len(cells), -1)
+    if not np.isin(codes[:, point], (0, ord("."), ord(","))).all():
         return None
-    if not np.isin(codes[:, point : point + 1], (0, ord("."), ord(","))).all():
-        return None
-    units = whole.astype(np.int64) @ 10 ** np.arange(point - 1, -1, -1, dtype=np.int64)
-    parts = fraction @ 10.0 ** -np.arange(1, fraction.shape[1] + 1)
-    return np.asarray((units - units[0]) + (parts - parts[0]))
+    # Each of the three sums is exact, or as good as: billions, units and the fraction.
+    billions, units, fraction = np.zeros((3, len(cells)))
+    for place in range(codes.shape[1]):
+        digits = codes[:, place].copy()
+        if place > point and not digits.any():
+            break
+        if place == point:
+            continue
+        digits[(digits == 0) & (place > point)] = ord("0")
+        digits -= ord("0")
+        if digits.max() > 9:
+            return None
+        if (digits != digits[0]).any():
+            change, power = (
+                digits.view(np.int8) - np.int8(digits[0]),
+                point - place - (place < point),
+            )
+            total = fraction if power < 0 else units if power < 9 else billions
+            total += change.astype(float) * 10.0 ** (power if power < 9 else power - 9)
+    return np.asarray(billions * 1e9 + units + fraction)
 
 
-def number_offsets(cells: Sequence[str], decimal: str | None, fault: Fault) -> Array:
-    """Return each number minus the first, with no digit lost."""
-    if (offsets := _aligned_offsets(cells)) is not None:
-        return offsets
-    numbers = []
-    for sample, cell in enumerate(cells):
+def number_offsets(cells: Cells, decimal: str | None, fault: Fault) -> tuple[float, Array]:
+    """Return the first number, and each number minus the first, with no digit lost."""
+
+    def exact(sample: int) -> Decimal:
         try:
-            numbers.append(Decimal(number_text(cell, decimal)))
+            return Decimal(number_text(cells[sample].decode(errors="replace"), decimal))
         except ValueError as error:
             raise fault(sample, str(error)) from None
-    return np.array([float(number - numbers[0]) for number in numbers])
+
+    first = exact(0)
+    if first < EPOCH or (offsets := _aligned_offsets(cells)) is None:
+        offsets = np.array([float(exact(sample) - first) for sample in range(len(cells))])
+    return float(first), offsets
+
+
+def unlike_seconds(time: Array) -> str | None:
+    """Return why stamps with no unit are probably not in seconds, if they are not."""
+    step = np.median(np.abs(np.diff(time[:99]))) if len(time) > 1 else 0.0
+    # A few waypoints may well be seconds apart.
+    if step >= 1 and len(time) > 20:
+        return f"time advances by {step:g} a row, which does not look like seconds."
+    if 0 < step < 2e-5:
+        return f"time advances by {step:.3g} a row, as a spreadsheet's dates do, which count days."
+    return None
 
 
 @lru_cache(maxsize=16)

@@ -33,6 +33,8 @@ from robot_dynamics.trajectory.files.text import (
 )
 
 _HEAD_LINES = 300
+_STAMP = "S40"
+"""Stamps that a float would round are kept as bytes, which costs no object for each."""
 # A spreadsheet's #N/A or #VALUE! in the first column is a broken row, not a comment.
 _COMMENT = re.compile(rb"^[ \t]*(```|#(?![A-Z/0]+[!?]|N/A|#+[,;\t])).*$", re.MULTILINE)
 
@@ -72,7 +74,10 @@ class _Table:
         return values
 
 
-def _parse(source: str, data: bytes, header: Header, decimal: str, text: list[int]) -> Any:
+def _parse(
+    source: str, data: bytes, header: Header, decimal: str, text: list[int]
+) -> tuple[Any, stamps.Cells | None]:
+    """Return the body, and the cells of the one column in `text`, if any."""
     import pandas
 
     width = len(header.titles)
@@ -90,7 +95,7 @@ def _parse(source: str, data: bytes, header: Header, decimal: str, text: list[in
                 decimal=decimal,
                 header=None,
                 names=range(width + 1),
-                dtype=dict.fromkeys(text, object),
+                dtype=dict.fromkeys(text, _STAMP),
                 skip_blank_lines=False,
                 skipinitialspace=True,
             )
@@ -98,6 +103,10 @@ def _parse(source: str, data: bytes, header: Header, decimal: str, text: list[in
         if "Expected" not in str(error):
             raise InputError(f"{source}: a quote opens a cell and is never closed.") from None
         frame = None
+    cells = None
+    for index in text if frame is not None else ():
+        cells = np.asarray(frame[index], dtype=_STAMP)
+        frame[index] = np.where(cells == b"", np.nan, 0.0)
     # A row of another length shifts its values into the wrong columns.
     suspect = frame is None or not isinstance(frame.index, pandas.RangeIndex)
     if suspect or frame[width].notna().any() or frame[width - 1].isna().any():
@@ -105,7 +114,7 @@ def _parse(source: str, data: bytes, header: Header, decimal: str, text: list[in
         _check_lengths(source, data, header, max([*header.columns, *usual]) + 1)
     if suspect:
         raise InputError(f"{source}: some rows end in more separators than the header has.")
-    return frame
+    return frame, cells
 
 
 def _check_lengths(source: str, data: bytes, header: Header, least: int) -> None:
@@ -139,7 +148,7 @@ def _is_small_number(cell: str, decimal: str) -> bool:
         return False
 
 
-def _seconds(table: _Table, index: int, as_text: bool, time_unit: str | None) -> Array:
+def _seconds(table: _Table, index: int, cells: stamps.Cells | None, time_unit: str | None) -> Array:
     log, label, column = table.log, table.label(index), table.header.columns[index]
 
     def fault(sample: int, cause: str) -> InputError:
@@ -148,13 +157,16 @@ def _seconds(table: _Table, index: int, as_text: bool, time_unit: str | None) ->
     if (empty := table.frame[index].isna().to_numpy()).any():
         raise fault(int(empty.argmax()), "the time is missing. Fill it in or delete the row.")
     first = 0.0
-    if as_text:
-        cells = table.frame[index].tolist()
-        if ":" in cells[0]:
+    if cells is not None:
+        cells = cells[table.frame.index] if len(cells) > len(table.frame) else cells
+        clock = b":" in cells[0]
+        texts = [
+            cell.decode(errors="replace") for cell in (cells if clock else cells[:_HEAD_LINES])
+        ]
+        if clock:
             log.notes.append("Time counts from the first stamp.")
-            return stamps.clock_offsets(cells, fault)
-        time = stamps.number_offsets(cells, table.mark(cells), fault)
-        first = float(number_text(cells[0], table.mark(cells)))
+            return stamps.clock_offsets(texts, fault)
+        first, time = stamps.number_offsets(cells, table.mark(texts), fault)
     else:
         time = table.numbers(index)
     if not (finite := np.isfinite(time)).all():
@@ -164,12 +176,9 @@ def _seconds(table: _Table, index: int, as_text: bool, time_unit: str | None) ->
             if (part.quantity, part.topic) == ("nanosec", column.topic):
                 time, time_unit = time + np.nan_to_num(table.numbers(other)) * 1e-9, "s"
     unit = column.unit or time_unit or stamps.epoch_unit(first)
-    if unit is None and len(time) > 20 and (step := np.median(np.abs(np.diff(time[:99])))) >= 1:
-        raise fault(
-            1,
-            f"time advances by {step:g} a row, which does not look like seconds. Put the unit in "
-            "the title, as 'time [ms]', or pass --time-unit (s, ms, us or ns).",
-        )
+    if unit is None and (doubt := stamps.unlike_seconds(time)):
+        remedy = "Put the unit in the title, as 'time [ms]', or pass --time-unit (s, ms, us or ns)."
+        raise fault(1, f"{doubt} {remedy}")
     if (size := units.TIME.get(unit or "s")) is None:
         raise InputError(f"{log.source}, {label}: '{unit}' is not one of {', '.join(units.TIME)}.")
     if first * size >= stamps.EPOCH:
@@ -205,7 +214,7 @@ def read_table(
     first = next((row[clock] for row in rows if row[clock].strip()), "0")
     as_text = timed and not _is_small_number(first, decimal)
     parsed_mark = "." if header.separator == "," else decimal
-    frame = _parse(source, data, header, parsed_mark, [clock] * as_text)
+    frame, cells = _parse(source, data, header, parsed_mark, [clock] * as_text)
     del data
 
     joints = {k: column for k, column in joints.items() if column.quantity != "name"}
@@ -222,7 +231,7 @@ def read_table(
     table = _Table(header, frame, decimal, log)
     _check_names_stay(table)
     log.time = (
-        _seconds(table, clock, as_text, time_unit)
+        _seconds(table, clock, cells, time_unit)
         if timed
         else np.arange(len(frame), dtype=np.float64)
     )

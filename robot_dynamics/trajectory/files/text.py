@@ -84,7 +84,5 @@ def number_text(cell: str, decimal: str | None) -> str:
         text = text.replace(grouped[1], "")
     text = text.replace(",", ".")
     if not _NUMBER.fullmatch(text) or math.isinf(float(text)):
-        raise ValueError(
-            f"'{cell.strip()[:40]}' is not a finite number. Correct or delete the row."
-        )
+        raise ValueError(f"'{cell.strip()[:40]}' is not a finite number.")
     return text

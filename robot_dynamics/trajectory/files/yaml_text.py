@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +31,14 @@ def load_yaml(path: Path) -> list[Any]:
 
     Every scalar stays a string, so that 1e-3 can be a number and a joint can be called "no".
     """
+    # Text copied from a web page brings no-break spaces and code fences.
+    text = re.sub(rb"(?m)^```.*", b"", read_utf8(path).replace("\xa0".encode(), b" "))
     try:
-        return list(yaml.load_all(read_utf8(path), _Loader))
+        return list(yaml.load_all(text, _Loader))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         cause = getattr(error, "problem", None) or error
+        if mark and b"\t" in [*text.split(b"\n"), b""][mark.line]:
+            cause = "it has a tab, and must be indented with spaces"
         raise InputError(f"{path}{place}: this is not valid YAML: {cause}.") from None

@@ -64,6 +64,8 @@ def with_rates(position_unit, q, rate_title, rate):
         (table_text(["time", *ARM.joint_names], [TIME * 1000, *Q.T]), "by 10 a row.*--time-unit"),
         (with_rates("", Q[:, 0], "joint1.velocity", np.degrees(V[:, 0])), "is 57.3 times the"),
         (with_rates("", Q[:, 0], "joint1.velocity", -V[:, 0]), "is -1 times the rate"),
+        ('time [ms],joint1,joint2\n"1,000",0.5,0.5\n', "row 2, .*'1,000' may have a decimal"),
+        ("time,joint1,joint2\n45356.551562,0,0\n45356.551563,0,0\n", "spreadsheet's dates"),
         ("PK\x03\x04", "workbook"),
     ],
     ids=lambda value: value[:40],

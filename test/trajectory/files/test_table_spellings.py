@@ -70,6 +70,8 @@ SPELLINGS = {
         names=[f"{name} [°]" for name in NAMES], q=np.degrees(Q), form="{:.5f}"
     ).encode("cp1252"),
     "row of units": with_line(saved(TICKS * 5, q=np.degrees(Q)), 1, "ms" + ",deg" * 6),
+    "row of no units": with_line(saved(), 1, "-" + ",[-]" * 6),
+    "month by name": saved(dated("%d %b %Y %H:%M:%S.%f")),
     "epoch seconds": saved(EPOCH),
     "epoch seconds with commas": saved(EPOCH, separator=";").replace(".", ","),
     "epoch seconds once a float": saved(TIME + 1.7e9 + 0.1),
