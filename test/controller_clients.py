@@ -54,9 +54,11 @@ class Client:
         self.states = ros.listen(JointState, f"{namespace}/joint_states") if hears_states else []
         self._reports = ros.listen(DiagnosticArray, "/diagnostics")
         action = f"{self.name}/follow_joint_trajectory"
-        # An ActionClient joins the node before it is whole, so the spinning thread must make it.
-        making = ros.executor.create_task(ActionClient, ros.node, FollowJointTrajectory, action)
-        self.action = ros.result(making)
+        self.action = self._on_executor(ActionClient, ros.node, FollowJointTrajectory, action)
+
+    def _on_executor(self, function, *arguments):
+        """rclpy's ActionClient loses answers if it is used from beside the spinning thread."""
+        return self.ros.result(self.ros.executor.create_task(function, *arguments))
 
     @property
     def q(self):
@@ -84,7 +86,14 @@ class Client:
     def send(self, message, feedback=None, **fields):
         self.ros.until(self.action.server_is_ready, "the action server")
         goal = FollowJointTrajectory.Goal(trajectory=message, **fields)
-        return self.ros.result(self.action.send_goal_async(goal, feedback), "the goal's answer")
+        answer = self._on_executor(self.action.send_goal_async, goal, feedback)
+        return self.ros.result(answer, "the goal's answer")
+
+    def cancel(self, handle):
+        self.ros.result(self._on_executor(handle.cancel_goal_async), "the cancel's answer")
+
+    def ask_result(self, handle):
+        return self._on_executor(handle.get_result_async)
 
     def set_moving(self):
         """Send a goal that takes half a minute, and return it once the arm moves."""
@@ -98,7 +107,7 @@ class Client:
 
     def outcome(self, handle):
         """Return the goal's status, its error code and its error string."""
-        answer = self.ros.result(handle.get_result_async(), "the goal's result")
+        answer = self.ros.result(self.ask_result(handle), "the goal's result")
         return answer.status, answer.result.error_code, answer.result.error_string
 
 

@@ -23,14 +23,17 @@ from robot_dynamics.control.goal import (
 from robot_dynamics.control.hardware import Command
 from robot_dynamics.control.hearing import Hearing
 from robot_dynamics.control.joint_states import RobotState
+from robot_dynamics.control.learning import Learning
 from robot_dynamics.control.motion import Motion, braking, holding
 from robot_dynamics.control.output_stage import Output
 from robot_dynamics.control.plan import Plan, join, make_plan
 from robot_dynamics.control.rig import Tick
 from robot_dynamics.control.settings import Settings
 from robot_dynamics.control.setup import Setup
+from robot_dynamics.control.stream import Stream, Target
 from robot_dynamics.control.supervisor import ACTIVE, FAULT, IDLE, Status
 from robot_dynamics.control.waypoints import Waypoints
+from robot_dynamics.control.wind_up import WindUp
 from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.spline import Sample
@@ -53,13 +56,15 @@ class Controller:
         self.tick: Tick | None = None
         """The last good state, with the reference at its stamp."""
         self.command: Command | None = None
-        self._drive = Drive(self.setup)
+        self.learning = Learning(len(self.joints))
+        self._drive = Drive(self.setup, self.learning)
         self._motion: Motion = holding(np.zeros(len(self.joints)))
         self._goal: Goal | None = None
         self._brake_from_state = True
         self._autostart = settings.autostart
         self._unready = ""
         self._sent = 0.0
+        self._unanswered: RobotState | None = None
 
     @property
     def settings(self) -> Settings:
@@ -98,8 +103,13 @@ class Controller:
 
     @property
     def published(self) -> dict[str, Array]:
-        """What the law offers to watch."""
-        return self._drive.published
+        """What the law and learning offer to watch."""
+        return self._drive.published | self.learning.published
+
+    @property
+    def warning(self) -> str:
+        """How the law departs from its settings; empty if it does not."""
+        return self._drive.warning if self.state == ACTIVE else ""
 
     @property
     def max_backend_difference(self) -> float:
@@ -112,7 +122,8 @@ class Controller:
         if self.unready:
             raise RobotDynamicsError(self.unready)
         if self.state == IDLE:
-            self.status, self._drive, self._autostart = status, Drive(self.setup), False
+            self.status, self._autostart = status, False
+            self._drive = Drive(self.setup, self.learning)
             self._brake_from_state = True
             self.setup.monitors.reset()
 
@@ -135,6 +146,7 @@ class Controller:
             if self.unready:
                 raise RobotDynamicsError(self.unready)
             self._drive.change(self.setup, restart_law=True)
+            self._drive.wind_up = WindUp()
             self.setup.monitors.reset()
         self.status = self.status.reset()
 
@@ -155,11 +167,11 @@ class Controller:
 
     def adopt(self, setup: Setup) -> None:
         """Swap in a setup made by `setup.changed`."""
-        new_mode = setup.rig.settings.mode != self.settings.mode
+        new_law = type(setup.law) is not type(self.setup.law)
         if not setup.law.follows_reference:
             self._end_goal(INVALID_GOAL, f"the mode changed to {setup.rig.settings.mode}")
         self.setup = setup
-        self._drive.change(setup, restart_law=new_mode)
+        self._drive.change(setup, restart_law=new_law)
 
     def plan(
         self, waypoints: Waypoints, start: float | None = None, may_end_moving: bool = False
@@ -171,9 +183,14 @@ class Controller:
         """Take up a plan in place of the current motion. With tolerances it is a judged goal."""
         motion, start = join(self.setup.rig, self._steerable(), plan)
         self.steer(motion, "another trajectory took over")
+        self.learning.begin(self.setup.rig, plan.path, motion, start)
         if tolerances:
             self._goal = Goal(self.setup.rig, plan.named, plan.path, start, tolerances)
         return self._goal
+
+    def aim(self, target: Target) -> None:
+        """Move smoothly towards a streamed `JointTarget` or `PoseTarget`."""
+        self.steer(Stream(target, self._steerable(), self._motion), "a streamed target took over")
 
     def steer(self, motion: Motion, why: str) -> None:
         """Follow any motion that continues the current reference. `why` ends a running goal."""
@@ -203,17 +220,26 @@ class Controller:
         velocity: Sequence[float],
         stamp: float,
         now: float,
+        behind: bool = False,
     ) -> Command | None:
-        """Take a joint state message at the steady time `now`, and return its answer, if any."""
+        """Take a joint state message at the steady time `now`, and return its answer, if any.
+
+        A caller that is `behind` with its messages gets only the newest answered, by `catch_up`.
+        """
         if state := self.hearing.update(names, position, velocity, stamp, now):
-            self._sent = now
-            return self._step(state)
-        if not self.hearing.merger.repeated:
+            self._sent, self._unanswered = now, state
+            return None if behind and not state.upset else self.catch_up()
+        if behind or not self.hearing.merger.repeated:
             return None
         # A lock-step simulator repeats a state whose answer it has not had.
         if self.tick and self.state != IDLE and not self.command:
             return self._step(RobotState(self.tick.time, self.tick.q, self.tick.v))
         return self.command
+
+    def catch_up(self) -> Command | None:
+        """Answer the newest state, unless it has been answered."""
+        state, self._unanswered = self._unanswered, None
+        return self._step(state) if state else None
 
     def check_silence(self, now: float) -> Command | None:
         """Call this on a steady timer. Once states have stopped, it returns what to send."""
@@ -238,6 +264,8 @@ class Controller:
             alarm = self.setup.monitors.check(tick, drive.output)
             if alarm:
                 self.trip(*alarm)
+            elif drive.wind_up.cause:
+                self.trip(drive.wind_up.cause)
         self._refer(tick)
         if self._goal and (outcome := self._goal.judge(tick)):
             self._end_goal(*outcome)
@@ -290,7 +318,8 @@ class Controller:
         saturated = output is not None and any(output.excess.tolist())
         reference = last.reference if last else Sample.at_rest(pick(q))
         model = (gravity, mass_matrix, apparent, shared)
-        return Tick(time, dt, q, v, pick(q), pick(v), *model, saturated, self._motion, reference)
+        before = (saturated, self._motion, reference, output.total if output else None)
+        return Tick(time, dt, q, v, pick(q), pick(v), *model, *before)
 
     def _checked_gravity(self, q: Array) -> Array | None:
         """Return the gravity torque, or the last one on which the back ends agreed."""

@@ -6,9 +6,11 @@ import math
 from typing import Any
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.control.learning import Learning
 from robot_dynamics.control.output_stage import Output
 from robot_dynamics.control.rig import Tick
 from robot_dynamics.control.setup import Setup
+from robot_dynamics.control.wind_up import WindUp
 from robot_dynamics.errors import RobotDynamicsError
 
 _BLEND_TIME = 0.25
@@ -18,9 +20,11 @@ _FRESH: Any = object()
 class Drive:
     """What is remembered between the commands of one run, from a start to a stop."""
 
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
+    def __init__(self, setup: Setup, learning: Learning) -> None:
+        self.setup, self._learning = setup, learning
+        learning.interrupt()
         self.output: Output | None = None
+        self.wind_up = WindUp()
         self._memory = _FRESH
         self._walls = setup.soft_limits.open
         self._usual_dt = setup.rig.period
@@ -33,10 +37,17 @@ class Drive:
         """What the law offers to watch."""
         return {} if self._memory is _FRESH else self.setup.law.published(self._memory)
 
+    @property
+    def warning(self) -> str:
+        """How the law departs from its settings, if it does."""
+        return "" if self._memory is _FRESH else self.setup.law.warning(self._memory)
+
     def change(self, setup: Setup, restart_law: bool) -> None:
         """Go on with another setup, or with the law begun anew, with no step in the effort."""
         self.setup, self._blend_next = setup, True
+        self._learning.adopt(setup.rig)
         if restart_law:
+            self._learning.interrupt()
             self._memory, self._walls = _FRESH, setup.soft_limits.open
 
     def drop_blend(self) -> None:
@@ -48,6 +59,8 @@ class Drive:
         law = self.setup.law
         memory = law.begin(tick) if self._memory is _FRESH else self._memory
         effort, self._memory = law.step(tick, memory)
+        if self._learning.busy:
+            effort = effort + self._learning.effort(self.setup.rig, tick)
         return self._send(tick, effort, law.follows_reference)
 
     def hold(self, tick: Tick, compliant: bool) -> Output:
@@ -74,7 +87,13 @@ class Drive:
         if (s := self._blend_left) > 0:
             effort = effort + self._step * (s * s * (3 - 2 * s))
             self._blend_left -= tick.dt / _BLEND_TIME
-        return self._shape(effort, firmware, tick.dt)
+        joints = setup.rig.joints
+        if self.wind_up.cause:
+            effort = self.wind_up.calmed(joints, effort, tick.gravity)
+        output = self._shape(effort, firmware, tick.dt)
+        if joints.rate_limited:
+            self.wind_up.watch(joints, output, tick.dt)
+        return output
 
     def _shape(self, effort: Array, firmware: Array, dt: float) -> Output:
         # One long gap must not let a large step past the rate limit, though a slow rate may.

@@ -20,6 +20,8 @@ _SPACING, _FEWEST, _MOST = 0.01, 4, 100
 """Each segment is sampled every `_SPACING` seconds, in no fewer and no more steps than these."""
 # Short pieces of work let the control loop's thread run between them.
 _CHUNK = 1024
+# A rate limit smooths quicker ripples than this, and does no harm by it.
+_RATE_WINDOW = 0.04
 
 
 @dataclass
@@ -110,10 +112,12 @@ def _note_efforts(rig: Rig, tick: Tick, times: Array, sample: Sample, worst: _Wo
     viscous, coulomb = joints.viscous * sample.v, joints.coulomb * np.sign(sample.v)
     effort, allowed = rigid + viscous + coulomb, (1 - margin) * joints.effort_limit
     over = np.abs(effort) > allowed
-    if not over.any():
+    if not (over.any() or joints.rate_limited):
         return
     # Slowing by s leaves gravity, divides viscous friction by s and the rest by s².
     gravity, sign = inverse_dynamics(q, rest, rest)[:, joints.index], np.sign(effort)
+    if joints.rate_limited:
+        _note_effort_rates(rig, times, rigid - gravity, worst)
     room, linear = allowed - sign * (gravity + coulomb), sign * viscous
     root = np.sqrt(np.maximum(linear**2 + 4 * sign * (rigid - gravity) * room, 0.0))
     slowdown = np.full(room.shape, math.inf)
@@ -128,3 +132,26 @@ def _note_efforts(rig: Rig, tick: Tick, times: Array, sample: Sample, worst: _Wo
             f"{times[k]:.3f} s, and has {allowed[i]:.4g} {unit}: its limit of "
             f"{joints.effort_limit[i]:.4g} less {margin:.0%} for feedback"
         )
+
+
+def _note_effort_rates(rig: Rig, times: Array, effort: Array, worst: _Worst) -> None:
+    joints, margin, h = rig.joints, rig.settings.feedback_margin, _RATE_WINDOW
+    at = times[(times >= times[0] + h) & (times <= times[-1] - h)]
+    if not len(at):
+        return
+    areas = np.diff(times)[:, None] * (effort[1:] + effort[:-1]) / 2
+    impulses = np.vstack([np.zeros(joints.count), np.cumsum(areas, axis=0)])
+    for i, impulse in enumerate(impulses.T):
+        before, now, after = (np.interp(at + shift, times, impulse) for shift in (-h, 0.0, h))
+        rates, allowed = (
+            np.abs(before - 2 * now + after) / h**2,
+            (1 - margin) * joints.rate_limit[i],
+        )
+        k, unit = int(rates.argmax()), joints.units(i)[1]
+        # Slowing by s divides a step in effort by s², and a smooth change by more.
+        if (slowdown := math.sqrt(rates[k] / allowed)) > max(1.0, worst.slowdown):
+            worst.slowdown = slowdown
+            worst.text = (
+                f"joint '{joints.names[i]}' would need {rates[k]:.4g} {unit}/s at {at[k]:.3f} s, "
+                f"and has {allowed:.4g} {unit}/s: its rate limit less {margin:.0%} for feedback"
+            )

@@ -102,7 +102,8 @@ class JointStateMerger:
         ]
         self._required = [track for track in self._tracks if track.required]
         self._layouts: dict[tuple[str, ...], list[tuple[int, _Track]]] = {}
-        self._time = -math.inf
+        self.time = -math.inf
+        """The stamp of the last complete state."""
         self.efforts = [math.nan] * len(names)
         """The reported effort of each of the model's joints; NaN where there is none."""
         self.problem = ""
@@ -128,7 +129,7 @@ class JointStateMerger:
 
     def unheard(self, age: float) -> list[str]:
         """Return the joints last heard more than `age` seconds before the last complete state."""
-        return [track.name for track in self._tracks if self._time - track.stamp > age]
+        return [track.name for track in self._tracks if self.time - track.stamp > age]
 
     def update(
         self,
@@ -167,7 +168,7 @@ class JointStateMerger:
             ):
                 track.position, track.velocity, track.stamp = q, v, stamp
             elif stamp == track.stamp:
-                self.repeated |= track.required and stamp == self._time
+                self.repeated |= track.required and stamp == self.time
                 continue
             elif wrong := track.hear(q, v, stamp):
                 problem = problem or wrong
@@ -188,7 +189,7 @@ class JointStateMerger:
                 time = track.stamp
             if track.upset:
                 upset, track.upset = upset or track.upset, ""
-        self._time, self.repeated = time, False
+        self.time, self.repeated = time, False
         q = np.array([track.position for track in self._tracks], float)
         v = np.array([track.velocity for track in self._tracks], float)
         return RobotState(time, q, v, upset)

@@ -8,6 +8,7 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.control.each_joint import UNBOUNDED
+from robot_dynamics.control.hardware import PROFILES
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 
@@ -34,6 +35,9 @@ class Joints:
         self.upper = self._bounded(model.upper_limits)
         self.velocity_limit = self.setting("velocity_limits", self._bounded(model.velocity_limits))
         self.effort_limit = self.setting("effort_limits", self._bounded(model.effort_limits))
+        usual = min(PROFILES[settings.hardware].rate_limit, UNBOUNDED)
+        self.rate_limit = self.setting("torque_rate_limit", usual)
+        self.rate_limited = bool(self.rate_limit.min() < UNBOUNDED)
         self.coulomb, self.viscous = self.pick(model.friction), self.pick(model.damping)
 
     def pick(self, whole: Array) -> Array:

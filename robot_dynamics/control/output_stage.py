@@ -24,6 +24,8 @@ class Output(NamedTuple):
     """What the motor gives: `sent` and the firmware's gravity."""
     excess: Array
     """By how much the wanted effort was beyond its limit."""
+    lag: Array
+    """How many seconds the rate limit has left the effort behind the wanted one."""
 
 
 def _shaped(
@@ -35,11 +37,11 @@ def _shaped(
     scale: Scalar,
     *,
     dt: Scalar,
-) -> tuple[Scalar, Scalar, Scalar, Scalar]:
+) -> tuple[Scalar, ...]:
     within = clamp(wanted, -limit, limit)
-    sent = clamp(within - firmware, -limit, limit)
-    sent = clamp(sent, before - rate_limit * dt, before + rate_limit * dt)
-    return sent / scale, sent, sent + firmware, abs(wanted - within)
+    due = clamp(within - firmware, -limit, limit)
+    sent = clamp(due, before - rate_limit * dt, before + rate_limit * dt)
+    return sent / scale, sent, sent + firmware, abs(wanted - within), abs(due - sent) / rate_limit
 
 
 class OutputStage:
@@ -47,9 +49,8 @@ class OutputStage:
 
     def __init__(self, rig: Rig) -> None:
         self._rig, joints, dynamics = rig, rig.joints, rig.dynamics
-        rate_limit = joints.setting("torque_rate_limit", min(rig.profile.rate_limit, UNBOUNDED))
         self._dt, scale = np.zeros(1), joints.setting("effort_scale")
-        self._constants = (joints.effort_limit, rate_limit, scale, self._dt)
+        self._constants = (joints.effort_limit, joints.rate_limit, scale, self._dt)
         self._shaped = each_joint(_shaped, joints.count)
         self._nothing = np.zeros(joints.count)
         self._bare_gravity = None

@@ -93,7 +93,10 @@ def join(rig: Rig, tick: Tick, plan: Plan) -> tuple[Splines, float]:
     wanted = Splines(pieces).sample(begin)
     named = [name in plan.named for name in joints.names]
     if why := _too_far(joints, tick, np.where(named, wanted.q, current.q), current.q):
-        raise Refusal(f"{why}. Start it there, or give its first point time to be reached")
+        raise Refusal(
+            f"{why}. Start it there, or give its first point time to be reached; "
+            "a long trajectory needs the arm to stand still while it is checked"
+        )
     # From rest, a step in acceleration is the path's own, and smoothing it would leave the path.
     gap = Sample(
         current.q - wanted.q, current.v - wanted.v, (current.a - wanted.a) * current.v.any()

@@ -48,6 +48,8 @@ class Tick:
     motion: Motion
     reference: Sample
     """The sample of `motion` at `time`."""
+    effort: Array | None = None
+    """The whole motor effort since the last tick, if there was a command."""
 
 
 class Rig:

@@ -93,7 +93,8 @@ class Settings:
     )
     integral_rate: PerJoint = _setting(
         0.0,
-        "How fast integral action takes over a steady error; 0 turns it off.",
+        "How fast integral action takes over a steady error; 0 turns it off. A joint oscillates "
+        "if its true inertia is more than 2 ζ ω / `integral_rate` times the model's.",
         "1/s",
         low=0,
         high=20,

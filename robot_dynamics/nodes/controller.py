@@ -12,17 +12,21 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from robot_dynamics.control.controller import Controller
+from robot_dynamics.control.hardware import Command
+from robot_dynamics.control.rig import Tick
 from robot_dynamics.dynamics.misreading import misread_parts
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.controller_commands import CommandPublisher
 from robot_dynamics.nodes.controller_hand_over import HandOver
 from robot_dynamics.nodes.controller_health import HealthReport
+from robot_dynamics.nodes.controller_learning import serve_learning
 from robot_dynamics.nodes.controller_parameters import (
     PARAMETERS,
     check_real_robot,
     control_settings,
 )
+from robot_dynamics.nodes.controller_targets import Targets
 from robot_dynamics.nodes.controller_timing import Timing
 from robot_dynamics.nodes.controller_trajectories import Trajectories
 from robot_dynamics.nodes.parameters import Settings
@@ -35,6 +39,10 @@ if TYPE_CHECKING:
 
 _SILENCE_PERIOD = 0.01
 _PUBLISH_PERIOD = 0.02
+# Each wake of the executor delays a command, so with nobody to publish for, it mostly sleeps.
+_IDLE_PUBLISH_PERIOD = 0.25
+# Answering every state of a longer queue would turn an overload into a lasting delay.
+_LONGEST_BACKLOG = 4
 
 
 class ControllerNode(RobotNode):
@@ -54,16 +62,21 @@ class ControllerNode(RobotNode):
         self.timing = Timing(self)
         self._commands = CommandPublisher(self)
         self._stamp, self._status = Time(), self.controller.status
+        self._backlog = 0
         self._law_publishers: dict[str, Any] = {}
         self.hand_over = HandOver(self)
         self.trajectories = Trajectories(self)
+        self.targets = Targets(self)
+        serve_learning(self)
         self._action = self._make_action()
         self.on_payload(self._on_payload)
         self.report(HealthReport(self))
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(_PUBLISH_PERIOD, self._publish_state, clock=steady)
+        self._publishing = self.create_timer(_PUBLISH_PERIOD, self._publish_state, clock=steady)
         self.hot_timer(_SILENCE_PERIOD, self._check_silence)
-        self.hot_subscription(JointState, "joint_states", self._on_state, STATES_IN)
+        self.hot_subscription(
+            JointState, "joint_states", self._on_state, STATES_IN, drained=self._on_drained
+        )
         self._ready = True
         self.get_logger().info(
             f"ready for '{self.model.name}' in mode {self.settings['mode']} with hardware "
@@ -84,11 +97,18 @@ class ControllerNode(RobotNode):
             self._commands.publish(command, self._stamp)
             time.sleep(self.controller.setup.rig.period)
 
+    def publish_often(self, often: bool) -> None:
+        """Set the pace of the state's and the feedback's timer."""
+        period = round((_PUBLISH_PERIOD if often else _IDLE_PUBLISH_PERIOD) * 1e9)
+        if self._publishing.timer_period_ns != period:
+            self._publishing.timer_period_ns = period
+            self._publishing.reset()
+
     def last_output(self) -> None:
         if not self._ready:
             return
         try:
-            self.get_logger().info(f"shutting down, {self.hand_over.stop()}")
+            self.get_logger().info(f"shutting down, {self.hand_over.shut_down()}")
         except RobotDynamicsError as error:
             self.get_logger().error(f"the arm can fall, as it was not handed back: {error}")
         deadline = time.monotonic() + 0.5
@@ -105,14 +125,29 @@ class ControllerNode(RobotNode):
         controller, began, header = self.controller, time.monotonic(), message.header.stamp
         # Some drivers do not stamp their states.
         stamp = header.sec + header.nanosec / 1e9 or self.timing.now()
-        last = controller.tick
-        command = controller.receive(message.name, message.position, message.velocity, stamp, began)
-        step_time = time.monotonic() - began
-        if command:
-            self._commands.publish(command, header, controller.hearing.merger.repeated)
-        if controller.tick is not last:
+        behind, last = self._backlog >= _LONGEST_BACKLOG, controller.tick
+        command = controller.receive(
+            message.name, message.position, message.velocity, stamp, began, behind
+        )
+        if command or controller.hearing.merger.time == stamp:
             self._stamp = header
-            self.timing.record(stamp, step_time)
+            self._backlog += 1
+        self._answer(command, began, last, again=controller.hearing.merger.repeated)
+
+    def _on_drained(self) -> None:
+        if self._backlog > _LONGEST_BACKLOG:
+            began, last = time.monotonic(), self.controller.tick
+            self._answer(self.controller.catch_up(), began, last, again=False)
+        self._backlog = 0
+
+    def _answer(
+        self, command: Command | None, began: float, last: Tick | None, again: bool
+    ) -> None:
+        step_time, controller = time.monotonic() - began, self.controller
+        if command:
+            self._commands.publish(command, self._stamp, again)
+        if controller.tick and controller.tick is not last:
+            self.timing.record(controller.tick.time, step_time)
         if controller.status is not self._status:
             self._announce()
 
@@ -134,15 +169,18 @@ class ControllerNode(RobotNode):
         self.report_now()
 
     def _on_payload(self, model: Model) -> None:
+        if model.payload == self.controller.setup.rig.model.payload:
+            return
         setup = self.controller.setup.changed(model=model)
         with self.lock:
             self.controller.adopt(setup)
 
     def _publish_state(self) -> None:
-        if self._action:
-            self._action.update()
+        wanted = self._action is not None and self._action.update()
+        wanted |= self.targets.publish()
         with self.lock:
             published = self.controller.published
+        self.publish_often(wanted or bool(published))
         for name, values in published.items():
             if name not in self._law_publishers:
                 publisher = self.create_publisher(Float64MultiArray, f"~/{name}", RELIABLE)

@@ -70,8 +70,8 @@ class TrajectoryAction:
         """Whether a goal's client has yet to be told how it ended."""
         return bool(self._running)
 
-    def update(self) -> None:
-        """Publish the state and the feedback, and finish the goals that have ended."""
+    def update(self) -> bool:
+        """Publish state and feedback, and finish goals that have ended. Return if anybody cares."""
         for running in self._running:
             if running.handle.is_cancel_requested:
                 self._cancel(running)
@@ -82,6 +82,7 @@ class TrajectoryAction:
         watched = self._state.get_subscription_count()
         if (live or watched) and (tick := self._node.controller.tick):
             self._publish(tick, live, watched)
+        return bool(live or watched)
 
     def _publish(self, tick: Tick, live: list[_Running], watched: bool) -> None:
         q, v, a = tick.reference
@@ -122,6 +123,7 @@ class TrajectoryAction:
         if isinstance(goal, Goal):
             running = _Running(handle, goal, goal.start, Future())
             self._running.append(running)
+            node.publish_often(True)
             await running.finished
             self._running.remove(running)
             assert goal.outcome

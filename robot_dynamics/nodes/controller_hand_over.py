@@ -44,6 +44,7 @@ class HandOver:
         """Whether the forward controller has, or may have, been given the arm."""
         self._autostart = bool(settings["autostart"] and self._fallback)
         self._checking: Any = None
+        self._ending = False
         group = ReentrantCallbackGroup()
         for job in (self.start, self.stop, self.reset):
             name = f"~/{job.__name__}"
@@ -51,8 +52,8 @@ class HandOver:
         if self._manager:
             node.hot_timer(_CHECK_PERIOD, self._check_soon)
         if self._fallback:
-            heartbeat = node.create_publisher(Bool, "~/heartbeat", RELIABLE)
-            node.hot_timer(_HEARTBEAT_PERIOD, lambda: heartbeat.publish(Bool(data=self._switched)))
+            self._heartbeat = node.create_publisher(Bool, "~/heartbeat", RELIABLE)
+            node.hot_timer(_HEARTBEAT_PERIOD, self._beat)
 
     def start(self) -> str:
         """Check the joints, send the holding torque, and have the controllers switched."""
@@ -71,6 +72,8 @@ class HandOver:
             manager.check_joints(node.joints)
             manager.check_loaded()
         with self._exclusive():
+            if self._ending:
+                raise RobotDynamicsError("the node is shutting down")
             with node.lock:
                 controller.start()
             if manager:
@@ -107,6 +110,11 @@ class HandOver:
             return "the fault is cleared, and the arm is held where it is"
         return "the fault is cleared: call ~/start to take the arm again"
 
+    def shut_down(self) -> str:
+        """Stop for good: a start that is already under way must not take the arm afterwards."""
+        self._ending = True
+        return self.stop()
+
     def on_fault(self) -> None:
         """Have the fallback take the arm. Safe on the hot loop."""
         if self._fallback:
@@ -134,8 +142,14 @@ class HandOver:
         with self._turn:
             if self._manager and self._fallback and self._switched:
                 self._manager.to_fallback()
+                with self._node.lock:
+                    self._switched = False
+                    self._beat()
                 self._node.get_logger().info(f"'{self._fallback}' holds the arm")
             self._switched = False
+
+    def _beat(self) -> None:
+        self._heartbeat.publish(Bool(data=self._switched))
 
     def _check_soon(self) -> None:
         if self._checking is None or self._checking.done():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from robot_dynamics.control.laws.tracking import TrackingLaw
 from robot_dynamics.control.supervisor import IDLE
 from robot_dynamics.nodes.health import ERROR, OK, WARN, Health
 
@@ -35,6 +36,8 @@ class HealthReport:
             "mode": controller.settings.mode,
             "cause": controller.cause,
             "goal": node.trajectories.last_word,
+            "target": node.targets.refusal,
+            "learning": controller.learning.status,
             "max_backend_difference": f"{controller.max_backend_difference:.3g}",
             "dropped_states": merger.dropped,
             "estimated_velocities": ", ".join(merger.estimated),
@@ -58,10 +61,27 @@ class HealthReport:
         if (rate := timing.state_rate) and rate < _SLOW * expected:
             text = f"joint states come at {rate:.0f} Hz, but 'rate' is {expected:g}"
             yield "rate", f"{text}: use the driver's fast topic, or set 'rate' for softer gains"
+        if rate and (unheard := merger.unheard(_UNHEARD_FOR)):
+            yield "unheard", f"no state of {', '.join(unheard)}, whose position counts for gravity"
         if controller.tick and timing.wants_simulated_time and not timing.simulated:
             yield "clock", "use_sim_time is set, but nothing publishes /clock"
-        if skew := timing.skew:
+        # The first few states may merely have waited while the node came up.
+        if rate and (skew := timing.skew):
             text = f"the robot's clock is {abs(skew):.3g} s {'behind' if skew > 0 else 'ahead of'}"
             yield "skew", f"{text} ours: check use_sim_time on both sides, or synchronise them"
+        if controller.warning:
+            yield "law", controller.warning
+        if controller.tick and isinstance(controller.setup.law, TrackingLaw):
+            joints = controller.setup.rig.joints
+            errors = abs(controller.tick.reference.q - controller.tick.position)
+            if (beyond := errors - joints.setting("path_tolerance")).max() > 0:
+                i = int(beyond.argmax())
+                text = (
+                    f"'{joints.names[i]}' is {errors[i]:.2g} {joints.units(i)[0]} off its reference"
+                )
+                yield (
+                    "astray",
+                    f"joint {text}: it is blocked, or the model lacks a load or friction",
+                )
         if node.description_changed:
             yield "description", "a second, different robot description was ignored"

@@ -264,3 +264,12 @@ def test_once_the_back_ends_disagree_on_gravity_the_last_agreed_torque_is_kept()
     assert np.abs(np.array(loop.commands[-150:]) - agreed).max() < 0.05
     with pytest.raises(RobotDynamicsError, match="disagree on the gravity torque"):
         loop.controller.reset()
+
+
+def test_of_a_backlog_only_the_newest_state_is_answered():
+    controller = Controller(load("ur5e"), Settings(autostart=True, mode="gravity_compensation"))
+    for k in range(1, 9):
+        state = (controller.joints, UR_POSE + 0.001 * k, [0.0] * 6, 0.001 * k)
+        assert controller.receive(*state, now=0.0, behind=True) is None
+    assert controller.catch_up().effort == pytest.approx(EXACT.gravity_torque(UR_POSE + 0.008))
+    assert controller.catch_up() is None

@@ -1,9 +1,11 @@
 import math
+import re
 
 import numpy as np
 import pytest
 from closed_loop import UR_POSE, Loop, load
 
+from robot_dynamics.control.goal import Refusal
 from robot_dynamics.control.hardware import PROFILES
 from robot_dynamics.dynamics.interface import Dynamics
 
@@ -66,3 +68,23 @@ def test_a_mounted_arm_floats(gravity):
     loop.run(0.2)
     assert loop.q == pytest.approx(UR_POSE, abs=1e-9)
     assert np.abs(loop.commands[-1] - EXACT.gravity_torque(UR_POSE)).max() > 10
+
+
+def test_a_goal_that_outruns_the_rate_limit_is_refused_and_its_slowdown_is_tracked():
+    loop = Loop("two_link", [0.8, 0.8], hardware="firmware_gravity")
+    with pytest.raises(Refusal, match=r"'joint1' would need \S+ N m/s .* has 900 N m/s") as refusal:
+        loop.move(0.125, 0.5)
+    factor = float(re.search(r"fit (\S+) times", str(refusal.value))[1])
+    assert loop.finish(loop.move(0.125, 0.5 * factor)).code == 0
+    assert np.abs(loop.errors).max() < 0.01
+
+
+def test_a_blow_under_a_rate_limit_never_grows_into_an_oscillation():
+    loop = Loop("two_link", torque_rate_limit=1000, rate=500, bandwidth=20)
+    loop.plant.push("tip", [150, 150, -150, 0, 0, 0])
+    loop.run(0.03)
+    loop.plant.push("tip", None)
+    loop.run(1.5)
+    assert "'joint1' cannot keep up under its rate limit" in loop.controller.cause
+    assert np.ptp(loop.positions[-100:], axis=0).max() < 1e-3
+    assert np.ptp(loop.positions, axis=0).max() < 0.3

@@ -64,7 +64,7 @@ def test_the_controller_state_has_reference_feedback_error_and_output(arm):
 def test_a_cancelled_goal_stops_short_and_is_reported_as_cancelled(arm):
     start = arm.q
     handle = arm.set_moving()
-    arm.ros.result(handle.cancel_goal_async())
+    arm.cancel(handle)
     assert arm.outcome(handle)[0] == CANCELED
     arm.ros.until(lambda: np.abs(arm.states[-1].velocity).max() < 1e-4, "standstill")
     assert np.abs(arm.q - start).max() < 0.9
@@ -112,9 +112,9 @@ def test_a_storm_of_goals_and_cancels_ends_every_goal_and_no_fault(arm):
     start, rng, handles, results = arm.q, np.random.default_rng(0), [], []
     for k in range(20):
         handles.append(arm.send(move_to(start + rng.uniform(-0.1, 0.1, 6), 0.6)))
-        results.append(handles[-1].get_result_async())
+        results.append(arm.ask_result(handles[-1]))
         if k % 2:
-            handles[rng.integers(len(handles))].cancel_goal_async()
+            arm.cancel(handles[rng.integers(len(handles))])
     last = arm.send(move_to(start, 0.6))
     assert {arm.ros.result(each).status for each in results} <= {SUCCEEDED, CANCELED, ABORTED}
     assert arm.outcome(last)[0] == SUCCEEDED

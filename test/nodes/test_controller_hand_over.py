@@ -113,7 +113,7 @@ def test_a_forward_controller_switched_off_from_outside_is_a_fault(cell, arm):
 def test_an_interrupted_controller_brakes_and_hands_back_mid_move(cell, arm, number):
     start(arm)
     handle = arm.set_moving()
-    result = handle.get_result_async()
+    result = arm.ask_result(handle)
     assert cell.controller.stop(number) == 0 and cell.manager.active == ["hold"]
     assert "stopped" in cell.ros.result(result).result.error_string
 

@@ -72,7 +72,8 @@ def test_a_slow_skewed_robot_with_a_second_description_is_controlled_with_warnin
     description = ros.publisher(String, "robot_description", LATCHED, matched=False)
     description.publish(String(data=load("ur5e").source))
     settings = {"joints": order, "command_type": "joint_state", "use_sim_time": True}
-    ros.start("controller", {**settings, "autostart": True, "state_timeout": 120})
+    settings["saturation_timeout"] = 120
+    node = ros.start("controller", {**settings, "autostart": True, "state_timeout": 120})
     states = ros.publisher(JointState, "joint_states")
     ros.until(lambda: states.publish(state(time.time() - 300)) or len(commands) > 30, "commands")
     description.publish(String(data=load("two_link").source))
@@ -88,6 +89,11 @@ def test_a_slow_skewed_robot_with_a_second_description_is_controlled_with_warnin
     ros.until(
         lambda: states.publish(state(time.time() - 300)) or commands[-1].effort[-1] > 1e-3,
         "the trajectory to begin",
+    )
+    topic.publish(move_to([1.3], 0.7, UR_JOINTS[:1]))
+    ros.until(
+        lambda: states.publish(state(time.time() - 300)) or "off its reference" in node.output,
+        "a warning of the arm that does not follow",
     )
 
 
