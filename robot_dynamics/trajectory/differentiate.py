@@ -73,7 +73,7 @@ def _half_width(t: Array, y: Array, step: float | None, order: int) -> int:
     spacing = (t[-1] - t[0]) / (len(t) - 1)
     widths = [h for h in _HALF_WIDTHS if 2 * h * spacing <= _WIDEST and 6 * h < len(y)]
     noise = _noise(t if step is None else None, y)
-    best, least, previous = _HALF_WIDTHS[0], np.inf, None
+    best, least, change, previous = _HALF_WIDTHS[0], np.inf, 0.0, None
     for k, half in enumerate(widths):
         if step is None:
             smooth, derivative = uneven_derivatives(t, y, half, (0, order))
@@ -84,7 +84,7 @@ def _half_width(t: Array, y: Array, step: float | None, order: int) -> int:
             if change < least:
                 best, least = widths[k - 1], change
         # What is removed must be noise: a corner in clean data is not.
-        if np.std(smooth - y) > 4 * noise:
+        if np.std(smooth - y) > 4 * noise or change > 10 * least:
             return best
         previous = derivative
     return widths[-1] if len(widths) > 1 and best == widths[-2] else best

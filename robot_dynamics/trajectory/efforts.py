@@ -23,24 +23,20 @@ _AT_REST = 1e-9
 def effort_terms(model: Model) -> Callable[[Array, Array, Array], Array]:
     """Return a function of q, v and a whose result is indexed by sample, TERMS and joint.
 
-    One kernel for all the terms shares their kinematics, which halves the cost.
+    One kernel for all the terms shares their kinematics, and writes its results once.
     """
     mechanism, rest = mechanism_of(model), [0.0] * model.nv
+    weightless = mechanism_of(model.with_gravity((0, 0, 0)))
     coefficients = list(zip(model.friction.tolist(), model.damping.tolist(), strict=True))
 
     def terms(q: Any, v: Any, a: Any) -> list[Any]:
-        rigid, coasting = rnea(mechanism, q, v, a), rnea(mechanism, q, v, rest)
+        inertial, coriolis = rnea(weightless, q, rest, a), rnea(weightless, q, v, rest)
         gravity = rnea(mechanism, q, rest, rest)
         friction = [
             viscous * speed + select(abs(speed) - _AT_REST, select(speed, dry, -dry), 0.0)
             for speed, (dry, viscous) in zip(v, coefficients, strict=True)
         ]
-        return [
-            [x - y for x, y in zip(rigid, coasting, strict=True)],
-            [x - y for x, y in zip(coasting, gravity, strict=True)],
-            gravity,
-            friction,
-            [x + y for x, y in zip(rigid, friction, strict=True)],
-        ]
+        parts = [inertial, coriolis, gravity, friction]
+        return [*parts, [sum(column) for column in zip(*parts, strict=True)]]
 
     return Kernel(terms, {"q": model.nq, "v": model.nv, "a": model.nv})

@@ -8,6 +8,7 @@ at the last solution, until the solution settles.
 from __future__ import annotations
 
 import math
+import os
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +25,7 @@ from robot_dynamics.trajectory.efforts import (
     TOTAL,
     effort_terms,
 )
+from robot_dynamics.trajectory.files.read import read_path
 from robot_dynamics.trajectory.moves import Path, along, require_fixed_base
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
@@ -65,10 +67,12 @@ def _limits(model: Model, what: str, given: ArrayLike | None, own: Array, share:
 
 
 def _checked_waypoints(
-    model: Model, path: SampledTrajectory | ArrayLike, tolerance: float
+    model: Model, path: SampledTrajectory | ArrayLike | os.PathLike[str], tolerance: float
 ) -> Array:
     if isinstance(path, SampledTrajectory):
         path = path.select(model.joint_names).position
+    elif isinstance(path, str | os.PathLike):
+        path = read_path(path, model)
     q = np.asarray(path, dtype=float)
     if q.ndim != 2 or len(q) < 2 or q.shape[1] != model.nv or not np.isfinite(q).all():
         raise InputError(
@@ -165,7 +169,7 @@ def _fastest(
 
 def retime(
     model: Model,
-    path: SampledTrajectory | ArrayLike,
+    path: SampledTrajectory | ArrayLike | os.PathLike[str],
     *,
     effort_share: float = 1.0,
     speed_share: float = 1.0,
@@ -176,9 +180,9 @@ def retime(
 ) -> Retiming:
     """Return the fastest motion along a path, from rest to rest, sampled at about `rate` Hz.
 
-    `path` is a trajectory, whose timing is ignored, or waypoints of shape (N, n). No joint strays
-    more than `tolerance` (rad or m) from the straight lines between them. The limits are the
-    model's unless given, times their share. Friction and rotor inertia count.
+    `path` is a trajectory or a file, whose timing is ignored, or waypoints of shape (N, n). No
+    joint strays more than `tolerance` (rad or m) from the straight lines between them. The limits
+    are the model's unless given, times their share. Friction and rotor inertia count.
     """
     from robot_dynamics.trajectory.path_fit import fit_path, subdivide
 

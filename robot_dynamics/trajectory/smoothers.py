@@ -23,7 +23,8 @@ def _powers(x: Array, order: int, degree: int) -> Array:
     """Return the derivative of that order of 1, x, x², ... at each x."""
     exponents = np.arange(degree + 1)
     factors = np.array([math.perm(k, order) for k in range(degree + 1)])
-    return np.asarray(factors * x[:, None] ** np.maximum(exponents - order, 0))
+    powers = np.vander(x, degree + 1, increasing=True)
+    return np.asarray(factors * powers[:, np.maximum(exponents - order, 0)])
 
 
 @lru_cache(maxsize=64)
@@ -38,7 +39,7 @@ def _fit(half: int, tapered: bool) -> tuple[Array, Array]:
 def _correlate(y: Array, kernels: Array, out: Array) -> None:
     """Write np.correlate(y, kernel) for each kernel to a row of `out`, by overlap-save FFTs."""
     width = kernels.shape[1]
-    size = 1 << (8 * width + 256).bit_length()
+    size = 1 << (6 * width + 256).bit_length()
     fresh = size - width + 1
     blocks = out.shape[1] // fresh
     if blocks:

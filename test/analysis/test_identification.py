@@ -55,7 +55,7 @@ def test_two_kilograms_are_found_to_2_percent_and_5_mm_under_noise_and_friction(
 def test_the_identified_model_tracks_a_new_move_five_times_closer(excitation, tmp_path):
     plant = (LOADED, experiments.preset_parts(UR5, "mass_error"), 1)
     experiments.run(*plant, UR5, excitation, tmp_path / "log.csv")
-    result = identify(UR5, read_trajectory(tmp_path / "log.csv", UR5), "all")
+    result = identify(UR5, tmp_path / "log.csv", "all")
     move = joint_move(UR5, HOME - 0.3, HOME + 0.5, 1.0)
     assert experiments.run(*plant, result.model, move) < experiments.run(*plant, UR5, move) / 5
 

@@ -19,6 +19,7 @@ from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError, RobotDynamicsWarning
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.efforts import TERMS, TOTAL, effort_terms
+from robot_dynamics.trajectory.files.read import motion_of
 from robot_dynamics.trajectory.moves import require_fixed_base
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 from robot_dynamics.trajectory.spline import Spline
@@ -157,11 +158,11 @@ def _warn_between_samples(
 
 def torque_budget(
     model: Model,
-    trajectory: SampledTrajectory,
+    trajectory: SampledTrajectory | str | os.PathLike[str],
     motors: str | os.PathLike[str] | None = None,
     dwell: float = 0.0,
 ) -> TorqueBudget:
-    """Return what a motion asks of each joint, against the model's limits.
+    """Return what a motion, or the one in a file, asks of each joint, against the model's limits.
 
     `motors` is a YAML file of motors and gearboxes to size. Their rotors then count in the
     efforts. `dwell` is the seconds for which the last pose is held before the motion repeats.
@@ -169,7 +170,7 @@ def torque_budget(
     require_fixed_base(model)
     if not 0 <= dwell < np.inf or (dwell and motors is None):
         raise InputError(f"a dwell must be 0 s or more, and needs motors to size; got {dwell}")
-    trajectory = trajectory.select(model.joint_names)
+    trajectory = motion_of(model, trajectory)
     drives: dict[str, Drive] = {} if motors is None else load_motors(motors, model)
     model = model.with_rotor_inertia({name: d.reflected_inertia for name, d in drives.items()})
     total, joints = _joints(model, trajectory)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
+from robot_dynamics.trajectory.files.read import motion_of
 from robot_dynamics.trajectory.moves import require_fixed_base
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
@@ -100,11 +102,11 @@ def _failures(errors: tuple[HeldOutError, ...], estimates: tuple[Estimate, ...])
 
 def identify(
     model: Model,
-    log: SampledTrajectory,
+    log: SampledTrajectory | str | os.PathLike[str],
     scope: str = "payload",
     *,
     frame: str | None = None,
-    validation: SampledTrajectory | None = None,
+    validation: SampledTrajectory | str | os.PathLike[str] | None = None,
 ) -> Identification:
     """Return the model that best explains a log's efforts, which must include gravity.
 
@@ -113,7 +115,7 @@ def identify(
     pass for mass. A quarter of the log is held out to judge the result, unless `validation` is.
     """
     require_fixed_base(model)
-    log = log.select(model.joint_names)
+    log = motion_of(model, log)
     loads = _measured_joints(log)
     unknowns, dynamics = unknowns_of(model, scope, loads, frame), Dynamics(model)
     equations = equations_of(dynamics, unknowns, log, list(loads))
@@ -123,7 +125,7 @@ def identify(
         out = np.arange(spans) * _STRETCHES // spans % 4 == 2
         training, held_out = equations.rows(~out), equations.rows(out)
     else:
-        validation = validation.select(model.joint_names)
+        validation = motion_of(model, validation)
         if lacking := loads.keys() - _measured_joints(validation).keys():
             raise InputError(f"{validation.source} has no efforts for {', '.join(sorted(lacking))}")
         training, held_out = equations, equations_of(dynamics, unknowns, validation, list(loads))

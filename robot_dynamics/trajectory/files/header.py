@@ -78,7 +78,11 @@ def find_header(source: str, lines: list[str], joint_names: Sequence[str]) -> He
         if best and len(best.columns) > 1:
             cells = split(line, best.separator)
             full = len(cells) >= len(best.titles)
-            if full and _is_data(cells) and not any(map(known.meaning, cells)):
+            if (
+                full
+                and _is_data(cells)
+                and sum(map(bool, map(known.meaning, cells))) < len(best.columns)
+            ):
                 break
         for separator in _SEPARATORS:
             titles = split(line.lstrip("# "), separator)

@@ -177,3 +177,12 @@ def read_path(
     settle_timeline(log)
     to_si(log, model, angle_unit, length_unit)
     return _stack(log, model.joint_names, "position", held)
+
+
+def motion_of(model: Model, given: SampledTrajectory | str | os.PathLike[str]) -> SampledTrajectory:
+    """Return a trajectory, or the one in a file, with all the model's joints in its order."""
+    if isinstance(given, str | os.PathLike):
+        return read_trajectory(given, model)
+    if not isinstance(given, SampledTrajectory):
+        raise InputError(f"expected a SampledTrajectory or a file, not {type(given).__name__}")
+    return given.select(model.joint_names)

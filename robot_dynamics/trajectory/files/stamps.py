@@ -18,6 +18,7 @@ from robot_dynamics.trajectory.files.text import number_text, plain
 EPOCH = 1e8
 """A stamp above this many seconds counts from 1970, and not from the start of a run."""
 _DAY = 86400
+_AT_ONCE = 16384
 _CLOCK = re.compile(
     r"(?:(?P<date>\d{4}[-/.]\d\d?[-/.]\d\d?)[T _/]+|\d\d?[-/.]\d\d?[-/.]\d{2,4},? +"
     r"|(?:\d\d?[-. ]+[^\W\d]{3,9}|[^\W\d]{3,9}\.? \d\d?)[-., ]+\d{4},? +"
@@ -42,7 +43,7 @@ def _aligned_offsets(cells: Cells) -> Array | None:
     if not (shape := re.fullmatch(rb"(\d{1,19})([.,]\d*)?", cells[0])):
         return None
     point = len(shape[1])
-    codes = np.ascontiguousarray(cells).view(np.uint8).reshape(len(cells), -1)
+    codes = cells.view(np.uint8).reshape(len(cells), -1)
     if not np.isin(codes[:, point], (0, ord("."), ord(","))).all():
         return None
     # Each of the three sums is exact, or as good as: billions, units and the fraction.
@@ -77,8 +78,13 @@ def number_offsets(cells: Cells, decimal: str | None, fault: Fault) -> tuple[flo
             raise fault(sample, str(error)) from None
 
     first = exact(0)
-    if first < EPOCH or (offsets := _aligned_offsets(cells)) is None:
-        offsets = np.array([float(exact(sample) - first) for sample in range(len(cells))])
+    offsets = np.empty(len(cells))
+    for start in range(0, len(cells), _AT_ONCE):
+        rows = range(start, min(start + _AT_ONCE, len(cells)))
+        block = np.concatenate([cells[:1], cells[start : rows.stop]])
+        fast = _aligned_offsets(block) if first >= EPOCH else None
+        found = [float(exact(row) - first) for row in rows] if fast is None else fast[1:]
+        offsets[start : rows.stop] = found
     return float(first), offsets
 
 

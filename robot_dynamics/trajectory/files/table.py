@@ -1,10 +1,7 @@
-"""CSV and TSV files. pandas parses the rows; cells that it leaves as text are read here."""
+"""CSV and TSV files. Cells that pandas leaves as text are read here."""
 
 from __future__ import annotations
 
-import io
-import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +13,6 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
 from robot_dynamics.trajectory.files import stamps, units
 from robot_dynamics.trajectory.files.header import (
-    SPACES,
     Header,
     find_header,
     joint_columns,
@@ -24,6 +20,7 @@ from robot_dynamics.trajectory.files.header import (
     time_columns,
 )
 from robot_dynamics.trajectory.files.log import Channel, Log
+from robot_dynamics.trajectory.files.rows import parse_rows
 from robot_dynamics.trajectory.files.text import (
     MISSING,
     decimal_marks,
@@ -33,10 +30,6 @@ from robot_dynamics.trajectory.files.text import (
 )
 
 _HEAD_LINES = 300
-_STAMP = "S40"
-"""Stamps that a float would round are kept as bytes, which costs no object for each."""
-# A spreadsheet's #N/A or #VALUE! in the first column is a broken row, not a comment.
-_COMMENT = re.compile(rb"^[ \t]*(```|#(?![A-Z/0]+[!?]|N/A|#+[,;\t])).*$", re.MULTILINE)
 
 
 @dataclass
@@ -72,73 +65,6 @@ class _Table:
                 except ValueError as error:
                     raise self.log.error(sample, self.label(index), str(error)) from None
         return values
-
-
-def _parse(
-    source: str, data: bytes, header: Header, decimal: str, text: list[int]
-) -> tuple[Any, stamps.Cells | None]:
-    """Return the body, and the cells of the one column in `text`, if any."""
-    import pandas
-
-    width = len(header.titles)
-    if data.find(b"#", 1) >= 0 or b"`" in data:
-        data = _COMMENT.sub(b"", data)
-    body = io.BytesIO(data)
-    for _ in range(header.last_row):
-        body.readline()
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            frame = pandas.read_csv(
-                body,
-                sep=header.separator,
-                decimal=decimal,
-                header=None,
-                names=range(width + 1),
-                dtype=dict.fromkeys(text, _STAMP),
-                skip_blank_lines=False,
-                skipinitialspace=True,
-            )
-    except pandas.errors.ParserError as error:
-        if "Expected" not in str(error):
-            raise InputError(f"{source}: a quote opens a cell and is never closed.") from None
-        frame = None
-    cells = None
-    for index in text if frame is not None else ():
-        cells = np.asarray(frame[index], dtype=_STAMP)
-        frame[index] = np.where(cells == b"", np.nan, 0.0)
-    # A row of another length shifts its values into the wrong columns.
-    suspect = frame is None or not isinstance(frame.index, pandas.RangeIndex)
-    if suspect or frame[width].notna().any() or frame[width - 1].isna().any():
-        usual = [] if suspect else [k for k in range(width) if frame[k].notna().mean() >= 0.5]
-        _check_lengths(source, data, header, max([*header.columns, *usual]) + 1)
-    if suspect:
-        raise InputError(f"{source}: some rows end in more separators than the header has.")
-    return frame, cells
-
-
-def _check_lengths(source: str, data: bytes, header: Header, least: int) -> None:
-    """Refuse a row longer than the header, or short of a column that is used or usually filled."""
-    needed = len(header.titles) - (not header.titles[-1].strip())
-    lines = data.decode().split("\n")[header.last_row :]
-    separator = header.separator
-    lengths = {line.count(separator) + 1 for line in lines if line}
-    if separator != SPACES and lengths <= {len(header.titles)}:
-        return
-    # A quoted cell may hold line breaks. Such a row is left to the parser.
-    for row, line in enumerate(lines, start=header.last_row + 1):
-        cells = split(line, separator)
-        filled = [k for k, cell in enumerate(cells) if cell.strip()]
-        if not filled or line.count('"') % 2:
-            continue
-        if filled[-1] >= len(header.titles) or len(cells) < min(least, needed):
-            hint = "Correct or delete the row."
-            if separator == "," and len(cells) > needed:
-                hint = "If its numbers have decimal commas, separate the columns with semicolons."
-            raise InputError(
-                f"{source}, row {row}: it has {len(cells)} cells, but the header in row "
-                f"{header.row} has {needed}. {hint}"
-            )
 
 
 def _is_small_number(cell: str, decimal: str) -> bool:
@@ -214,7 +140,7 @@ def read_table(
     first = next((row[clock] for row in rows if row[clock].strip()), "0")
     as_text = timed and not _is_small_number(first, decimal)
     parsed_mark = "." if header.separator == "," else decimal
-    frame, cells = _parse(source, data, header, parsed_mark, [clock] * as_text)
+    frame, cells = parse_rows(source, data, header, parsed_mark, clock if as_text else None)
     del data
 
     joints = {k: column for k, column in joints.items() if column.quantity != "name"}
