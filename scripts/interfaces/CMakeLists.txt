@@ -8,6 +8,9 @@ foreach(dependency ${DEPENDENCIES})
   find_package(${dependency} REQUIRED)
 endforeach()
 
+# Python needs the C type supports alone, and the C++ ones take most of the time.
+list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
+
 file(GLOB interfaces RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} msg/* srv/* action/*)
 rosidl_generate_interfaces(${PACKAGE} ${interfaces} DEPENDENCIES ${DEPENDENCIES})
 
