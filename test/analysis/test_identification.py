@@ -60,6 +60,12 @@ def test_the_identified_model_tracks_a_new_move_five_times_closer(excitation, tm
     assert experiments.run(*plant, result.model, move) < experiments.run(*plant, UR5, move) / 5
 
 
+def test_a_rough_guess_of_the_payload_is_replaced_and_not_added_to():
+    guessed = TWO_LINK.with_payload(1.0, "tip")
+    found = identify(guessed, logged(TWO_LINK.with_payload(3.0, "tip"))).model.payload.inertia
+    assert found.mass == pytest.approx(3.0, rel=0.01)
+
+
 def test_friction_is_found_despite_a_bump_and_is_never_negative():
     real = TWO_LINK.with_friction({"joint1": 4.0}, {"joint1": 1.5, "joint2": 0.7})
     log = logged(real)

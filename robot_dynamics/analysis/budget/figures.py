@@ -64,7 +64,7 @@ def _legend(figure: Figure) -> Figure:
     named = {str(label): line for label, line in entries.items() if not str(label).startswith("_")}
     # Saving with a tight box makes room for it.
     place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "frameon": False}
-    figure.legend(named.values(), named, ncol=min(len(named), 6), fontsize=9, **place)
+    figure.legend(named.values(), named, ncol=min(len(named), 7), fontsize=9, **place)
     return figure
 
 
@@ -121,14 +121,15 @@ def _titles(budget: TorqueBudget, quantity: str) -> list[str]:
     return [f"{name}, {units_of(model.joint(name).kind)[unit]}" for name in model.joint_names]
 
 
-def _image(panel: Any, values: Array, extent: Any, signed: bool, aspect: str) -> None:
+def _image(panel: Any, values: Array, extent: Any, scale: str, aspect: str) -> None:
     least, most = np.nanmin(values), np.nanmax(values)
-    if most - least <= 1e-6 * abs(most):
+    if most - least <= 1e-4 * abs(most):
         panel.text(0.5, 0.5, f"{most + 0.0:.4g} throughout", ha="center", transform=panel.transAxes)
         panel.set_axis_off()
         return
     top = max(-least, most)
-    colours = {"cmap": "RdBu_r" if signed else "YlGnBu", "vmin": -top * signed, "vmax": top}
+    low = {"signed": -top, "from zero": 0.0, "own": least}[scale]
+    colours = {"cmap": "RdBu_r" if scale == "signed" else "YlGnBu", "vmin": low, "vmax": top}
     image = panel.imshow(values, origin="lower", extent=extent, aspect=aspect, **colours)
     panel.figure.colorbar(image, ax=panel).ax.tick_params(labelsize=8)
 
@@ -152,7 +153,7 @@ def over_ranges(budget: TorqueBudget, dynamics: Dynamics, quantity: str) -> Figu
         extent = [
             axis[end] + 1e-9 * side for axis in found.axes for end, side in ((0, -1), (-1, 1))
         ]
-        _image(panel, found.values, extent, quantity == "gravity", "auto")
+        _image(panel, found.values, extent, "signed" if quantity == "gravity" else "own", "auto")
         _trace(panel, *path[:, found.joints].T)
         panel.set_ylabel(labels[1], fontsize=8)
     return figure
@@ -167,7 +168,7 @@ def over_workspace(budget: TorqueBudget, dynamics: Dynamics, frame: str) -> dict
     for quantity, values in found.values.items():
         figures[quantity], panels = _panels(_titles(budget, quantity), 3.2)
         for panel, cells in zip(panels, values, strict=True):
-            _image(panel, cells, found.extent, False, "equal")
+            _image(panel, cells, found.extent, "from zero", "equal")
             _trace(panel, across, up)
             panel.set_xlabel(labels[0], fontsize=8)
             panel.set_ylabel(labels[1], fontsize=8)

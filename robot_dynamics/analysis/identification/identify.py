@@ -143,7 +143,10 @@ def identify(
     if not equations.free.all():
         notes.append("The efforts of a joint at its position limit were left out.")
     if scope == "payload":
-        notes.append("The links are taken as described: an error in them shows up in the payload.")
+        notes.append(
+            "The ± is from noise alone. The links are taken as described, so an error in their "
+            "masses, above all near the tool, adds to the payload's."
+        )
     return Identification(
         updated_model(model, unknowns, z),
         estimates,
