@@ -18,7 +18,9 @@ from robot_dynamics.trajectory.spline import Spline
 MODES = ("computed_torque", "pd_feedforward", "operational_space")
 _MOST_LESSONS = 32
 _SHORTEST, _LONGEST = 0.1, 120.0
-_FADE_TIME = 0.1
+# Seconds in which the effort passes to that of a known trajectory, whose friction may have turned
+# round, and to that of any other motion.
+_TO_KNOWN, _TO_UNKNOWN = 0.02, 0.25
 
 
 def _lacking(sent: Scalar, rigid: Scalar, v_ref: Scalar, dry: Scalar, wet: Scalar) -> Scalar:
@@ -111,19 +113,19 @@ class Learning:
         if not self._repeat or self._repeat.lesson.context != context_of(rig):
             self.interrupt()
 
-    def effort(self, rig: Rig, tick: Tick, sent: Array | None) -> Array:
-        """Return the effort to add. `sent` is the whole effort of the tick before."""
+    def effort(self, rig: Rig, tick: Tick) -> Array:
+        """Return the effort to add."""
         if self._repeat and tick.motion is not self._repeat.motion:
             self._switch(None)
         repeat = self._repeat
         if repeat and repeat.records:
-            self._record(rig, repeat, tick, sent)
+            self._record(rig, repeat, tick)
         effort = repeat.effort(tick.time + rig.period / 2) if repeat else self._nothing
         if self._switched:
             self._leftover, self._fade = self._applied - effort, 1.0
         if (s := self._fade) > 0:
             effort = effort + self._leftover * (s * s * (3 - 2 * s))
-            self._fade -= tick.dt / _FADE_TIME
+            self._fade -= tick.dt / (_TO_KNOWN if repeat and repeat.lesson.errors else _TO_UNKNOWN)
         self._applied, self._before, self._switched = effort, tick, False
         if not repeat and self._fade <= 0:
             self.interrupt()
@@ -133,11 +135,11 @@ class Learning:
         self._repeat, self._switched = repeat, True
         self.busy = self.busy or repeat is not None
 
-    def _record(self, rig: Rig, repeat: _Repeat, tick: Tick, sent: Array | None) -> None:
+    def _record(self, rig: Rig, repeat: _Repeat, tick: Tick) -> None:
         """Compare the last tick's effort with what the model says the arm's response took."""
         before, joints, lesson = self._before, rig.joints, repeat.lesson
         k = round(repeat.place(tick.time - tick.dt / 2))
-        if before and sent is not None and 0 <= k < len(lesson.times):
+        if before and tick.effort is not None and 0 <= k < len(lesson.times):
             error = max(map(abs, (tick.reference.q - tick.position).tolist()))
             repeat.error = max(repeat.error, error)
             if not tick.saturated:
@@ -145,7 +147,7 @@ class Learning:
                 halfway = ((tick.q + before.q) * 0.5, before.v + change * 0.5, change / tick.dt)
                 rigid = joints.pick(rig.inverse_dynamics(*halfway))
                 drag = (before.reference.v, joints.coulomb, joints.viscous)
-                repeat.lacking[k] += self._lacking(sent, rigid, *drag)
+                repeat.lacking[k] += self._lacking(tick.effort, rigid, *drag)
                 repeat.counts[k] += 1
         if repeat.place(tick.time) >= len(lesson.times) - 1 - 1e-6:
             repeat.records = False

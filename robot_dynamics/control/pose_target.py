@@ -47,14 +47,24 @@ def _solver(rows: Matrix, damping: Scalar) -> Callable[[Vector], list[Scalar]]:
     return lambda b: m.times(m.transposed(rows), factors.solve(b))
 
 
-def _joint_speeds(J: Matrix, twist: Vector, drift: Vector, length: Scalar) -> list[Scalar]:
+def _joint_speeds(
+    J: Matrix, twist: Vector, drift: Vector, length: Scalar, far: Scalar
+) -> list[Scalar]:
     """Return the speeds that serve the position first, then the orientation, then `drift`.
 
     The damping grows with the error, as Levenberg and Marquardt's does, so an arm that stretches
     for a target out of reach comes to rest instead of flapping about its singularity.
     """
     distance, angle = m.norm(twist[:3]) / POSITION_GAIN, m.norm(twist[3:]) / POSITION_GAIN
-    move = _solver(J[:3], length * (0.1 * distance + 1e-4 * length))
+    damping = length * (0.1 * distance + 1e-4 * length)
+    factors = factorise(m.plus_diagonal(m.symmetric_product(J[:3], J[:3]), [damping] * 3))
+    # From 0 to 1 as the arm loses the direction in which it is asked to go.
+    lost = (
+        damping
+        * m.dot(twist[:3], factors.solve(twist[:3]))
+        / (m.dot(twist[:3], twist[:3]) + m.TINY)
+    )
+    move = _solver(J[:3], damping + length * minimum(far, 0.3 * length) * lost * lost * lost)
     speeds = m.plus(drift, move(m.minus(twist[:3], m.times(J[:3], drift))))
     free = [m.minus(row, move(m.times(J[:3], row))) for row in J[3:]]
     turn = _solver(free, 0.3 * angle + 0.003)(m.minus(twist[3:], m.times(J[3:], speeds)))
@@ -76,17 +86,19 @@ def _chase(nv: int, index: tuple[int, ...]) -> Callable[..., Any]:
         # While the tool moves, the elbow returns to where it began instead of wandering.
         drift = m.scaled(m.minus(posture, q), m.norm(twist[:3]) / length)
 
+        far = m.norm(way)
+
         # A joint that its limit holds back leaves its work to the others.
-        first, ranges = _joint_speeds(J, twist, drift, length), speed_range(q, limits)
+        first, ranges = _joint_speeds(J, twist, drift, length, far), speed_range(q, limits)
         tops, weights = limits[2 * n : 3 * n], []
         for x, top, (low, high) in zip(first, tops, ranges, strict=True):
             usable = clamp(x, -top, top)
             weights.append((abs(clamp(usable, low, high)) + 1e-3) / (abs(usable) + 1e-3))
-        second = _joint_speeds([m.entrywise(row, weights) for row in J], twist, drift, length)
+        second = _joint_speeds([m.entrywise(row, weights) for row in J], twist, drift, length, far)
         speeds, pace = m.entrywise(weights, second), 1.0
 
         # One pace for all keeps the direction, and lets each joint brake in time for the goal.
-        time_left = (m.norm(way) + m.norm(turn) / _RADIANS_PER_METRE) / (
+        time_left = (far + m.norm(turn) / _RADIANS_PER_METRE) / (
             m.norm(twist[:3]) + m.norm(twist[3:]) / _RADIANS_PER_METRE + m.TINY
         )
         for x, top, braking in zip(speeds, tops, limits[3 * n :], strict=True):

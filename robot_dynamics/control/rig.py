@@ -81,7 +81,7 @@ class Rig:
 
     def _refuse_massless(self, mass_matrix: Array) -> None:
         own = self.joints.pick(np.diag(mass_matrix))
-        if own.min() < _LEAST_INERTIA and not self.model.payload:
+        if own.min() < _LEAST_INERTIA:
             raise ModelError(
                 f"joint '{self.joints.names[own.argmin()]}' of robot '{self.model.name}' moves no "
                 "inertia, so no gain can be chosen for it. Give its links an <inertial>, set "

@@ -10,9 +10,6 @@ from robot_dynamics.featherstone.factorisation import factorise
 from robot_dynamics.featherstone.mechanism import Vector
 from robot_dynamics.featherstone.vectors import Mat3
 
-# A direction counts as lost once the tool is this much less mobile along it than is typical.
-_LOST = 0.005
-
 
 def position_of(pose: Vector) -> list[Scalar]:
     """Return the position in a flattened 4 by 4 pose."""
@@ -50,9 +47,12 @@ def turn_between(R: Mat3, R_wanted: Mat3) -> list[Scalar]:
 
 
 class TaskSpace:
-    """How the commanded joints, at `index` of `nv`, move the tool. M and J are flattened."""
+    """How the commanded joints, at `index` of `nv`, move the tool. M and J are flattened.
 
-    def __init__(self, M: Vector, J: Vector, nv: int, index: Sequence[int]) -> None:
+    A direction counts as lost once the tool's mobility along it is that share of the typical one.
+    """
+
+    def __init__(self, M: Vector, J: Vector, nv: int, index: Sequence[int], lost: float) -> None:
         inertia = m.block(M, nv, index, index)
         factors = factorise(inertia)
         self.J = m.block(J, nv, range(6), index)
@@ -61,7 +61,7 @@ class TaskSpace:
         """J M⁻¹ Jᵀ, the inverse of the tool's inertia Λ. It stays finite at a singularity."""
         total = sum(row[i] for i, row in enumerate(inertia))
         linear, angular = (sum(m.dot(r, r) for r in rows) for rows in (self.J[:3], self.J[3:]))
-        self.floor = [_LOST * x / total + 1e-12 for x in [linear] * 3 + [angular] * 3]
+        self.floor = [lost * x / total + 1e-12 for x in [linear] * 3 + [angular] * 3]
         """For each axis, the mobility below which it counts as lost."""
         self._factors = factorise(m.plus_diagonal(self.mobility, self.floor))
 
@@ -69,9 +69,11 @@ class TaskSpace:
         """Return the a with J a = task that is nearest to `wanted` in kinetic energy.
 
         That is J̄ task + (1 - J̄ J) wanted, with the dynamically consistent J̄ = M⁻¹ Jᵀ Λ. A direction
-        that is being lost passes smoothly to `wanted`. Solving twice squares the small error that
-        this causes everywhere else.
+        that is being lost passes smoothly to `wanted`. Refining the solution takes the small error
+        that this causes everywhere else to its fourth power.
         """
-        wrench = self._factors.solve(m.minus(task, m.times(self.J, wanted)))
-        wrench = m.plus(wrench, self._factors.solve(m.entrywise(self.floor, wrench)))
+        wrench = rest = self._factors.solve(m.minus(task, m.times(self.J, wanted)))
+        for _ in range(3):
+            rest = self._factors.solve(m.entrywise(self.floor, rest))
+            wrench = m.plus(wrench, rest)
         return m.plus(wanted, m.times(m.transposed(self._response), wrench))

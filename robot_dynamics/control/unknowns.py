@@ -28,17 +28,17 @@ def _moved(X_AB: Pose) -> Array:
     return np.array([parameters_of(T @ pseudo_inertia(unit) @ T.T) for unit in np.eye(10)]).T
 
 
-def _payload_frames(rig: Rig) -> list[Frame]:
-    """Return the tool's frame, or every end of a robot that has several."""
+def _payload_links(rig: Rig) -> list[str]:
+    """Return the tool's link, or every end of a robot that has several."""
     bodies = rig.model.tree.bodies
     try:
-        frame = rig.model.frame(tool_name(rig))
+        name = tool_name(rig)
     except InputError:
         carriers = {body.parent for body in bodies}
-        return [Frame(i, Pose()) for i in range(len(bodies)) if i not in carriers]
-    if frame.body == WORLD:
-        raise InputError(f"frame '{tool_name(rig)}' cannot move: set 'tool_frame' to one that does")
-    return [frame]
+        return [body.link for i, body in enumerate(bodies) if i not in carriers]
+    if rig.model.frame(name).body == WORLD:
+        raise InputError(f"frame '{name}' cannot move: set 'tool_frame' to one that does")
+    return [name]
 
 
 class Unknowns:
@@ -50,8 +50,8 @@ class Unknowns:
     def __init__(self, rig: Rig) -> None:
         model, joints, bodies = rig.model, rig.joints, rig.model.tree.bodies
         masses = model.inertial_parameters[::10]
-        frames = _payload_frames(rig)
-        self.payloads, n = len(frames), joints.count
+        self.payload_links, n = _payload_links(rig), joints.count
+        frames = [model.frame(link) for link in self.payload_links]
         known = [Inertia().parameters for _ in frames]
         bare = model.inertial_parameters
         for k, frame in enumerate(frames):
@@ -73,6 +73,9 @@ class Unknowns:
         self.inertial, self.kinds = 10 * len(frames), len(per_joint)
         self.nominal = np.concatenate(known + per_joint)
         """What the model says."""
+        self.in_rigid_model = self.nominal.copy()
+        """The same without the friction: what inverse dynamics includes already."""
+        self.in_rigid_model[self.inertial : self.inertial + 2 * n] = 0.0
         self.to_bodies = np.zeros((10 * len(bodies), self.inertial))
         """From the inertial part to the layout of `Model.inertial_parameters`."""
         for k, frame in enumerate(frames):

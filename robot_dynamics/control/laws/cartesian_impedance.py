@@ -13,7 +13,13 @@ from robot_dynamics.compiler.kernel import compile_kernel
 from robot_dynamics.compiler.scalar import Scalar, maximum, minimum, select, sqrt
 from robot_dynamics.control import matrices as m
 from robot_dynamics.control.each_joint import UNBOUNDED, clamp
-from robot_dynamics.control.laws.impedance import ImpedanceLaw, Ramp, modes_of, spring_and_damper
+from robot_dynamics.control.laws.impedance import (
+    ImpedanceLaw,
+    Ramp,
+    modes_of,
+    spring_and_damper,
+    stiffness_along,
+)
 from robot_dynamics.control.laws.posture import posture_gains
 from robot_dynamics.control.rig import Rig, Tick
 from robot_dynamics.control.task_space import TaskSpace, position_of, rotation_of, turn_between
@@ -21,8 +27,13 @@ from robot_dynamics.control.tool import Tool, workspace
 from robot_dynamics.featherstone.factorisation import factorise, unit_vectors
 from robot_dynamics.featherstone.mechanism import Matrix, Vector
 
-# An unset stiffness is a spring of this many N/m or N m/rad, in series with one of ω² Λ / 2.
+# An unset stiffness is this many N/m or N m/rad, less wherever the arm is too light for that.
 _STIFFEST = (2000.0, 100.0)
+# Small, as the posture's share of a direction adds to the stiffness along it.
+_LOST = 0.06
+# The frequency of the workspace's walls, and of an unset spring beside a given one, as shares of
+# the highest that is stable.
+_WALL, _BESIDE = 0.6, 0.7
 _OPEN = np.repeat([-UNBOUNDED, UNBOUNDED], 3)
 
 
@@ -30,7 +41,7 @@ class Spring(NamedTuple):
     """The law's memory."""
 
     ramp: Ramp
-    """Of six stiffnesses, then of the linear and the angular 2 / ω² of a spring in series."""
+    """Of six stiffnesses, the linear and the angular 1 / ω² of a spring in series, and the top ω."""
     walls: Array
     """The workspace, widened for a tool that was found outside until it has come back."""
     stiffness: Array
@@ -60,7 +71,11 @@ def _geometry(nv: int, index: tuple[int, ...], tool_axes: bool) -> Callable[...,
     def rule(*inputs: Vector) -> tuple[Any, ...]:
         M, pose, J, pose_ref, J_ref, ramped, walls, q, v, q_ref, v_ref, a_ref, *constants = inputs
         posture_kp, posture_kd, box, (distance, angle, omega) = constants
-        space, x, R_ref = TaskSpace(M, J, nv, index), position_of(pose), rotation_of(pose_ref)
+        space, x, R_ref = (
+            TaskSpace(M, J, nv, index, _LOST),
+            position_of(pose),
+            rotation_of(pose_ref),
+        )
         twist, A = m.times(space.J, v), space.mobility
         target, twist_ref = (
             position_of(pose_ref),
@@ -83,7 +98,8 @@ def _geometry(nv: int, index: tuple[int, ...], tool_axes: bool) -> Callable[...,
         linear = _root(axes, ramped[:3], ramped[6], [row[:3] for row in A[:3]])
         angular = _root(axes, ramped[3:6], ramped[7], [row[3:] for row in A[3:]])
         root = [[*row, 0, 0, 0] for row in linear] + [[0, 0, 0, *row] for row in angular]
-        along = [m.times(rows, axis) for rows in (linear, angular) for axis in axes]
+        along = [m.times(root, [*axis, 0, 0, 0]) for axis in axes]
+        along += [m.times(root, [0, 0, 0, *axis]) for axis in axes]
 
         posture = m.entrywise(posture_kp, m.minus(q_ref, q))
         posture = m.plus(posture, m.entrywise(posture_kd, m.minus(v_ref, v)))
@@ -93,29 +109,30 @@ def _geometry(nv: int, index: tuple[int, ...], tool_axes: bool) -> Callable[...,
             m.times(root, _limited(error, distance, angle)),
             m.times(root, m.minus(twist_ref, twist)),
             push,
+            [entry for row in along for entry in row],
             m.plus(a_ref, space.nearest(posture, [0] * 6)),
             low + high,
-            [m.dot(each, each) for each in along],
         )
 
     sizes = {"M": nv * nv, "pose": 16, "J": 6 * nv, "pose_ref": 16, "J_ref": 6 * nv}
-    sizes |= {"ramped": 8, "walls": 6}
+    sizes |= {"ramped": 9, "walls": 6}
     sizes |= dict.fromkeys(("q", "v", "q_ref", "v_ref", "a_ref", "kp", "kd"), len(index))
     return compile_kernel(rule, {**sizes, "box": 6, "constants": 3})
 
 
 @cache
 def _wrench() -> Callable[..., Any]:
-    def rule(*inputs: Vector) -> Vector:
-        squares, shapes, root, error, rate, push, (fastest, ratio, force, torque) = inputs
-        S = m.transposed(m.square(root, 6))
+    def rule(*inputs: Vector) -> tuple[Vector, Vector]:
+        squares, shapes, root, error, rate, push, axes, ramped, (ratio, force, torque) = inputs
+        S, fastest = m.transposed(m.square(root, 6)), ramped[8]
         spring, damper = spring_and_damper(squares, shapes, error, rate, fastest, ratio)
         # The spring is limited first, or one beyond the limit would drown the damper.
         wrench = m.plus(_limited(m.times(S, spring), force, torque), m.times(S, damper))
-        return _limited(m.plus(wrench, [*push, 0, 0, 0]), force, torque)
+        stiffness = [stiffness_along(squares, shapes, axis, fastest) for axis in m.square(axes, 6)]
+        return _limited(m.plus(wrench, [*push, 0, 0, 0]), force, torque), stiffness
 
     sizes = {"squares": 6, "shapes": 36, "root": 36, "error": 6, "rate": 6, "push": 3}
-    return compile_kernel(rule, {**sizes, "constants": 4})
+    return compile_kernel(rule, {**sizes, "axes": 36, "ramped": 9, "constants": 3})
 
 
 class CartesianImpedance(ImpedanceLaw[Spring]):
@@ -128,13 +145,16 @@ class CartesianImpedance(ImpedanceLaw[Spring]):
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
         s, self._tool = rig.settings, Tool(rig)
-        self._goal = np.zeros(8)
-        for k, given in enumerate((s.linear_stiffness, s.angular_stiffness)):
+        stiffnesses = (s.linear_stiffness, s.angular_stiffness)
+        self._given = any(each is not None for each in stiffnesses)
+        self._goal = np.append(np.zeros(8), self.fastest if self._given else self.bandwidth)
+        for k, given in enumerate(stiffnesses):
             self._goal[3 * k : 3 * k + 3] = _STIFFEST[k] if given is None else given
-            self._goal[6 + k] = 2 / self.bandwidth**2 if given is None else 0.0
-        reach = np.array([s.max_target_distance, s.max_target_angle, self.bandwidth])
+            if self._given and given is None:
+                self._goal[6 + k] = (_BESIDE * self.fastest) ** -2
+        reach = np.array([s.max_target_distance, s.max_target_angle, _WALL * self.fastest])
         self._constants = (*posture_gains(rig), workspace(rig), reach)
-        self._limits = np.array([self.fastest, self.ratio, s.max_force, s.max_torque])
+        self._limits = np.array([self.ratio, s.max_force, s.max_torque])
         index = tuple(rig.joints.index.tolist())
         self._geometry = _geometry(rig.model.nv, index, s.stiffness_axes == "tool")
         self._wrench = _wrench()
@@ -146,7 +166,7 @@ class CartesianImpedance(ImpedanceLaw[Spring]):
         tool, name, joints = self._tool, self._tool.name, self.rig.joints
         ramp = memory.ramp.towards(self._goal, tick.dt / self.rig.settings.stiffness_ramp_time)
         q_ref, J = joints.spread(tick.reference.q, tick.q), tool.jacobian(tick.q, name)
-        matrix, *deflection, acceleration, walls, stiffness = self._geometry(
+        matrix, *deflection, acceleration, walls = self._geometry(
             self.mass_matrix(tick.q).ravel(),
             tool.pose(tick.q, name).ravel(),
             J.ravel(),
@@ -160,7 +180,7 @@ class CartesianImpedance(ImpedanceLaw[Spring]):
             *self._constants,
         )
         squares, shapes = modes_of(matrix)
-        wrench = self._wrench(squares, shapes, *deflection, self._limits)
+        wrench, stiffness = self._wrench(squares, shapes, *deflection, ramp.value, self._limits)
         effort = self.feedforward(tick, joints.spread(tick.reference.v, tick.v), acceleration)
         effort = effort + joints.pick(wrench.dot(J))
         return effort, Spring(ramp, walls, stiffness, wrench, squares[-1])
@@ -169,4 +189,6 @@ class CartesianImpedance(ImpedanceLaw[Spring]):
         return {"stiffness": memory.stiffness, "spring_wrench": memory.wrench}
 
     def warning(self, memory: Spring) -> str:
-        return self.softening(memory.highest_square, "'linear_stiffness' or 'angular_stiffness'")
+        names = "'linear_stiffness' or 'angular_stiffness'"
+        arrived = self._given and memory.ramp.progress >= 1
+        return self.softening(memory.highest_square, names) if arrived else ""

@@ -57,6 +57,16 @@ def modes_of(matrix: Array) -> tuple[Array, Array]:
     return squares, shapes.ravel()
 
 
+def _kept(squares: Vector, fastest: Scalar) -> list[Scalar]:
+    return [fastest * fastest / maximum(fastest * fastest, x) for x in squares]
+
+
+def stiffness_along(squares: Vector, shapes: Vector, direction: Vector, fastest: Scalar) -> Scalar:
+    """From Sᵀ u, return the stiffness in force along the unit vector u."""
+    modal = m.times(m.transposed(m.square(shapes, len(squares))), direction)
+    return m.dot(_kept(squares, fastest), m.entrywise(modal, modal))
+
+
 def spring_and_damper(
     squares: Vector, shapes: Vector, error: Vector, rate: Vector, fastest: Scalar, ratio: Scalar
 ) -> tuple[list[Scalar], list[Scalar]]:
@@ -65,11 +75,10 @@ def spring_and_damper(
     A mode above `fastest`, which the loop's delay would make ring, is softened down to it.
     """
     U = m.square(shapes, len(squares))
-    kept = [fastest * fastest / maximum(fastest * fastest, x) for x in squares]
     omegas = [minimum(sqrt(maximum(x, 0.0)), fastest) for x in squares]
     pairs = zip(omegas, squares, strict=True)
     damping = [2 * ratio * omega / maximum(x, _SLOWEST_SQUARED) for omega, x in pairs]
-    spring = m.entrywise(kept, m.times(m.transposed(U), error))
+    spring = m.entrywise(_kept(squares, fastest), m.times(m.transposed(U), error))
     damper = m.entrywise(damping, m.times(m.transposed(U), rate))
     return m.times(U, spring), m.times(U, damper)
 

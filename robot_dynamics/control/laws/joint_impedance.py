@@ -13,7 +13,13 @@ from robot_dynamics.compiler.kernel import compile_kernel
 from robot_dynamics.compiler.scalar import sqrt
 from robot_dynamics.control import matrices as m
 from robot_dynamics.control.each_joint import clamp
-from robot_dynamics.control.laws.impedance import ImpedanceLaw, Ramp, modes_of, spring_and_damper
+from robot_dynamics.control.laws.impedance import (
+    ImpedanceLaw,
+    Ramp,
+    modes_of,
+    spring_and_damper,
+    stiffness_along,
+)
 from robot_dynamics.control.rig import Rig, Tick
 from robot_dynamics.featherstone.factorisation import factorise, unit_vectors
 from robot_dynamics.featherstone.mechanism import Matrix, Vector
@@ -45,14 +51,17 @@ def _kernels(nv: int, index: tuple[int, ...]) -> tuple[Callable[..., Any], Calla
         factors = factorise(inertia)
         return m.symmetric_product([factors.solve(row) for row in S], S), stiffness
 
-    def effort(*inputs: Vector) -> Vector:
+    def effort(*inputs: Vector) -> tuple[Vector, Vector]:
         squares, shapes, stiffness, ramped, q, v, q_ref, v_ref, farthest, most, (ratio,) = inputs
         S = [sqrt(k) for k in stiffness]
         error = m.entrywise(S, _within(m.minus(q_ref, q), farthest))
         rate = m.entrywise(S, m.minus(v_ref, v))
         spring, damper = spring_and_damper(squares, shapes, error, rate, ramped[n + 1], ratio)
         # The spring is limited first, or one beyond the limit would drown the damper.
-        return _within(m.plus(_within(m.entrywise(S, spring), most), m.entrywise(S, damper)), most)
+        total = m.plus(_within(m.entrywise(S, spring), most), m.entrywise(S, damper))
+        units = (m.entrywise(S, unit) for unit in unit_vectors(n))
+        in_force = [stiffness_along(squares, shapes, unit, ramped[n + 1]) for unit in units]
+        return _within(total, most), in_force
 
     sizes = {"squares": n, "shapes": n * n, "stiffness": n, "ramped": n + 2}
     sizes |= dict.fromkeys(("q", "v", "q_ref", "v_ref", "farthest", "most"), n)
@@ -88,7 +97,9 @@ class JointImpedance(ImpedanceLaw[Springs]):
         matrix, stiffness = self._frequencies(self.mass_matrix(tick.q).ravel(), ramp.value)
         squares, shapes = modes_of(matrix)
         state = (tick.position, tick.velocity, q_ref, v_ref)
-        feedback = self._effort(squares, shapes, stiffness, ramp.value, *state, *self._limits)
+        feedback, stiffness = self._effort(
+            squares, shapes, stiffness, ramp.value, *state, *self._limits
+        )
         effort = self.feedforward(tick, self.rig.joints.spread(v_ref, tick.v), a_ref) + feedback
         return effort, Springs(ramp, stiffness, squares[-1])
 

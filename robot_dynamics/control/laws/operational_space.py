@@ -18,6 +18,9 @@ from robot_dynamics.control.task_space import TaskSpace, position_of, rotation_o
 from robot_dynamics.control.tool import Tool
 from robot_dynamics.featherstone.mechanism import Vector
 
+# Near a singularity the posture takes over early, or the elbow could be pushed through it.
+_LOST = 0.25
+
 
 @cache
 def _accelerations(nv: int, index: tuple[int, ...]) -> Callable[..., Any]:
@@ -26,7 +29,7 @@ def _accelerations(nv: int, index: tuple[int, ...]) -> Callable[..., Any]:
     def rule(*inputs: Vector) -> tuple[Vector, Vector]:
         M, pose, J, bias, pose_ref, J_ref, bias_ref, *rest = inputs
         q, v, q_ref, v_ref, a_ref, posture_kp, posture_kd, (kp, kd) = rest
-        space, J_wanted = TaskSpace(M, J, nv, index), m.block(J_ref, nv, range(6), index)
+        space, J_wanted = TaskSpace(M, J, nv, index, _LOST), m.block(J_ref, nv, range(6), index)
         error = m.minus(position_of(pose_ref), position_of(pose))
         error += turn_between(rotation_of(pose), rotation_of(pose_ref))
         spring = space.nearest(m.entrywise(posture_kp, m.minus(q_ref, q)), m.scaled(error, kp))
