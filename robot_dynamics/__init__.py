@@ -8,7 +8,11 @@ from typing import TYPE_CHECKING, Any
 from robot_dynamics.errors import RobotDynamicsError, RobotDynamicsWarning
 
 if TYPE_CHECKING:
+    from robot_dynamics.analysis.budget.report import budget_report
+    from robot_dynamics.analysis.budget.torques import torque_budget
     from robot_dynamics.analysis.equations.derivation import equations
+    from robot_dynamics.analysis.identification.excitation import exciting_trajectory
+    from robot_dynamics.analysis.identification.identify import identify
     from robot_dynamics.dynamics.cross_check import cross_check
     from robot_dynamics.dynamics.interface import Dynamics
     from robot_dynamics.model.denavit_hartenberg import DHLink, model_from_dh
@@ -20,6 +24,11 @@ if TYPE_CHECKING:
     from robot_dynamics.simulation.loops import ClosedLoops
     from robot_dynamics.simulation.plant import Plant
     from robot_dynamics.simulation.rollout import rollout
+    from robot_dynamics.trajectory.files.read import read_trajectory
+    from robot_dynamics.trajectory.files.write import write_trajectory
+    from robot_dynamics.trajectory.moves import joint_move, line_move
+    from robot_dynamics.trajectory.retime import retime
+    from robot_dynamics.trajectory.sampled import SampledTrajectory
 
 __version__ = "0.1.0"
 
@@ -32,13 +41,23 @@ _HOMES = {
     "Inertia": "model.inertia",
     "Model": "model.model",
     "Plant": "simulation.plant",
+    "SampledTrajectory": "trajectory.sampled",
+    "budget_report": "analysis.budget.report",
     "cross_check": "dynamics.cross_check",
     "equations": "analysis.equations.derivation",
+    "exciting_trajectory": "analysis.identification.excitation",
+    "identify": "analysis.identification.identify",
+    "joint_move": "trajectory.moves",
+    "line_move": "trajectory.moves",
     "load_model": "model.loading",
     "model_from_dh": "model.denavit_hartenberg",
+    "read_trajectory": "trajectory.files.read",
     "realistic": "simulation.imperfections",
+    "retime": "trajectory.retime",
     "rollout": "simulation.rollout",
     "to_urdf": "model.urdf_writer",
+    "torque_budget": "analysis.budget.torques",
+    "write_trajectory": "trajectory.files.write",
 }
 
 __all__ = [
@@ -51,13 +70,23 @@ __all__ = [
     "Plant",
     "RobotDynamicsError",
     "RobotDynamicsWarning",
+    "SampledTrajectory",
+    "budget_report",
     "cross_check",
     "equations",
+    "exciting_trajectory",
+    "identify",
+    "joint_move",
+    "line_move",
     "load_model",
     "model_from_dh",
+    "read_trajectory",
     "realistic",
+    "retime",
     "rollout",
     "to_urdf",
+    "torque_budget",
+    "write_trajectory",
 ]
 
 
