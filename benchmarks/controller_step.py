@@ -30,11 +30,11 @@ class Stepper:
         self.step()
         self.send_goal()
 
-    def send_goal(self):
+    def send_goal(self, duration=1e4):
         controller = self.controller
         if controller.setup.law.follows_reference:
             q = np.array(self.position[:7])
-            plan = controller.plan(quintic(controller.joints, q, q + 1e-3, 1e4))
+            plan = controller.plan(quintic(controller.joints, q, q + 1e-3, duration))
             controller.follow(plan, Tolerances())
 
     def step(self):

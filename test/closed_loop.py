@@ -49,6 +49,10 @@ class Loop:
     def q(self):
         return self.plant.q[self.index]
 
+    @property
+    def rig(self):
+        return self.controller.setup.rig
+
     def tick(self, spoil=None, deliver=True):
         """Run one tick. `spoil` edits the message, a dict, or returns a list of others."""
         reading = self.plant.read()

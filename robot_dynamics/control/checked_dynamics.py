@@ -18,6 +18,7 @@ from robot_dynamics.model.model import Model
 
 # Rounding alone gives about 1e-13, and no motor can tell 1e-6.
 _ABSOLUTE = _RELATIVE = 1e-6
+_FASTER_AS_LISTS = 32
 _EFFORTS = ("inverse_dynamics", "gravity_torque")
 
 
@@ -61,7 +62,7 @@ class CheckedDynamics:
         `example`, so that it compiles now and not in a tick.
         """
         for dynamics in (self.featherstone, self.pinocchio):
-            getattr(dynamics, operation)(*example)
+            size = getattr(dynamics, operation)(*example).size
         ours, theirs = getattr(self.featherstone, operation), getattr(self.pinocchio, operation)
         record, use_ours = self._record, self.backend == "featherstone"
 
@@ -73,7 +74,15 @@ class CheckedDynamics:
                 self._examine(operation, featherstone, pinocchio)
             return featherstone if use_ours else pinocchio
 
-        return call
+        def call_large(*arguments: Any) -> Array:
+            featherstone: Array = ours(*arguments)
+            pinocchio: Array = theirs(*arguments)
+            gaps = (featherstone - pinocchio).ravel()
+            if not gaps.dot(gaps) <= record.unremarkable**2:
+                self._examine(operation, featherstone, pinocchio)
+            return featherstone if use_ours else pinocchio
+
+        return call if size <= _FASTER_AS_LISTS else call_large
 
     def _examine(self, operation: str, featherstone: Array, pinocchio: Array) -> None:
         gaps = np.abs(featherstone - pinocchio).ravel()

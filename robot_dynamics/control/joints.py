@@ -29,6 +29,10 @@ class Joints:
             raise InputError(f"'joints' lists a joint twice: {', '.join(self.names)}")
         self._settings, self._nv = settings, model.nv
         self._all = self.index.tolist() == list(range(model.nv))
+        # An arm's joints usually lie together, and a slice is quicker than an index.
+        first = int(self.index[0])
+        together = self.index.tolist() == list(range(first, first + self.count))
+        self._where = slice(first, first + self.count) if together else self.index
         kinds = np.array([model.joint(name).kind for name in self.names])
         self.continuous, self.prismatic = kinds == "continuous", kinds == "prismatic"
         self.lower = self._bounded(model.lower_limits)
@@ -42,14 +46,14 @@ class Joints:
 
     def pick(self, whole: Array) -> Array:
         """Return the commanded joints' entries of a vector of the whole model."""
-        return whole if self._all else whole[self.index]
+        return whole if self._all else whole[self._where]
 
     def spread(self, own: Array, others: Array | None = None) -> Array:
         """Return a vector of the whole model, with `others`, or zero, for the other joints."""
         if self._all:
             return own
         whole = np.zeros(self._nv) if others is None else others.copy()
-        whole[self.index] = own
+        whole[self._where] = own
         return whole
 
     def setting(self, name: str, unset: Array | float = 0.0) -> Array:

@@ -134,7 +134,7 @@ class Settings:
         "In `adaptive`: how fast an error in the model is learned. Unset: a quarter of "
         "`bandwidth`.",
         "1/s",
-        high=20,
+        high=10,
         positive=True,
         live=True,
     )

@@ -153,7 +153,7 @@ class ControllerNode(RobotNode):
 
     def _check_silence(self) -> None:
         hearing = self.controller.hearing
-        hearing.simulated_time = hearing.simulated_time or self.timing.simulated
+        hearing.simulated_time = self.timing.waits_at(hearing.merger.time)
         if command := self.controller.check_silence(time.monotonic()):
             self._commands.publish(command, self._stamp)
         if self.controller.status is not self._status:

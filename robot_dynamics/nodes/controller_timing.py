@@ -8,6 +8,7 @@ from collections import deque
 from rclpy.node import Node
 
 _WINDOW = 1000
+_RUN_ON = 0.2
 # Smaller offsets are latency, or a /clock message that is still on its way.
 _LEAST_SKEW, _LEAST_SIMULATED_SKEW = 0.05, 5.0
 
@@ -32,6 +33,10 @@ class Timing:
     def simulated(self) -> bool:
         """Whether this node runs on a /clock that somebody does publish."""
         return self.wants_simulated_time and self._clock.now().nanoseconds > 0
+
+    def waits_at(self, stamp: float) -> bool:
+        """Return whether time is a simulator's, and has not run on since a state's stamp."""
+        return self.simulated and self.now() - stamp < _RUN_ON
 
     def now(self) -> float:
         """Return the time by which senders stamp their messages."""

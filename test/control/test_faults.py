@@ -1,5 +1,6 @@
 """Each fault ends in normal operation, or in a hold with its cause named."""
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -273,3 +274,12 @@ def test_of_a_backlog_only_the_newest_state_is_answered():
         assert controller.receive(*state, now=0.0, behind=True) is None
     assert controller.catch_up().effort == pytest.approx(EXACT.gravity_torque(UR_POSE + 0.008))
     assert controller.catch_up() is None
+
+
+@pytest.mark.parametrize("mode", ["computed_torque", "pd_feedforward"])
+def test_states_at_30_hz_still_hold_the_arm_on_gains_for_1000(mode):
+    loop, ticks = Loop(mode=mode), itertools.count(1)
+    loop.move(0.1, 0.5)
+    loop.run(1.5, lambda message: None if next(ticks) % 33 == 0 else [])
+    assert loop.controller.state == "active"
+    assert loop.q == pytest.approx(UR_POSE + 0.1, abs=1e-3)

@@ -12,7 +12,7 @@ from geometry_msgs.msg import InertiaStamped
 from trajectory_msgs.msg import JointTrajectory
 
 from robot_dynamics.nodes.qos import LATCHED
-from robot_dynamics.nodes.stamps import seconds, time_message
+from robot_dynamics.nodes.stamps import nanoseconds, seconds, time_message
 
 SUCCEEDED, CANCELED, ABORTED = (
     GoalStatus.STATUS_SUCCEEDED,
@@ -85,6 +85,21 @@ def test_a_message_on_the_topic_ends_the_goal_and_takes_over(arm):
     topic.publish(move_to(start - 0.02, 0.6))
     assert arm.outcome(handle) == (ABORTED, -1, "another trajectory took over")
     arm.ros.until(lambda: np.abs(arm.q - start + 0.02).max() < 1e-4, "the topic's target")
+
+
+def test_a_servo_window_stamped_in_the_past_is_followed_and_its_moving_end_braked(arm):
+    start, times = arm.q, np.arange(0, 60, 0.5)
+    topic = arm.ros.publisher(JointTrajectory, f"{arm.name}/joint_trajectory")
+    creep = 0.002 * np.ones((len(times), 1))
+    window = trajectory(UR_JOINTS[:1], times, start[0] + creep * times[:, None], creep)
+    window.header.stamp = time_message(nanoseconds(arm.states[-1].header.stamp) - 10**8)
+    topic.publish(window)
+    arm.ros.until(
+        lambda: arm.states[-1].velocity[0] == pytest.approx(0.002, rel=0.01), "the window"
+    )
+    target = arm.q[0] + 0.02
+    topic.publish(trajectory(UR_JOINTS[:1], [0.2], [[target]], [[0.2]]))
+    arm.ros.until(lambda: arm.q[0] == pytest.approx(target + 0.2 * 0.15 / 2, abs=1e-5), "a stop")
 
 
 def test_a_refusal_reaches_the_result_the_log_and_the_diagnostics(arm):

@@ -11,6 +11,7 @@ pytest.importorskip("control_msgs")
 import robots
 from closed_loop import UR_POSE, load
 from controller_clients import LOCKSTEP, PATIENT, UR_JOINTS, Client, move_to
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory
@@ -115,6 +116,22 @@ def test_silence_is_noticed_by_a_steady_timer_and_sigterm_leaves_the_gravity_tor
     ros.until(lambda: commands[-1].data == pytest.approx(GRAVITY(moved)), "the new gravity")
     assert controller.stop(SIGTERM) == 0 and "the arm can fall" in controller.output
     assert commands[-1].data == pytest.approx(GRAVITY(moved))
+
+
+def test_a_state_that_only_repeats_is_stale_once_simulated_time_runs_on(ros):
+    controller = ros.start("controller", {"robot": "ur5e", "autostart": True, "use_sim_time": True})
+    states, clock = ros.publisher(JointState, "joint_states"), ros.publisher(Clock, "/clock")
+
+    def publish_until(now, text):
+        def step():
+            clock.publish(Clock(clock=time_message(round(now * 1e9))))
+            states.publish(state(5.0))
+            return text in controller.output
+
+        ros.until(step, text)
+
+    publish_until(5.0, "now active")
+    publish_until(6.0, "stale, with a stamp that does not advance")
 
 
 def test_a_simulator_killed_mid_move_and_restarted_ends_in_a_hold(ros):
