@@ -19,9 +19,9 @@ def robot_file(name):
     return robots.example(name) if name in robots.EXAMPLES else None
 
 
-def best_times(statements, names, seconds=2.0):
+def best_times(statements, names, seconds=2.0, clock=time.perf_counter):
     """Return the least seconds per run of each statement, from rounds of about 2 ms."""
-    timers = [timeit.Timer(statement, globals=names) for statement in statements]
+    timers = [timeit.Timer(statement, timer=clock, globals=names) for statement in statements]
     for timer in timers:
         timer.timeit(1)
     counts = [max(1, round(0.002 / min(timer.repeat(2, 1)))) for timer in timers]

@@ -9,6 +9,7 @@ rate ρ, on a robot of any size.
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -22,12 +23,13 @@ from robot_dynamics.control.rig import Rig, Tick
 from robot_dynamics.control.unknowns import Unknowns
 from robot_dynamics.dynamics.sampling import random_states
 
-PERIOD = 0.01
+PERIOD = 0.02
 _WINDOW, _SMOOTHING = 3.0, 0.03
 # The present counts this much beside the window, so nothing is learned faster than ρ over it.
 _PRESENT = 0.2
 _TRACKING_SHARE = 0.25
 _RESTING = 0.02
+_ROWS = 8
 # So does any motion at all. Without it, a guess that the present motion cannot refute could put a
 # large torque on a light wrist as soon as the arm turns.
 _ANY_MOTION, _SAMPLES, _BRISK = 0.03, 24, 3.0
@@ -41,7 +43,9 @@ class Estimate(NamedTuple):
     values: Array
     """Physically possible, and in use."""
     learning: Array
-    information: Array
+    gain: Array
+    """Γ, without the present."""
+    updates: int
     observed: Array
     """W, with one more column for the effort beyond the model's rigid bodies; both smoothed."""
 
@@ -50,6 +54,15 @@ def _evidence(
     s: Scalar, v_ref: Scalar, gain: Scalar, zone: Scalar, *, resting: Scalar
 ) -> tuple[Scalar, Scalar]:
     return gain * (s - resting * clamp(s, -zone, zone)), friction(v_ref, 1.0, 0.0, CREEP)
+
+
+def _informed(gain: Array, rows: Array) -> Array:
+    """Return (gain⁻¹ + rowsᵀ rows)⁻¹ by Woodbury's identity. A whole inverse outlasts a tick."""
+    spread = rows.dot(gain)
+    inner = spread.dot(rows.T)
+    inner.flat[:: len(rows) + 1] += 1.0
+    informed: Array = gain - spread.T.dot(np.linalg.inv(inner).dot(spread))
+    return informed
 
 
 class Estimator:
@@ -66,10 +79,14 @@ class Estimator:
         self._own = np.ix_(joints.index, joints.index)
         self._each = np.tile(np.eye(joints.count), unknowns.kinds)
         self._evidence = each_joint(_evidence, joints.count)
-        self._prior = _ANY_MOTION * self._usual_information()
+        prior = _ANY_MOTION * self._usual_information()
         inertial = range(unknowns.inertial)
         inertia = np.trace(rig.mass_matrix(q)[self._own])
-        self._prior[inertial, inertial] += inertia * (_NOTICEABLE / unknowns.spread) ** 2
+        prior[inertial, inertial] += inertia * (_NOTICEABLE / unknowns.spread) ** 2
+        self._first_gain = np.linalg.inv(prior)
+        # What forgetting takes from the prior is given back a few of its rows at a time.
+        parts = np.array_split(np.linalg.cholesky(prior).T, math.ceil(len(prior) / _ROWS))
+        self._prior_parts = [part * math.sqrt(len(parts)) for part in parts]
 
     def _usual_information(self) -> Array:
         """Return the mean of Wᵀ M⁻¹ W over brisk motions all over the workspace."""
@@ -92,7 +109,7 @@ class Estimator:
         """Return the model's own values."""
         nominal = self._unknowns.nominal
         observed = np.zeros((self._rig.joints.count, len(nominal) + 1))
-        return Estimate(nominal, nominal, np.zeros_like(self._prior), observed)
+        return Estimate(nominal, nominal, self._first_gain, 0, observed)
 
     def step(
         self, estimate: Estimate, first: Tick, tick: Tick, effort: Array, Y: Array, s: Array
@@ -113,11 +130,13 @@ class Estimator:
         observed = estimate.observed + (latest - estimate.observed) * (dt / (dt + _SMOOTHING))
         W, Y = observed[:, :-1], self._columns(Y, sign, v_ref, tick.reference.a)
         error = observed[:, -1] - W.dot(estimate.learning - unknowns.in_rigid_model)
-        mobility = np.linalg.inv(tick.mass_matrix[self._own])
-        weighted = mobility.dot(W)
-        present = W.T.dot(weighted)
-        information = estimate.information + (present - estimate.information) * (dt / _WINDOW)
-        present += _TRACKING_SHARE * Y.T.dot(mobility.dot(Y))
-        gain = np.linalg.inv(self._prior + information + _PRESENT * present)
-        step = gain.dot(error.dot(weighted) + evidence.dot(Y)) * min(self._rate * dt, _PRESENT)
-        return Estimate(*unknowns.bounded(estimate.learning + step, gain), information, observed)
+        root = np.linalg.inv(np.linalg.cholesky(tick.mass_matrix[self._own]))
+        W, error, share = root.dot(W), root.dot(error), PERIOD / _WINDOW
+        prior = self._prior_parts[estimate.updates % len(self._prior_parts)]
+        recent = _informed(estimate.gain, np.concatenate([W, prior]) * math.sqrt(share))
+        recent = (recent + recent.T) * (0.5 + share / 2)
+        present = np.concatenate([W, root.dot(Y) * math.sqrt(_TRACKING_SHARE)])
+        gain = _informed(recent, present * math.sqrt(_PRESENT))
+        step = gain.dot(error.dot(W) + evidence.dot(Y)) * min(self._rate * dt, _PRESENT)
+        bounded = unknowns.bounded(estimate.learning + step, gain)
+        return Estimate(*bounded, recent, estimate.updates + 1, observed)

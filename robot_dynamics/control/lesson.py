@@ -74,4 +74,4 @@ class Lesson:
 
 def context_of(rig: Rig) -> tuple[object, ...]:
     """Return what a lesson depends on besides its path."""
-    return rig.settings.mode, rig.model.payload
+    return rig.settings.mode, rig.model

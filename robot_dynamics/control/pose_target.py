@@ -39,6 +39,7 @@ _LENGTH_TOLERANCE = 0.02
 _FARTHEST = 10.0
 """In lengths of the arm, or metres if that is more. Beyond it, the unit is probably wrong."""
 _RADIANS_PER_METRE = 4.0
+_CLEARANCE = 4.0
 
 
 def _solver(rows: Matrix, damping: Scalar) -> Callable[[Vector], list[Scalar]]:
@@ -101,10 +102,14 @@ def _chase(nv: int, index: tuple[int, ...]) -> Callable[..., Any]:
         time_left = (far + m.norm(turn) / _RADIANS_PER_METRE) / (
             m.norm(twist[:3]) + m.norm(twist[3:]) / _RADIANS_PER_METRE + m.TINY
         )
+        # Or for a singularity, which is the nearer the less the tool moves for what the joints do.
+        moved = m.times(J, speeds)
+        gearing = (m.norm(moved[:3]) + m.norm(moved[3:]) / _RADIANS_PER_METRE) / length
+        clear = _CLEARANCE * gearing / (m.norm(speeds) + m.TINY)
         for x, top, braking in zip(speeds, tops, limits[3 * n :], strict=True):
-            allowed = approach(abs(x) * time_left, top, braking)
+            allowed = approach(minimum(abs(x) * time_left, clear), top, braking)
             pace = minimum(pace, (allowed + 1e-9) / (abs(x) + 1e-9))
-        pace = minimum(pace, speed / (m.norm(m.times(J[:3], speeds)) + m.TINY))
+        pace = minimum(pace, speed / (m.norm(moved[:3]) + m.TINY))
         wanted = m.scaled(m.minus(m.scaled(speeds, pace), v), SPEED_GAIN)
         room = maximum(acceleration - m.norm(bias[:3]), 0.25 * acceleration)
         return m.scaled(wanted, room / maximum(room, m.norm(m.times(J[:3], wanted))))
@@ -170,7 +175,7 @@ class PoseTarget(Target):
         return start, final
 
     def acceleration(self, stream: Stream, goal: Array) -> Array:
-        dynamics, spread = self.rig.dynamics.featherstone, self.rig.joints.spread
+        dynamics, spread = self._tool.unchecked, self.rig.joints.spread
         name, (q, v, _) = self._tool.name, stream.reference
         whole = spread(q, stream.others)
         wanted: Array = self._chase(

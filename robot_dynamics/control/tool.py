@@ -33,7 +33,11 @@ def workspace(rig: Rig) -> Array:
 
 
 class Tool:
-    """Each operation takes the whole model's state and then `name`."""
+    """Each operation takes the whole model's state and then `name`.
+
+    A law evaluates the reference's kinematics with the same kernels that it has just had checked
+    at the measured state, which is close by.
+    """
 
     def __init__(self, rig: Rig) -> None:
         self.name = name = tool_name(rig)
@@ -41,7 +45,8 @@ class Tool:
         self.pose = checked("frame_pose", q, name)
         self.jacobian = checked("frame_jacobian", q, name)
         self.bias = checked("frame_bias_acceleration", q, rest, name)
-        if not rig.dynamics.featherstone.frame_jacobian(q, name)[:, rig.joints.index].any():
+        self.unchecked = rig.dynamics.featherstone
+        if not self.unchecked.frame_jacobian(q, name)[:, rig.joints.index].any():
             raise InputError(
                 f"no commanded joint moves frame '{name}': set 'tool_frame' to a link of the arm"
             )

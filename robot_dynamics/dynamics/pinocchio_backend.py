@@ -81,7 +81,7 @@ class PinocchioBackend:
 
     def _matrix(self, M: Array) -> Array:
         square = M.reshape(self._model.nv, self._model.nv)
-        return square.copy() if self._G is None else self._G.T @ square @ self._G
+        return square.copy() if self._G is None else self._G.T.dot(square).dot(self._G)
 
     def _run(self, algorithm: Any, q: Array, *rates: Array) -> Any:
         return algorithm(self._model, self._scratch.data, self._q(q), *map(self._v, rates))
@@ -147,7 +147,7 @@ class PinocchioBackend:
 
     def frame_bias_acceleration(self, q: Array, v: Array, frame: str) -> Array:
         """Return (dJ/dt) v."""
-        self._run(pin.forwardKinematics, q, v, np.zeros_like(v))
+        self._run(pin.forwardKinematics, q, v, np.zeros(len(v)))
         data, index = self._scratch.data, self._skeleton.frames[frame]
         acceleration = pin.getFrameClassicalAcceleration(self._model, data, index, _WORLD_AXES)
         return np.array(acceleration.vector)
@@ -179,9 +179,9 @@ class PinocchioBackend:
         def classical(velocity: Array, acceleration: Array) -> Array:
             Y = self._run(pin.computeJointTorqueRegressor, q, velocity, acceleration)
             Y = np.array(Y, order="C").reshape(self._model.nv, 10 * (self._model.njoints - 1))
-            return np.asarray(Y if self._G is None else self._G.T @ Y)
+            return np.asarray(Y if self._G is None else self._G.T.dot(Y))
 
-        if np.array_equal(v, v_ref):
+        if v is v_ref or np.array_equal(v, v_ref):
             return classical(v, a)
         a, rest = a.copy(), np.zeros_like(v)
         for body in self._floating:

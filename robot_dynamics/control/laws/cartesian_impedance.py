@@ -33,7 +33,7 @@ _STIFFEST = (2000.0, 100.0)
 _LOST = 0.06
 # The frequency of the workspace's walls, and of an unset spring beside a given one, as shares of
 # the highest that is stable.
-_WALL, _BESIDE = 0.6, 0.7
+_WALL, _BESIDE = 0.6, 0.5
 _OPEN = np.repeat([-UNBOUNDED, UNBOUNDED], 3)
 
 
@@ -41,7 +41,7 @@ class Spring(NamedTuple):
     """The law's memory."""
 
     ramp: Ramp
-    """Of six stiffnesses, the linear and the angular 1 / ω² of a spring in series, and the top ω."""
+    """Of six stiffnesses, the linear and angular 1 / ω² of a spring in series, and the top ω."""
     walls: Array
     """The workspace, widened for a tool that was found outside until it has come back."""
     stiffness: Array
@@ -170,8 +170,8 @@ class CartesianImpedance(ImpedanceLaw[Spring]):
             self.mass_matrix(tick.q).ravel(),
             tool.pose(tick.q, name).ravel(),
             J.ravel(),
-            tool.pose(q_ref, name).ravel(),
-            tool.jacobian(q_ref, name).ravel(),
+            tool.unchecked.frame_pose(q_ref, name).ravel(),
+            tool.unchecked.frame_jacobian(q_ref, name).ravel(),
             ramp.value,
             memory.walls,
             tick.position,

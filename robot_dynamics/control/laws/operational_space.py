@@ -65,10 +65,16 @@ class OperationalSpace(TrackingLaw):
         reference, spread = tick.reference, self.rig.joints.spread
         if not self.feeds_back:
             return self.feedforward(tick, tick.v, reference.a), memory
+        tool, name, q, v = self._tool, self._tool.name, tick.q, tick.v
+        q_ref, v_ref = spread(reference.q, q), spread(reference.v, v)
         acceleration, spring = self._accelerations(
             self._mass_matrix(tick.q).ravel(),
-            *self._kinematics(tick.q, tick.v),
-            *self._kinematics(spread(reference.q, tick.q), spread(reference.v, tick.v)),
+            tool.pose(q, name).ravel(),
+            tool.jacobian(q, name).ravel(),
+            tool.bias(q, v, name),
+            tool.unchecked.frame_pose(q_ref, name).ravel(),
+            tool.unchecked.frame_jacobian(q_ref, name).ravel(),
+            tool.unchecked.frame_bias_acceleration(q_ref, v_ref, name),
             tick.position,
             tick.velocity,
             *reference,
@@ -79,7 +85,3 @@ class OperationalSpace(TrackingLaw):
             return effort, self.no_effort
         memory = self.integrated(tick, memory, spring)
         return effort + memory, memory
-
-    def _kinematics(self, q: Array, v: Array) -> tuple[Array, Array, Array]:
-        tool, name = self._tool, self._tool.name
-        return tool.pose(q, name).ravel(), tool.jacobian(q, name).ravel(), tool.bias(q, v, name)
