@@ -63,6 +63,14 @@ def load_joints(args: argparse.Namespace, model: Model) -> list[str]:
     return joints
 
 
+def add_amount(
+    parser: argparse.ArgumentParser, flag: str, default: float, unit: str, text: str
+) -> None:
+    """Add an option that takes a number above zero, and shows its default."""
+    help_text = f"{text} (default: {default:g})"
+    parser.add_argument(flag, type=positive, default=default, metavar=unit, help=help_text)
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     """Add --json."""
     parser.add_argument("--json", action="store_true", help="print the report as JSON")

@@ -10,7 +10,7 @@ import argparse
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from robot_dynamics.cli.arguments import add_json, positive
+from robot_dynamics.cli.arguments import add_amount, add_json
 from robot_dynamics.cli.terminal import console, print_json, progress
 from robot_dynamics.cli.tracking_table import print_tracking
 from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, load_trajectory
@@ -32,13 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="with its namespace, if it has one (default: dynamics_controller)",
     )
     parser.add_argument("--robot", help="where this machine cannot read the controller's own file")
-    for flag, default, unit, text in (
-        ("--slower", 1.0, "FACTOR", "play the file this many times slower"),
-        ("--approach-speed", 0.3, "RAD/S", "the top speed on the way to its start"),
-        ("--timeout", 10.0, "S", "how long the controller may be silent"),
-    ):
-        help_text = f"{text} (default: {default:g})"
-        parser.add_argument(flag, type=positive, default=default, metavar=unit, help=help_text)
+    add_amount(parser, "--slower", 1.0, "FACTOR", "play the file this many times slower")
+    add_amount(parser, "--approach-speed", 0.3, "RAD/S", "the top speed on the way to its start")
+    add_amount(parser, "--timeout", 10.0, "S", "how long the controller may be silent")
     parser.add_argument("--plot", metavar="OUT", help="save a plot of the tracking")
     add_json(parser)
 

@@ -10,13 +10,13 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from robot_dynamics.cli.arguments import (
+    add_amount,
     add_joints,
     add_json,
     add_robot,
     load_joints,
     load_robot,
     numbers,
-    positive,
 )
 from robot_dynamics.cli.terminal import console, print_json, progress
 from robot_dynamics.errors import InputError
@@ -32,13 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_robot(parser)
     add_joints(parser)
     parser.add_argument("--topic", default="joint_states", help="(default: joint_states)")
-    for flag, default, unit, text in (
-        ("--duration", 3.0, "S", "how long to listen"),
-        ("--timeout", 10.0, "S", "how long to wait for the first state"),
-        ("--rate", 1000.0, "HZ", "the controller's parameter of that name"),
-    ):
-        help_text = f"{text} (default: {default:g})"
-        parser.add_argument(flag, type=positive, default=default, metavar=unit, help=help_text)
+    add_amount(parser, "--duration", 3.0, "S", "how long to listen")
+    add_amount(parser, "--timeout", 10.0, "S", "how long to wait for the first state")
+    add_amount(parser, "--rate", 1000.0, "HZ", "the controller's parameter of that name")
     parser.add_argument(
         "--effort-scale",
         type=numbers,
