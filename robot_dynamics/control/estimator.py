@@ -83,7 +83,7 @@ class Estimator:
         inertial = range(unknowns.inertial)
         inertia = np.trace(rig.mass_matrix(q)[self._own])
         prior[inertial, inertial] += inertia * (_NOTICEABLE / unknowns.spread) ** 2
-        self._first_gain = np.linalg.inv(prior)
+        self._first_gain: Array = np.asarray(np.linalg.inv(prior), dtype=float)
         # What forgetting takes from the prior is given back a few of its rows at a time.
         parts = np.array_split(np.linalg.cholesky(prior).T, math.ceil(len(prior) / _ROWS))
         self._prior_parts = [part * math.sqrt(len(parts)) for part in parts]

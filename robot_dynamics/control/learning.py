@@ -32,8 +32,9 @@ class _Repeat:
 
     def __init__(self, lesson: Lesson, motion: Motion, zero: float, records: bool) -> None:
         self.lesson, self.motion, self.records = lesson, motion, records
-        self._first = zero + lesson.path.start
-        self._spacing, self._last = float(lesson.times[1] - lesson.times[0]), len(lesson.times) - 1
+        self._first: float = zero + lesson.path.start
+        self._spacing: float = float(lesson.times[1] - lesson.times[0])
+        self._last = len(lesson.times) - 1
         self.lacking, self.counts = np.zeros_like(lesson.efforts), np.zeros(len(lesson.times))
         self.error = 0.0
         self._slopes = np.diff(lesson.efforts, axis=0, append=lesson.efforts[-1:])

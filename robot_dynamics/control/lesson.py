@@ -50,7 +50,8 @@ class Lesson:
         # Two points inside each segment, with their speeds, fix its polynomial.
         segments, lengths = np.tile(np.arange(len(own.times) - 1), 2), np.diff(own.times)
         elapsed = np.concatenate([lengths / 4, 3 * lengths / 4])
-        gaps = np.subtract(*(each.sample_segments(segments, elapsed)[:2] for each in (own, path)))
+        ours, theirs = (each.sample_segments(segments, elapsed)[:2] for each in (own, path))
+        gaps = np.subtract(ours, theirs)
         return bool((np.abs(gaps).max(axis=(1, 2)) <= (_SAME_POSITION, _SAME_SPEED)).all())
 
     def after(self, rig: Rig, lacking: Array, counts: Array, error: float) -> Lesson:

@@ -96,8 +96,8 @@ class Unknowns:
         self._most = np.concatenate([np.repeat(largest, 4), *most])
         self._normals = np.zeros((len(self._most), len(self.nominal)))
         self._normals[4 * len(frames) :, self.inertial :] = np.eye(self.kinds * n)
-        rows = np.repeat(np.arange(4 * len(frames)), 10)
-        self._slots = (rows, rows // 4 * 10 + np.arange(len(rows)) % 10)
+        levels = np.repeat(np.arange(4 * len(frames)), 10)
+        self._slots = (levels, levels // 4 * 10 + np.arange(len(levels)) % 10)
 
     def bounded(self, estimate: Array, gain: Array) -> tuple[Array, Array]:
         """Return the nearest possible estimate, and the one from which to go on learning.
