@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from robot_dynamics.cli.arguments import add_json, add_robot, load_robot, positive
 from robot_dynamics.cli.terminal import console, print_json, progress
 from robot_dynamics.cli.tracking_table import print_tracking
+from robot_dynamics.cli.view_option import add_view, check_view, view
 
 if TYPE_CHECKING:
     from robot_dynamics.analysis.tracking import Tracking
@@ -42,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="have the simulator wait for each command, as on a very busy machine",
     )
+    add_view(parser)
     add_json(parser)
 
 
@@ -50,6 +52,7 @@ def run(args: argparse.Namespace) -> int:
     from robot_dynamics.nodes.demo import run_demo
     from robot_dynamics.trajectory.showcase import showcase_move
 
+    check_view(args)
     check_plot(args.plot, [args.robot])
     model = load_robot(args)
     joints = model.joint_names
@@ -66,6 +69,8 @@ def run(args: argparse.Namespace) -> int:
         print_json(report)
     else:
         _print(tracking, report)
+    if args.view:
+        view(model, heard.time, heard.position)
     return 0 if report["tracked"] else 1
 
 

@@ -17,6 +17,7 @@ from robot_dynamics.cli.arguments import add_json, positive
 from robot_dynamics.cli.experiment_arguments import add_experiment, load_experiment
 from robot_dynamics.cli.terminal import console, print_json, progress, table
 from robot_dynamics.cli.tracking_table import print_tracking
+from robot_dynamics.cli.view_option import add_view, check_view, view
 from robot_dynamics.errors import InputError, RobotDynamicsError
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--plot", default="simulate.png", metavar="OUT", help="default: %(default)s"
     )
     parser.add_argument("--csv", default="simulate.csv", metavar="OUT", help="default: %(default)s")
+    add_view(parser)
     add_json(parser)
     group = parser.add_argument_group("trials")
     group.add_argument("--trials", type=_at_least(1), metavar="N", help="how many to run")
@@ -72,6 +74,7 @@ def run(args: argparse.Namespace) -> int:
     if len(set(outputs)) < len(outputs):
         raise InputError("--plot, --csv and --journal must be different files")
     inputs = [args.robot, args.file, args.scene]
+    check_view(args)
     check_plot(args.plot, inputs)
     check_output(args.csv, inputs)
     experiment, seed = load_experiment(args, "realistic" if args.trials else "ideal"), args.seed
@@ -106,6 +109,8 @@ def run(args: argparse.Namespace) -> int:
         print_json(report)
     else:
         _print(report, tracking)
+    if args.view:
+        view(experiment.model, result.time, result.q)
     return 0 if tracked and not (trials and trials["not_run"]) else 1
 
 

@@ -1,0 +1,1 @@
+"""A recorded motion, shown in a browser through viser."""
