@@ -4,7 +4,7 @@
 
 The budget's time is from the file's name to the finished figures: reading, estimating what the
 file lacks, the dynamics and the statistics. Imports and kernels are warm on both sides. The
-budget uses every core, and read_csv one. The target is for logs at a steady 1 kHz. The uneven kind
+budget uses every core, and read_csv one. The uneven kind
 has jitter in its stamps as well as no velocities, which takes a slower estimator.
 """
 
@@ -95,7 +95,7 @@ def main() -> int:
             write_log(short, model, args.minutes, kind)
             works = [partial(pandas.read_csv, short), partial(budget, model, short)]
             peer, ours = best_times(list(works), 4)
-            missed |= ours > MOST_RATIO * peer and kind != "uneven"
+            missed |= ours > MOST_RATIO * peer
             print(f"{kind:30} {peer:8.3f} s {ours:7.3f} s {ours / peer:7.2f}", flush=True)
         if args.growth > 1:
             write_log(long, model, args.minutes * args.growth, KINDS[0])

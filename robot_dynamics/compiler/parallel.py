@@ -12,7 +12,8 @@ from robot_dynamics.errors import InputError
 _WORTH_A_THREAD = 8_000_000
 
 
-def _cores() -> int:
+def cores() -> int:
+    """Return how many threads heavy work may use."""
     chosen = os.environ.get("ROBOT_DYNAMICS_THREADS")
     if not chosen:
         return (
@@ -36,7 +37,7 @@ def for_blocks(rows: int, row_cost: int, most_rows: int, work: Callable[[int, in
         return
     block = max(8, min(most_rows, 2 * _WORTH_A_THREAD // max(row_cost, 1)) // 8 * 8)
     threads = min(rows * row_cost // _WORTH_A_THREAD, -(-rows // 8))
-    threads = min(threads, _cores()) if threads > 1 else 1
+    threads = min(threads, cores()) if threads > 1 else 1
     block = min(block, max(8, -(-rows // (8 * threads)) * 8))
     starts = iter(range(0, rows, block))
     lock = threading.Lock()

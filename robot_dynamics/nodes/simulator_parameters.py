@@ -8,7 +8,7 @@ from robot_dynamics.control.hardware import PROFILES
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.parameters import FLOATS, PER_JOINT, ROBOT_PARAMETERS, Parameter, Settings
-from robot_dynamics.simulation.imperfections import PRESETS, Imperfections, amounts
+from robot_dynamics.simulation.imperfections import PRESETS, Imperfections, amounts, joint_amounts
 from robot_dynamics.simulation.motors import Hardware
 from robot_dynamics.simulation.plant import Plant
 
@@ -142,6 +142,6 @@ def _imperfections(model: Model, joints: list[str], settings: Settings) -> Imper
             continue
         changes[amount.name] = value
         if amount.metadata["per_joint"]:
-            changes[amount.name] = every = flaws.per_joint(amount.name, model)
+            changes[amount.name] = every = joint_amounts(flaws, amount.name, model)
             every[[model.joint_names.index(name) for name in joints]] = value
     return replace(flaws, **changes)

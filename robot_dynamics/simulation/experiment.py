@@ -13,7 +13,7 @@ from robot_dynamics.control.settings import Settings
 from robot_dynamics.control.waypoints import Waypoints
 from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.model.model import Model
-from robot_dynamics.simulation.imperfections import Imperfections
+from robot_dynamics.simulation.imperfections import Imperfections, varied
 from robot_dynamics.simulation.motors import Hardware
 from robot_dynamics.simulation.plant import Plant
 from robot_dynamics.simulation.scene import Scene
@@ -69,7 +69,7 @@ class Experiment:
 
     def trial(self, seed: int) -> Experiment:
         """Return this with the amount of each imperfection drawn at random."""
-        return replace(self, imperfections=self.imperfections.varied(seed))
+        return replace(self, imperfections=varied(self.imperfections, seed))
 
     def check(self) -> None:
         """Raise now whatever would keep a run from starting."""

@@ -64,48 +64,51 @@ class Imperfections:
             plain = value.tolist()
             object.__setattr__(self, amount.name, tuple(plain) if value.ndim else plain)
 
-    def per_joint(self, name: str, model: Model) -> Array:
-        """Return an amount for each of the model's `joint_names`."""
-        value, count = np.array(getattr(self, name)), len(model.joint_names)
-        if value.ndim and len(value) != count:
-            raise InputError(
-                f"'{name}' has {len(value)} numbers, but robot '{model.name}' has {count} "
-                f"joints: give one number, or one for each of {', '.join(model.joint_names)}"
-            )
-        return np.full(count, value, dtype=float)
 
-    def varied(self, seed: int) -> Imperfections:
-        """Return these with each amount but the saturation scaled by 0.5 to 1.5, at random."""
-        rng = np.random.default_rng(seed)
-        changes = {}
-        for amount in amounts():
-            if amount.name != "saturation":
-                value = np.array(getattr(self, amount.name))
-                scaled = value * rng.uniform(0.5, 1.5, value.shape)
-                changes[amount.name] = np.minimum(scaled, amount.metadata["high"])
-        return replace(self, **changes)
+def joint_amounts(flaws: Imperfections, name: str, model: Model) -> Array:
+    """Return an amount for each of the model's `joint_names`."""
+    value, count = np.array(getattr(flaws, name)), len(model.joint_names)
+    if value.ndim and len(value) != count:
+        raise InputError(
+            f"'{name}' has {len(value)} numbers, but robot '{model.name}' has {count} "
+            f"joints: give one number, or one for each of {', '.join(model.joint_names)}"
+        )
+    return np.full(count, value, dtype=float)
 
-    def applied_to(self, model: Model, rng: np.random.Generator) -> Model:
-        """Return the robot as it really is: other masses, more friction, rotors and payload."""
 
-        def raised(attribute: str) -> dict[str, float]:
-            extras = zip(model.joint_names, self.per_joint(attribute, model), strict=True)
-            return {name: getattr(model.joint(name), attribute) + more for name, more in extras}
+def varied(flaws: Imperfections, seed: int) -> Imperfections:
+    """Return the flaws with each amount but the saturation scaled by 0.5 to 1.5, at random."""
+    rng = np.random.default_rng(seed)
+    changes = {}
+    for amount in amounts():
+        if amount.name != "saturation":
+            value = np.array(getattr(flaws, amount.name))
+            scaled = value * rng.uniform(0.5, 1.5, value.shape)
+            changes[amount.name] = np.minimum(scaled, amount.metadata["high"])
+    return replace(flaws, **changes)
 
-        true = model.with_rotor_inertia(raised("rotor_inertia"))
-        true = true.with_friction(raised("friction"), raised("damping"))
-        inertias = {link.name: link.inertia for link in model.links + model.edited_links}
-        changed = {}
-        if self.mass_error:
-            for name, inertia in inertias.items():
-                scale = 1 + self.mass_error * rng.uniform(-1, 1)
-                tensor = scale * np.array(inertia.tensor)
-                changed[name] = Inertia(scale * inertia.mass, inertia.com, tensor)
-        if self.payload:
-            frame = self.payload_frame or tool_frame(model, "'payload_frame'")
-            model.frame(frame)
-            changed[frame] = changed.get(frame, inertias[frame]) + Inertia(self.payload)
-        return true.with_link_inertias(changed)
+
+def as_built(flaws: Imperfections, model: Model, rng: np.random.Generator) -> Model:
+    """Return the robot as it really is: other masses, more friction, rotors and payload."""
+
+    def raised(attribute: str) -> dict[str, float]:
+        extras = zip(model.joint_names, joint_amounts(flaws, attribute, model), strict=True)
+        return {name: getattr(model.joint(name), attribute) + more for name, more in extras}
+
+    true = model.with_rotor_inertia(raised("rotor_inertia"))
+    true = true.with_friction(raised("friction"), raised("damping"))
+    inertias = {link.name: link.inertia for link in model.links + model.edited_links}
+    changed = {}
+    if flaws.mass_error:
+        for name, inertia in inertias.items():
+            scale = 1 + flaws.mass_error * rng.uniform(-1, 1)
+            tensor = scale * np.array(inertia.tensor)
+            changed[name] = Inertia(scale * inertia.mass, inertia.com, tensor)
+    if flaws.payload:
+        frame = flaws.payload_frame or tool_frame(model, "'payload_frame'")
+        model.frame(frame)
+        changed[frame] = changed.get(frame, inertias[frame]) + Inertia(flaws.payload)
+    return true.with_link_inertias(changed)
 
 
 def amounts() -> list[Field[Any]]:

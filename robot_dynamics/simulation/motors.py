@@ -17,7 +17,7 @@ from robot_dynamics.control.hardware import PROFILES
 from robot_dynamics.errors import InputError, did_you_mean
 from robot_dynamics.model.model import Model
 from robot_dynamics.simulation.gauss_seidel import chunks
-from robot_dynamics.simulation.imperfections import Imperfections, PerJoint
+from robot_dynamics.simulation.imperfections import Imperfections, PerJoint, joint_amounts
 from robot_dynamics.simulation.vectors import finite_vector
 
 
@@ -83,13 +83,13 @@ class Motors:
     ) -> None:
         n, own = len(commanded), list(commanded)
         self.scale = hardware.per_joint("effort_scale", n, 1.0)
-        self.limits = model.effort_limits[own] * flaws.per_joint("saturation", model)[own].clip(
-            1e-12
-        )
+        self.limits = model.effort_limits[own] * joint_amounts(flaws, "saturation", model)[
+            own
+        ].clip(1e-12)
         rate = hardware.per_joint("torque_rate_limit", n, PROFILES[hardware.profile].rate_limit)
-        gain = 1 + flaws.per_joint("gain_error", model)[own] * rng.uniform(-1, 1, n)
+        gain = 1 + joint_amounts(flaws, "gain_error", model)[own] * rng.uniform(-1, 1, n)
         # What is left of a first-order lag's error at the end of a step, and on average over it.
-        lag = flaws.per_joint("motor_lag", model)[own] / dt
+        lag = joint_amounts(flaws, "motor_lag", model)[own] / dt
         at_end = np.exp(-1 / np.maximum(lag, 1e-3))
         columns = [self.scale, rate * dt, at_end, lag * (1 - at_end), gain, self.limits]
         self._constants = np.column_stack(columns).reshape(-1)

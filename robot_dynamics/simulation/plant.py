@@ -18,7 +18,7 @@ from robot_dynamics.model.model import Model
 from robot_dynamics.simulation.command_link import CommandLink
 from robot_dynamics.simulation.constraints import Constraints
 from robot_dynamics.simulation.drives import Drives
-from robot_dynamics.simulation.imperfections import Imperfections
+from robot_dynamics.simulation.imperfections import Imperfections, as_built
 from robot_dynamics.simulation.mechanics import Mechanics
 from robot_dynamics.simulation.motors import Hardware, Motors
 from robot_dynamics.simulation.scene import Scene
@@ -102,7 +102,7 @@ class Plant:
         streams = np.random.SeedSequence(self._seed).spawn(4)
         masses, gains, messages, noise = map(np.random.default_rng, streams)
         model, flaws = self.model, self._flaws
-        self._mechanics.dynamics = self._nominal.with_model(flaws.applied_to(model, masses))
+        self._mechanics.dynamics = self._nominal.with_model(as_built(flaws, model, masses))
         self._mechanics.place(self._q0, self._v0)
         own = [model.joint_names.index(name) for name in self.joints]
         motors = Motors(model, own, self._hardware, flaws, self.dt, gains)

@@ -8,7 +8,7 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.model.model import Model
-from robot_dynamics.simulation.imperfections import Imperfections
+from robot_dynamics.simulation.imperfections import Imperfections, joint_amounts
 
 
 class Reading(NamedTuple):
@@ -26,8 +26,8 @@ class Sensors:
 
     def __init__(self, model: Model, flaws: Imperfections, rng: np.random.Generator) -> None:
         names = ("position_noise", "velocity_noise", "effort_noise")
-        self._noise = np.array([flaws.per_joint(name, model) for name in names])
-        count = flaws.per_joint("position_resolution", model)
+        self._noise = np.array([joint_amounts(flaws, name, model) for name in names])
+        count = joint_amounts(flaws, "position_resolution", model)
         self._is_exact = not (self._noise.any() or count.any())
         self._count = np.maximum(count, 1e-15)
         self._lower, self._upper, self._rng = model.lower_limits, model.upper_limits, rng

@@ -7,13 +7,13 @@ is the quasi-optimality rule of Tikhonov and Glasko.
 
 from __future__ import annotations
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.compiler.parallel import cores
 from robot_dynamics.trajectory.smoothers import (
     DEGREE,
     even_derivatives,
@@ -109,7 +109,7 @@ def differentiate(
     groups = [[k] for k in range(len(signals))]
     if step is None:  # Signals of one width share the work on their spline.
         groups = [[k for k, own in enumerate(halves) if own == half] for half in set(halves)]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(cores()) as pool:
         results = {k: found for part in pool.map(smooth, groups) for k, found in part.items()}
     window = 2 * max(halves) * (t[-1] - t[0]) / (len(t) - 1)
     return [results[k] for k in range(len(signals))], float(window)

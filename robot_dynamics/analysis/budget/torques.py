@@ -15,6 +15,7 @@ from robot_dynamics.analysis.budget.loads import Demand, exceeded, peak, time_sh
 from robot_dynamics.analysis.budget.motor_file import Drive, load_motors
 from robot_dynamics.analysis.budget.sizing import MotorSizing, size_motors
 from robot_dynamics.arrays import Array
+from robot_dynamics.compiler.parallel import cores
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError, RobotDynamicsWarning
 from robot_dynamics.model.model import Model
@@ -88,7 +89,7 @@ def _sweep(model: Model, motion: SampledTrajectory, shares: Array) -> tuple[Arra
 
     starts = range(0, len(shares), _ROWS_AT_ONCE)
     first = sum_up(0)  # This compiles the kernel, before threads could each do so.
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(cores()) as pool:
         blocks = np.array([first, *pool.map(sum_up, starts[1:])])
     peaks, means = blocks[:, 0].max(axis=0), blocks[:, 1].sum(axis=0)
     if not np.isfinite(means).all():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from robot_dynamics.compiler.parallel import cores
 from robot_dynamics.errors import InputError
 from robot_dynamics.trajectory.files.header import SPACES, Header, split
 from robot_dynamics.trajectory.files.stamps import Cells
@@ -90,7 +90,7 @@ def parse_rows(
         return frame, cells
 
     try:
-        with warnings.catch_warnings(), ThreadPoolExecutor(os.cpu_count()) as pool:
+        with warnings.catch_warnings(), ThreadPoolExecutor(cores()) as pool:
             warnings.simplefilter("ignore")
             frames, cells = zip(*pool.map(parse, _pieces(data, start)), strict=True)
             frame = pandas.concat(frames, ignore_index=True)

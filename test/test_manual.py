@@ -1,0 +1,69 @@
+"""The manual's snippets run, and its links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from robot_dynamics.cli.main import build_parser, commands
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = {
+    str(path.relative_to(ROOT)): path.read_text(encoding="utf-8")
+    for path in sorted(
+        [*ROOT.glob("README.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")]
+    )
+}
+# These need a live ROS graph, a browser, minutes of time or a file of the reader's own.
+ONLY_PARSED = re.compile(
+    r"\b(demo|preflight|play)\b|--view|--trials|\b(arm\.urdf|\w*(move|log)\.csv)"
+)
+
+
+def blocks(page, languages):
+    return re.findall(rf"^```(?:{languages})\n(.*?)^```", PAGES[page], re.DOTALL | re.MULTILINE)
+
+
+def command_lines(page):
+    lines = "".join(blocks(page, "sh|bash")).replace("\\\n", " ").splitlines()
+    return [line for line in lines if line.startswith("robot-dynamics ")]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+def test_python_snippets_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(compile("\n".join(blocks(page, "python")), page, "exec"), names)
+    assert names["rd"].__name__ == "robot_dynamics"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if command_lines(page)])
+def test_command_lines_parse_and_run(page, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for line in command_lines(page):
+        words = shlex.split(line, comments=True)[1:]
+        assert build_parser(words[0]).parse_args(words).run_command
+        if not ONLY_PARSED.search(shlex.join(words)):
+            outcome = cli(*words)
+            assert outcome.code == 0, f"{line}\n{outcome.out}{outcome.err}"
+
+
+def anchors(text):
+    headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_to_files_and_headings():
+    broken = []
+    for page, text in PAGES.items():
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+            path = (ROOT / page).parent / target if target else ROOT / page
+            if not path.exists() or (anchor and anchor not in anchors(path.read_text("utf-8"))):
+                broken.append(f"{page}: {target}#{anchor}")
+    assert not broken
+
+
+def test_every_page_and_command_is_listed():
+    assert [x for x in PAGES if x.startswith("docs/") and f"({x})" not in PAGES["README.md"]] == []
+    assert [x for x in commands() if f"| `{x} " not in PAGES["docs/command-line.md"]] == []
