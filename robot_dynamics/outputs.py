@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -37,6 +37,16 @@ def check_output(
         raise InputError(f"cannot write '{path}': there is no folder '{target.parent}'")
     if not os.access(target if target.exists() else folder, os.W_OK):
         raise InputError(f"cannot write '{path}': permission denied")
+
+
+def check_outputs(paths: Sequence[PathLike | None], inputs: Sequence[PathLike | None]) -> None:
+    """Refuse outputs that cannot be written, or that would overwrite an input or each other."""
+    seen = set()
+    for path in filter(None, paths):
+        check_output(path, inputs)
+        if (resolved := Path(path).resolve()) in seen:
+            raise InputError(f"'{path}' is named for two outputs: give each a file of its own")
+        seen.add(resolved)
 
 
 @contextmanager

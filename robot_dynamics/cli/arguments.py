@@ -40,6 +40,14 @@ def names(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
+def joint_position(text: str) -> tuple[str, float]:
+    """An argparse type: JOINT=POSITION."""
+    joint, _, position = text.rpartition("=")
+    if not joint:
+        raise argparse.ArgumentTypeError(f"'{text}' is not JOINT=POSITION, as in elbow=1.57")
+    return joint, number(position)
+
+
 def add_joints(parser: argparse.ArgumentParser) -> None:
     """Add --joints, which `load_joints` reads."""
     parser.add_argument(

@@ -9,7 +9,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from robot_dynamics.cli.arguments import add_json, add_robot, load_robot
+from robot_dynamics.cli.arguments import add_json, add_robot, load_robot, names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     from robot_dynamics.errors import InputError
     from robot_dynamics.outputs import check_output, write_text
 
-    functions = (args.functions or "").replace(",", " ").split() or DEFAULT_FUNCTIONS
+    functions = names(args.functions or "") or DEFAULT_FUNCTIONS
     library = c_library(load_robot(args), functions, args.frame, args.prefix)
     folder = Path(args.output)
     folder.mkdir(parents=True, exist_ok=True)

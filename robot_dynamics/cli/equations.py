@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from robot_dynamics.cli.arguments import add_json, add_robot, load_robot, number
+from robot_dynamics.cli.arguments import add_json, add_robot, joint_position, load_robot, number
 from robot_dynamics.cli.terminal import print_json, progress
 from robot_dynamics.errors import InputError
 from robot_dynamics.outputs import check_output, write_text
@@ -25,13 +25,6 @@ def _joints(text: str) -> int | list[str]:
         return int(text)
     except ValueError:
         return _names(text)
-
-
-def _lock(text: str) -> tuple[str, float]:
-    name, equals, position = text.rpartition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"give a position too, as {text}=0")
-    return name, number(position)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--lock",
-        type=_lock,
+        type=joint_position,
         action="append",
         default=[],
         metavar="JOINT=POSITION",

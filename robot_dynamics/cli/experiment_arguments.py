@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
-from robot_dynamics.cli.arguments import add_robot, load_robot, numbers
+from robot_dynamics.cli.arguments import add_robot, load_robot, names, numbers
 from robot_dynamics.cli.terminal import console
 from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, load_trajectory
 from robot_dynamics.errors import InputError, did_you_mean
@@ -92,7 +92,7 @@ def _value(kind: str, text: str) -> Any:
     if kind.startswith("str"):
         return text
     if kind == "Sequence[str]":
-        return tuple(text.strip("[] ").replace(",", " ").split())
+        return tuple(names(text.strip("[] ")))
     if kind == "bool":
         if text.lower() not in ("true", "false"):
             raise argparse.ArgumentTypeError(f"'{text}' is neither true nor false")

@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 from robot_dynamics.cli.arguments import add_json, add_robot, load_robot, numbers, positive
 from robot_dynamics.cli.identify_report import show_identification
 from robot_dynamics.cli.move_arguments import positions
-from robot_dynamics.cli.several_outputs import check_outputs
 from robot_dynamics.cli.terminal import console, print_json, table
 from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, load_trajectory
 from robot_dynamics.errors import InputError
-from robot_dynamics.outputs import write_text
+from robot_dynamics.outputs import check_outputs, write_text
 
 if TYPE_CHECKING:
     from robot_dynamics.model.model import Model

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from robot_dynamics.cli.arguments import add_json, add_robot, load_robot, numbers, positive
 from robot_dynamics.cli.move_arguments import add_move, is_move, positions
-from robot_dynamics.cli.several_outputs import check_outputs
 from robot_dynamics.cli.terminal import console, print_json, table
 from robot_dynamics.cli.trajectory_arguments import add_trajectory_file
+from robot_dynamics.outputs import check_outputs
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -10,7 +10,6 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from robot_dynamics.cli.arguments import add_json, positive
@@ -19,6 +18,7 @@ from robot_dynamics.cli.terminal import console, print_json, progress, table
 from robot_dynamics.cli.tracking_table import print_tracking
 from robot_dynamics.cli.view_option import add_view, check_view, view
 from robot_dynamics.errors import InputError, RobotDynamicsError
+from robot_dynamics.outputs import check_outputs
 
 if TYPE_CHECKING:
     from robot_dynamics.analysis.tracking import Tracking
@@ -66,17 +66,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from robot_dynamics.analysis.tracking import check_plot, plot_tracking
-    from robot_dynamics.outputs import check_output
 
     if not args.trials and (args.journal or args.jobs or args.dask):
         raise InputError("--journal, --jobs and --dask need --trials N")
-    outputs = [Path(path).resolve() for path in (args.plot, args.csv, args.journal) if path]
-    if len(set(outputs)) < len(outputs):
-        raise InputError("--plot, --csv and --journal must be different files")
     inputs = [args.robot, args.file, args.scene]
     check_view(args)
     check_plot(args.plot, inputs)
-    check_output(args.csv, inputs)
+    check_outputs([args.plot, args.csv, args.journal], inputs)
     experiment, seed = load_experiment(args, "realistic" if args.trials else "ideal"), args.seed
     experiment.check()
 

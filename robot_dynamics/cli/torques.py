@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 from robot_dynamics.cli.arguments import add_json, add_robot, load_robot, number, positive
 from robot_dynamics.cli.move_arguments import add_move, is_move, positions
-from robot_dynamics.cli.several_outputs import check_outputs
 from robot_dynamics.cli.terminal import console, print_json, table
 from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, load_trajectory
 from robot_dynamics.errors import InputError
-from robot_dynamics.outputs import write_text
+from robot_dynamics.outputs import check_outputs, write_text
 
 if TYPE_CHECKING:
     from robot_dynamics.analysis.budget.torques import TorqueBudget
@@ -44,10 +43,8 @@ def _motion(args: argparse.Namespace, model: Model) -> SampledTrajectory:
         return load_trajectory(args, model)
     if args.duration is None:
         raise InputError("a move needs its time: --duration S")
-    start, timing = (
-        positions(args, model, "--from", args.start),
-        (args.duration, args.profile or "quintic"),
-    )
+    start = positions(args, model, "--from", args.start)
+    timing = (args.duration, args.profile or "quintic")
     if args.line_to is not None:
         return line_move(model, start, args.line_to, *timing, frame=args.frame)
     return joint_move(model, start, positions(args, model, "--to", args.to), *timing)

@@ -5,19 +5,11 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
+from robot_dynamics.cli.arguments import joint_position
+
 if TYPE_CHECKING:
     from robot_dynamics.model.model import Model
     from robot_dynamics.trajectory.sampled import SampledTrajectory
-
-
-def _held(text: str) -> tuple[str, float]:
-    joint, _, position = text.rpartition("=")
-    try:
-        if joint:
-            return joint, float(position)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"'{text}' is not JOINT=POSITION, as in elbow=1.57")
 
 
 def add_trajectory_file(
@@ -36,7 +28,7 @@ def add_trajectory_file(
     group.add_argument("--topic", help="the topic to read, in a bag or a PlotJuggler export")
     group.add_argument(
         "--hold",
-        type=_held,
+        type=joint_position,
         action="append",
         default=[],
         metavar="JOINT=POSITION",

@@ -64,7 +64,7 @@ def test_trials_give_the_spread_and_a_worst_seed_that_repeats(cli, tmp_path):
         (["pendulum", "--mode", "computed"], "Did you mean 'computed_torque'"),
         (["pendulum", "--trials", "0"], "must be 1 or more"),
         (["pendulum", "--jobs", "2"], "need --trials N"),
-        (["pendulum", "--csv", "simulate.png"], "must be different files"),
+        (["pendulum", "--csv", "simulate.png"], "'simulate.png' is named for two outputs"),
         (["four_bar"], "has a closed loop"),
     ],
 )

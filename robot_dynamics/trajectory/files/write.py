@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,17 +11,16 @@ import numpy as np
 import yaml
 from numpy.typing import ArrayLike
 
-from robot_dynamics.outputs import atomic_output, write_text
+from robot_dynamics.outputs import PathLike, atomic_output, write_text
 from robot_dynamics.trajectory.files.messages import POINT_FIELDS
 from robot_dynamics.trajectory.sampled import QUANTITIES, SampledTrajectory
 
-_FilePath = str | os.PathLike[str]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _ROWS_AT_ONCE = 4096
 
 
 def write_csv(
-    path: _FilePath, header: Sequence[str], table: ArrayLike, inputs: Sequence[Any] = ()
+    path: PathLike, header: Sequence[str], table: ArrayLike, inputs: Sequence[PathLike | None] = ()
 ) -> None:
     """Write a header and rows of numbers, with every digit that they have.
 
@@ -54,7 +52,7 @@ def _message(trajectory: SampledTrajectory) -> dict[str, Any]:
 
 
 def write_trajectory(
-    path: _FilePath, trajectory: SampledTrajectory, inputs: Sequence[Any] = ()
+    path: PathLike, trajectory: SampledTrajectory, inputs: Sequence[PathLike | None] = ()
 ) -> None:
     """Write a trajectory as CSV, or as a JointTrajectory if the name ends in .yaml or .yml."""
     if Path(path).suffix.lower() in (".yaml", ".yml"):
