@@ -11,12 +11,13 @@ import numpy as np
 from robot_dynamics.analysis.finding import OK, PROBLEM, WARNING, Finding
 from robot_dynamics.analysis.preflight_gravity import check_gravity
 from robot_dynamics.arrays import Array
+from robot_dynamics.control.gains import LONGEST_HOLD
 from robot_dynamics.errors import did_you_mean
 from robot_dynamics.model.model import Model
 
 _SLOWEST_RATE = 100.0
-# The default gains ride out the first; at the second the controller's default timeout is over.
-_LONG_GAP, _FATAL_GAP = 0.04, 0.2
+# The controller's default timeout, in s.
+_FATAL_GAP = 0.2
 _LARGEST_OFFSET = 0.05
 _LIMIT_ALLOWANCE = 1e-3
 
@@ -122,7 +123,7 @@ def _timing(series: _Series, wanted: float) -> Iterator[Finding]:
     level, advice = OK, ""
     if longest > _FATAL_GAP:
         level, advice = PROBLEM, ", which is a fault under the default 'state_timeout'"
-    elif longest > max(_LONG_GAP, 2 / rate):
+    elif longest > max(LONGEST_HOLD, 2 / rate):
         level, advice = WARNING, ", longer than the default gains are made for"
     text = f"{1e3 * jitter:.2g} ms; the longest gap is {1e3 * longest:.3g} ms{advice}"
     yield Finding("jitter", level, text, {"jitter": jitter, "longest_gap": longest})

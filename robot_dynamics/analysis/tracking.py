@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from robot_dynamics.analysis.plot_text import literal
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
@@ -97,16 +98,11 @@ def plot_tracking(
         axis.grid(alpha=0.3)
     dashes = axes[0].plot(time, tracking.reference, "k--", linewidth=0.6)
     axes[-1].set_xlabel("time (s)")
-    axes[0].set_title(_literal(title), loc="left")
-    names = [f" {_literal(name)}" for name in (*tracking.joints, "reference")]
+    axes[0].set_title(literal(title), loc="left")
+    names = [f" {literal(name)}" for name in (*tracking.joints, "reference")]
     axes[0].legend(
         [*lines, dashes[0]], names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False
     ).set_in_layout(False)
     with atomic_output(path, inputs) as temporary, rc_context({"svg.fonttype": "none"}):
         extra = [axes[0].get_legend(), *axes]
         figure.savefig(temporary, bbox_inches="tight", bbox_extra_artists=extra)
-
-
-def _literal(text: str) -> str:
-    """Return text that Matplotlib will not read as a formula."""
-    return text.replace("$", r"\$")

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from robot_dynamics.model.model import Model
     from robot_dynamics.nodes.demo import Recording
 
-# The default gains are made for less than these, in seconds.
-_LONG_LATENCY, _LONG_HOLD = 0.003, 0.04
+# The default gains are made for less than this, in seconds.
+_LONG_LATENCY = 0.003
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -113,6 +113,8 @@ def _report(tracking: Tracking, heard: Recording, tolerance: float) -> dict[str,
 
 
 def _print(tracking: Tracking, report: dict[str, Any]) -> None:
+    from robot_dynamics.control.gains import LONGEST_HOLD
+
     screen, unit = console(), tracking.unit("rad", "m")
     median, p99 = 1e6 * report["latency_median"], 1e6 * report["latency_p99"]
     latency = f"{median:.0f} µs median, {p99:.0f} µs at the 99th percentile"
@@ -137,7 +139,7 @@ def _print(tracking: Tracking, report: dict[str, Any]) -> None:
         why = report["fault"] or f"{too_far}; the controller says: {report['controller']}"
         screen.print(f"\nThe arm did not track: {why}", style="bold red")
         held = report["longest_held_command"]
-        if held > _LONG_HOLD or report["latency_median"] > _LONG_LATENCY:
+        if held > LONGEST_HOLD or report["latency_median"] > _LONG_LATENCY:
             screen.print(
                 f"This machine was too busy for a 1 kHz loop: commands came {median / 1e3:.0f} ms "
                 f"late, and one stood for {1e3 * held:.0f} ms. Close other programs, or run the "

@@ -13,6 +13,11 @@ ONE_AXIS_KINDS = ("revolute", "continuous", "prismatic")
 JOINT_KINDS = (*ONE_AXIS_KINDS, "fixed", "floating", "planar")
 
 
+def units_of(kind: str) -> tuple[str, str, str]:
+    """Return the units of position, effort and inertia for a kind of joint."""
+    return ("m", "N", "kg") if kind == "prismatic" else ("rad", "N m", "kg m²")
+
+
 @dataclass(frozen=True)
 class Link:
     """A rigid body, with its inertia in its own frame."""

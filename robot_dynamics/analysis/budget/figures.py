@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from robot_dynamics.analysis.budget.loads import units_of
 from robot_dynamics.analysis.budget.maps import range_maps, seen, workspace_map
 from robot_dynamics.analysis.budget.torques import PARTS, TorqueBudget
+from robot_dynamics.analysis.plot_text import literal
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
+from robot_dynamics.model.parts import units_of
 
 _LABELS = ("inertial", "Coriolis and centrifugal", "gravity", "friction")
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7")
@@ -26,15 +27,10 @@ def _panels(titles: list[str], height: float = 2.5) -> tuple[Figure, list[Any]]:
     figure = Figure(figsize=(11, height * rows + 0.4), constrained_layout={"hspace": 0.08})
     panels = [figure.add_subplot(rows, columns, k + 1) for k in range(len(titles))]
     for panel, title in zip(panels, titles, strict=True):
-        panel.set_title(_literal(title), fontsize=10, loc="left")
+        panel.set_title(literal(title), fontsize=10, loc="left")
         panel.tick_params(labelsize=8)
         panel.spines[["top", "right"]].set_visible(False)
     return figure, panels
-
-
-def _literal(text: str) -> str:
-    """Return text that Matplotlib will not take for mathematics."""
-    return text.replace("$", r"\$")
 
 
 def _line(panel: Any, time: Array, values: Array, **style: Any) -> None:
@@ -91,7 +87,7 @@ def motion(budget: TorqueBudget) -> Figure:
     figure, panels = _panels(titles, 3)
     for panel, quantity in zip(panels, suffixes, strict=True):
         for name, values in zip(model.joint_names, getattr(trajectory, quantity).T, strict=True):
-            _line(panel, trajectory.time, values, label=" " + _literal(name))
+            _line(panel, trajectory.time, values, label=" " + literal(name))
     return _legend(figure)
 
 
@@ -145,7 +141,7 @@ def over_ranges(budget: TorqueBudget, dynamics: Dynamics, quantity: str) -> Figu
     figure, panels = _panels(_titles(budget, quantity), 2.8)
     path = budget.trajectory.position[:: len(budget.total) // 2000 + 1]
     for panel, found in zip(panels, range_maps(dynamics, quantity, path[0]), strict=True):
-        labels = [_literal(budget.model.joint_names[k]) for k in found.joints]
+        labels = [literal(budget.model.joint_names[k]) for k in found.joints]
         panel.set_xlabel(labels[0], fontsize=8)
         if len(labels) == 1:
             panel.plot(found.axes[0], found.values)

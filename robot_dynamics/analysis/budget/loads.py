@@ -64,8 +64,3 @@ def time_shares(time: Array) -> Array:
 def rms(values: Array, shares: Array) -> float:
     """Return the root of the mean square over time."""
     return math.sqrt(np.einsum("i,i,i", values, values, shares))
-
-
-def units_of(kind: str) -> tuple[str, str, str]:
-    """Return the units of position, effort and inertia for a kind of joint."""
-    return ("m", "N", "kg") if kind == "prismatic" else ("rad", "N m", "kg m²")

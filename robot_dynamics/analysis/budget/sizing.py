@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robot_dynamics.analysis.budget.loads import Demand, peak, rms, time_shares, units_of
+from robot_dynamics.analysis.budget.loads import Demand, peak, rms, time_shares
 from robot_dynamics.analysis.budget.motor_file import Drive
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
+from robot_dynamics.model.parts import units_of
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
 _RPM = 30 / math.pi

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from robot_dynamics.analysis.budget.loads import Demand, exceeded, peak, time_shares, units_of
+from robot_dynamics.analysis.budget.loads import Demand, exceeded, peak, time_shares
 from robot_dynamics.analysis.budget.motor_file import Drive, load_motors
 from robot_dynamics.analysis.budget.sizing import MotorSizing, size_motors
 from robot_dynamics.arrays import Array
@@ -19,6 +19,7 @@ from robot_dynamics.compiler.parallel import cores
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError, RobotDynamicsWarning
 from robot_dynamics.model.model import Model
+from robot_dynamics.model.parts import units_of
 from robot_dynamics.trajectory.efforts import TERMS, TOTAL, effort_terms
 from robot_dynamics.trajectory.files.read import motion_of
 from robot_dynamics.trajectory.moves import require_fixed_base

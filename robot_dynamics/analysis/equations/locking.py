@@ -11,7 +11,7 @@ from robot_dynamics.errors import InputError
 from robot_dynamics.featherstone.rotations import rotation_about
 from robot_dynamics.featherstone.vectors import Vec3
 from robot_dynamics.model.model import Model
-from robot_dynamics.model.parts import Joint
+from robot_dynamics.model.parts import Joint, units_of
 from robot_dynamics.model.pose import Pose, rows, triple
 
 
@@ -30,7 +30,7 @@ def with_locked_joints(
         if not joint.lower - 1e-3 <= position <= joint.upper + 1e-3:
             raise InputError(
                 f"joint '{name}' cannot be locked at {position}: its range is {joint.lower:.4g} to "
-                f"{joint.upper:.4g} {'m' if joint.kind == 'prismatic' else 'rad'}"
+                f"{joint.upper:.4g} {units_of(joint.kind)[0]}"
             )
     free = _free_joints(model, kept, locked)
     neutral = model.neutral()
