@@ -20,7 +20,7 @@ from robot_dynamics.dynamics.singularity import REQUIREMENTS, require_motion
 from robot_dynamics.dynamics.wrenches import Wrenches, with_wrench_efforts
 from robot_dynamics.errors import InputError
 from robot_dynamics.featherstone.mechanism import skeleton_of
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, require_model
 
 
 class Dynamics:
@@ -37,10 +37,7 @@ class Dynamics:
     def __init__(
         self, model: Model, backend: str = "featherstone", *, tunable: bool = False
     ) -> None:
-        if not isinstance(model, Model):
-            raise InputError(
-                f"Dynamics takes a Model, not a {type(model).__name__}: use load_model"
-            )
+        require_model(model, "Dynamics")
         require_motion(model)
         self._backend_name, self._tunable = backend, tunable
         self._adopt(model, make_backend(backend, model, tunable))

@@ -45,12 +45,11 @@ class LinkReading:
 
 @dataclass(frozen=True)
 class Reading:
-    """Pinocchio's model of a file, with mimics uncoupled, and what its parser complained of."""
+    """Pinocchio's model of a file, with mimics uncoupled."""
 
     parsed: Any
     joints: dict[str, int]
     links: dict[str, LinkReading]
-    complaints: tuple[str, ...]
 
     def motion(self, joint: int) -> tuple[str, Array | None]:
         """Return a joint's kind, with continuous as revolute, and its axis if it has one."""
@@ -123,7 +122,7 @@ def _read(source: str) -> Reading:
         causes = complaints[-2:] if "valid URDF" in refusal else ()
         raise ValueError("; ".join(cause.rstrip(".") for cause in causes or [refusal]))
     joints = {name: index for index, name in enumerate(parsed.names) if index}
-    return Reading(parsed, joints, _links(parsed), complaints)
+    return Reading(parsed, joints, _links(parsed))
 
 
 def _links(parsed: Any) -> dict[str, LinkReading]:

@@ -238,3 +238,9 @@ class Model:
                 raise InputError(f"{attribute} of joint '{name}' must be 0 or more, not {value}")
             joints[name] = replace(joint, **{attribute: float(value)})  # type: ignore[arg-type]
         return replace(self, joints=tuple(joints.values()))
+
+
+def require_model(given: object, taker: str) -> None:
+    """Refuse anything but a model, as a robot's name is easily passed in its place."""
+    if not isinstance(given, Model):
+        raise InputError(f"{taker} takes a Model, not a {type(given).__name__}: use load_model")

@@ -18,10 +18,10 @@ def xacro_arguments(pairs: Sequence[str]) -> dict[str, str]:
     return dict(pair.split(":=", 1) for pair in pairs)
 
 
-def described_robot(description: str, settings: Settings) -> Model:
+def described_robot(description: str, settings: Settings, floating_base: bool = False) -> Model:
     """Return the robot of a description, under the settings' gravity and xacro arguments."""
     arguments = xacro_arguments(settings["xacro_args"])
-    return load_model(description, gravity=settings["gravity"], xacro_args=arguments)
+    return load_model(description, settings["gravity"], floating_base, arguments)
 
 
 def chosen_joints(model: Model, names: Sequence[str]) -> list[str]:

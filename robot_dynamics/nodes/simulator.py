@@ -9,13 +9,12 @@ from geometry_msgs.msg import InertiaStamped, WrenchStamped
 from std_srvs.srv import SetBool, Trigger
 
 from robot_dynamics.errors import InputError, RobotDynamicsError
-from robot_dynamics.model.loading import load_model
 from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.health import ERROR, OK, WARN, Health
 from robot_dynamics.nodes.payload import with_payload_message
 from robot_dynamics.nodes.qos import STATES_IN
 from robot_dynamics.nodes.robot_node import RobotNode
-from robot_dynamics.nodes.robot_settings import xacro_arguments
+from robot_dynamics.nodes.robot_settings import described_robot
 from robot_dynamics.nodes.simulator_commands import CommandTopics, Parts
 from robot_dynamics.nodes.simulator_pacing import LockStep, RealTime
 from robot_dynamics.nodes.simulator_parameters import PARAMETERS, plant_of
@@ -37,8 +36,7 @@ class Simulator(RobotNode):
 
     def load(self, description: str) -> Model:
         settings = self.settings
-        arguments = xacro_arguments(settings["xacro_args"])
-        model = load_model(description, settings["gravity"], settings["floating_base"], arguments)
+        model = described_robot(description, settings, settings["floating_base"])
         if not settings["joints"]:
             settings["joints"] = scene_of(model, settings["scene"]).actuated(model)
         return model

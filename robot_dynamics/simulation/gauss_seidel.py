@@ -18,6 +18,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.kernel import compile_kernel
 from robot_dynamics.compiler.scalar import maximum, minimum, select, sqrt
 from robot_dynamics.control.each_joint import clamp
+from robot_dynamics.control.matrices import dot
 from robot_dynamics.featherstone.vectors import Mat3, Vec3
 
 _MOST_SWEEPS = 100
@@ -71,11 +72,6 @@ class Solution(NamedTuple):
 def chunks(values: Sequence[Any], size: int) -> list[Sequence[Any]]:
     """Return the rows of a flat matrix."""
     return [values[start : start + size] for start in range(0, len(values), size)]
-
-
-def dot(a: Sequence[Any], b: Sequence[Any]) -> Any:
-    """Return the dot product of two lists of scalars."""
-    return sum(x * y for x, y in zip(a, b, strict=True))
 
 
 def _joint_speed(law: JointLaw, free: Any, w: Any) -> tuple[Any, Any]:

@@ -97,7 +97,7 @@ def as_built(flaws: Imperfections, model: Model, rng: np.random.Generator) -> Mo
 
     true = model.with_rotor_inertia(raised("rotor_inertia"))
     true = true.with_friction(raised("friction"), raised("damping"))
-    inertias = {link.name: link.inertia for link in model.links + model.edited_links}
+    inertias = {link.name: model.link_inertia(link.name) for link in model.links}
     changed = {}
     if flaws.mass_error:
         for name, inertia in inertias.items():

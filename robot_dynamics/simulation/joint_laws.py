@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from robot_dynamics.compiler.kernel import compile_kernel
 from robot_dynamics.compiler.scalar import maximum, select
 from robot_dynamics.control.each_joint import clamp
-from robot_dynamics.simulation.gauss_seidel import JointLaw, chunks, dot
+from robot_dynamics.control.matrices import dot
+from robot_dynamics.simulation.gauss_seidel import JointLaw, chunks
 
 
 class JointSetting(NamedTuple):

@@ -20,7 +20,7 @@ from robot_dynamics.dynamics.kernels import BUDGET, Kernels
 from robot_dynamics.dynamics.singularity import require_invertible_mass_matrix
 from robot_dynamics.errors import InputError, ModelError, RobotDynamicsWarning, did_you_mean
 from robot_dynamics.featherstone.mechanism import parameters_of, skeleton_of
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, require_model
 from robot_dynamics.simulation.rollout_steps import rk4, semi_implicit_euler
 
 Policy = Callable[[float, Array, Array], ArrayLike]
@@ -48,8 +48,7 @@ def rollout(
 
     The motion is smooth: damping acts, but there are no stops, no sticking and no contact.
     """
-    if not isinstance(model, Model):
-        raise InputError(f"rollout takes a Model, not a {type(model).__name__}: use load_model")
+    require_model(model, "rollout")
     if integrator not in _INTEGRATORS:
         hint = did_you_mean(integrator, _INTEGRATORS)
         raise InputError(f"there is no integrator '{integrator}'. {hint}")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from robot_dynamics.errors import InputError, did_you_mean
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, require_model
 from robot_dynamics.simulation.scene import Anchor, Loop, Plane, Scene, Sphere
 
 VERSION = 1
@@ -36,13 +36,12 @@ def scene_of(model: Model, path: SceneSource = None) -> Scene:
 
     A `Scene` is taken as it is. Either way it is checked against the model.
     """
-    if not isinstance(model, Model):
-        raise InputError(f"this takes a Model, not a {type(model).__name__}: use load_model")
+    require_model(model, "this")
     if isinstance(path, Scene):
         path.check(model)
         return path
     if not path:
-        path = re.sub(r"(\.urdf)?(\.xacro)?( \(.*\))?$", "", model.origin) + SUFFIX
+        path = re.sub(r"(\.urdf)?(\.xacro)?$", "", model.origin) + SUFFIX
         if not os.path.isfile(path):
             return Scene()
     scene = load_scene(path)

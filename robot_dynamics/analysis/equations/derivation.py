@@ -16,7 +16,7 @@ from robot_dynamics.analysis.equations.result import Equations
 from robot_dynamics.analysis.equations.series import Algebra, Series
 from robot_dynamics.compiler.graph import OverBudget
 from robot_dynamics.errors import InputError, did_you_mean
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, require_model
 from robot_dynamics.model.tool import tool_frame
 
 METHODS = ("newton_euler", "lagrange")
@@ -40,8 +40,7 @@ def equations(
     puts them. `budget` scales the work spent on closed forms, which is a few seconds' worth at 1.
     Past it, the result is Newton-Euler's in shared subexpressions, whichever the `method`.
     """
-    if not isinstance(model, Model):
-        raise InputError(f"equations takes a Model, not a {type(model).__name__}: use load_model")
+    require_model(model, "equations")
     if method not in METHODS:
         raise InputError(f"there is no method '{method}'. {did_you_mean(method, METHODS)}")
     if not budget >= 0:
