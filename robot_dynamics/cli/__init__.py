@@ -1,1 +1,1 @@
-"""The `robot-dynamics` command line, one file per command."""
+"""The `robot-dynamics` command line, one file for each command beside what they share."""

@@ -70,9 +70,8 @@ def model_from_dh(
         links.append(Link(f"link{i}", row.inertia))
     links.append(Link("tool0"))
     joints.append(Joint("tool0_joint", "fixed", f"link{len(table)}", "tool0"))
-    return read_urdf(urdf_of_parts(name, links, joints), "the DH table's URDF").with_gravity(
-        gravity
-    )
+    model = read_urdf(urdf_of_parts(name, links, joints), "the DH table's URDF")
+    return model.with_gravity(gravity)
 
 
 def _check(row: DHLink, where: str) -> None:

@@ -71,9 +71,8 @@ def _element(tag: str, inside: Sequence[str] = (), **attributes: Any) -> list[st
 
 def _inertial(inertia: Inertia) -> list[str]:
     (xx, xy, xz), (_, yy, yz), (_, _, zz) = inertia.tensor
-    inside = _element("origin", xyz=inertia.com, rpy=(0, 0, 0)) + _element(
-        "mass", value=inertia.mass
-    )
+    inside = _element("origin", xyz=inertia.com, rpy=(0, 0, 0))
+    inside += _element("mass", value=inertia.mass)
     inside += _element("inertia", ixx=xx, ixy=xy, ixz=xz, iyy=yy, iyz=yz, izz=zz)
     return _element("inertial", inside)
 

@@ -91,11 +91,8 @@ class ObserverNode(RobotNode):
         self._heard = time.monotonic()
         efforts = np.take(merger.efforts, observer.index) * self.settings["effort_scale"]
         observer.update(state, efforts)
-        if (
-            0
-            <= (state.time - self._published) * (self.settings["publish_rate"] or math.inf)
-            < 0.999
-        ):
+        periods = (state.time - self._published) * (self.settings["publish_rate"] or math.inf)
+        if 0 <= periods < 0.999:
             return
         self._published = state.time
         for publisher, torque in self._torques:

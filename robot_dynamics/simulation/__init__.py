@@ -1,1 +1,1 @@
-"""The plant that stands in for hardware."""
+"""The plant that stands in for hardware, experiments on it, and rollouts."""

@@ -85,10 +85,8 @@ class Drives:
 
     def servo(self, joint: int, position: float, effort: float, speed: float) -> None:
         """Hand a joint from its brake to its servo, and give that a target."""
-        limits, settings = (
-            self._model.joint(self._model.joint_names[joint]),
-            self._mechanics.settings,
-        )
+        limits = self._model.joint(self._model.joint_names[joint])
+        settings = self._mechanics.settings
         effort, speed = min(effort, limits.effort_limit), min(speed, limits.velocity_limit)
         self._targets[joint] = (position, speed if speed < math.inf else 1.0)
         settings.kd[joint] = _SERVO_GAIN

@@ -196,9 +196,8 @@ class Mechanics:
                 break
             laws = np.zeros((self._n, len(JointLaw._fields)))
             stops = JointLaw(*laws.T)
-            stops.slowest[:], stops.fastest[:] = (
-                np.array([s.lower, s.upper]) - q[self.q_indices]
-            ) / h
+            room = np.array([s.lower, s.upper]) - q[self.q_indices]
+            stops.slowest[:], stops.fastest[:] = room / h
             at_rest = np.zeros_like(self.v), np.zeros_like(self._impulses)
             frictionless = 0 * self._constraints.frictions
             move = self._solve(

@@ -83,9 +83,8 @@ class Motors:
     ) -> None:
         n, own = len(commanded), list(commanded)
         self.scale = hardware.per_joint("effort_scale", n, 1.0)
-        self.limits = model.effort_limits[own] * joint_amounts(flaws, "saturation", model)[
-            own
-        ].clip(1e-12)
+        saturation = joint_amounts(flaws, "saturation", model)[own]
+        self.limits = model.effort_limits[own] * saturation.clip(1e-12)
         rate = hardware.per_joint("torque_rate_limit", n, PROFILES[hardware.profile].rate_limit)
         gain = 1 + joint_amounts(flaws, "gain_error", model)[own] * rng.uniform(-1, 1, n)
         # What is left of a first-order lag's error at the end of a step, and on average over it.

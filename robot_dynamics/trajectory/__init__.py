@@ -1,1 +1,1 @@
-"""Polynomials, splines, limit checks, retiming and trajectory files."""
+"""Moves, splines, retiming and trajectory files."""

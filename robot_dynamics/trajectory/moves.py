@@ -24,7 +24,7 @@ PROFILES = {
 """Progress from 0 to 1, at rest at both ends: in speed, then acceleration, then jerk as well."""
 _LINE_POINTS = 201
 _MOST_SAMPLES = 100_001
-Path = Callable[[Array, int], Array]
+JointPath = Callable[[Array, int], Array]
 """The joint positions at some values of a path's parameter, or their derivative of some order."""
 
 
@@ -56,7 +56,7 @@ def joint_values(model: Model, what: str, values: ArrayLike) -> Array:
 
 
 def along(
-    model: Model, path: Path, time: Array, progress: tuple[Array, Array, Array], *notes: str
+    model: Model, path: JointPath, time: Array, progress: tuple[Array, Array, Array], *notes: str
 ) -> SampledTrajectory:
     """Return the motion along q(s), given s, ds/dt and d²s/dt²: v = q' ṡ, a = q' s̈ + q'' ṡ²."""
     s, speed, acceleration = progress[0], progress[1][:, None], progress[2][:, None]
@@ -66,7 +66,9 @@ def along(
     return SampledTrajectory(names, time, path(s, 0), slope * speed, a, None, notes, "the move")
 
 
-def _timed(model: Model, path: Path, duration: float, profile: str, note: str) -> SampledTrajectory:
+def _timed(
+    model: Model, path: JointPath, duration: float, profile: str, note: str
+) -> SampledTrajectory:
     if profile not in PROFILES:
         raise InputError(f"there is no profile '{profile}'. {did_you_mean(profile, PROFILES)}")
     if not 0 < duration < math.inf:

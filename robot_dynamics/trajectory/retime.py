@@ -26,7 +26,7 @@ from robot_dynamics.trajectory.efforts import (
     effort_terms,
 )
 from robot_dynamics.trajectory.files.read import read_path
-from robot_dynamics.trajectory.moves import Path, along, require_fixed_base
+from robot_dynamics.trajectory.moves import JointPath, along, require_fixed_base
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
 _GRID = 1000
@@ -90,7 +90,7 @@ def _checked_waypoints(
 
 
 def _sampled(
-    model: Model, path: Path, grid: Array, x: Array, rate: float
+    model: Model, path: JointPath, grid: Array, x: Array, rate: float
 ) -> tuple[SampledTrajectory, NDArray[np.intp]]:
     """Return the motion whose s̈ is constant between grid points, and each sample's interval."""
     speeds, pushes = np.sqrt(x), np.diff(x) / (2 * np.diff(grid))
@@ -115,7 +115,7 @@ def _too_heavy(model: Model, grid: Array, static: Array, limits: Array) -> Infea
 
 
 def _fastest(
-    model: Model, path: Path, grid: Array, efforts: Array, speeds: Array, rate: float
+    model: Model, path: JointPath, grid: Array, efforts: Array, speeds: Array, rate: float
 ) -> Retiming:
     from robot_dynamics.trajectory.path_speed import PathBounds, squared_speeds
 

@@ -59,10 +59,8 @@ def _aligned_offsets(cells: Cells) -> Array | None:
         if digits.max() > 9:
             return None
         if (digits != digits[0]).any():
-            change, power = (
-                digits.view(np.int8) - np.int8(digits[0]),
-                point - place - (place < point),
-            )
+            change = digits.view(np.int8) - np.int8(digits[0])
+            power = point - place - (place < point)
             total = fraction if power < 0 else units if power < 9 else billions
             total += change.astype(float) * 10.0 ** (power if power < 9 else power - 9)
     return np.asarray(billions * 1e9 + units + fraction)
