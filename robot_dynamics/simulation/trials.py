@@ -148,7 +148,10 @@ def dask_cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("this needs Dask: pip install 'robot_dynamics[dask]'") from None
+        raise InputError(
+            "--dask needs Dask. Install this package with its [dask] extra: in its folder, "
+            'pip install ".[dask]"'
+        ) from None
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
