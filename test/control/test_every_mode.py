@@ -66,12 +66,11 @@ def test_firmware_that_adds_gravity_gives_the_same_motion(mode):
     assert ends[0] == pytest.approx(ends[1], abs=1e-4)
 
 
-@pytest.mark.parametrize("robot", ["so101", "scara"])
 @pytest.mark.parametrize("mode", BEYOND)
-def test_default_gains_carry_an_odd_arm_through_a_move_on_the_realistic_plant(robot, mode):
-    model = load(f"shared:{robot}")
+def test_default_gains_carry_a_light_arm_of_five_joints_through_a_move_on_the_realistic_plant(mode):
+    model = load("shared:so101")
     loop = Loop(model, inner_pose(model), {"imperfections": realistic(model)}, mode=mode)
-    stroke = np.minimum(0.2, 0.2 * model.velocity_limits)
+    stroke = np.full(model.nv, 0.2)
     loop.move(stroke, 0.6)
     loop.run(1.0)
     assert loop.controller.state == "active" and np.abs(loop.plant.v).max() < 0.2

@@ -42,7 +42,7 @@ def test_on_the_realistic_ur5_ten_repeats_cut_the_error_fivefold():
 
 
 def test_a_hundred_repeats_on_a_realistic_plant_do_not_diverge():
-    loop = Loop("two_link", A, {"imperfections": realistic(load("two_link"))}, rate=200.0)
+    loop = Loop("two_link", A, {"imperfections": realistic(load("two_link"))}, rate=100.0)
     loop.controller.learning.arm(loop.rig)
     errors = cycle(loop, 100, A, A + 0.1, 0.4)
     assert max(errors[10:]) < errors[0] / 3 and np.mean(errors[-20:]) < 1.5 * np.mean(errors[10:30])

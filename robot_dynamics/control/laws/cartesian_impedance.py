@@ -13,10 +13,10 @@ from robot_dynamics.compiler.kernel import compile_kernel
 from robot_dynamics.compiler.scalar import Scalar, maximum, minimum, select, sqrt
 from robot_dynamics.control import matrices as m
 from robot_dynamics.control.each_joint import UNBOUNDED, clamp
+from robot_dynamics.control.jacobi import eigen
 from robot_dynamics.control.laws.impedance import (
     ImpedanceLaw,
     Ramp,
-    modes_of,
     spring_and_damper,
     stiffness_along,
 )
@@ -46,7 +46,8 @@ class Spring(NamedTuple):
     """The workspace, widened for a tool that was found outside until it has come back."""
     stiffness: Array
     wrench: Array
-    highest_square: float
+    squares: Array
+    """Each mode's ω², as asked for."""
 
 
 def _root(axes: Matrix, stiffness: Vector, series: Scalar, mobility: Matrix) -> Matrix:
@@ -104,7 +105,7 @@ def _geometry(nv: int, index: tuple[int, ...], tool_axes: bool) -> Callable[...,
         posture = m.entrywise(posture_kp, m.minus(q_ref, q))
         posture = m.plus(posture, m.entrywise(posture_kd, m.minus(v_ref, v)))
         return (
-            m.symmetric_product([m.times(A, row) for row in root], root),
+            [x for row in m.symmetric_product([m.times(A, r) for r in root], root) for x in row],
             [entry for row in root for entry in row],
             m.times(root, _limited(error, distance, angle)),
             m.times(root, m.minus(twist_ref, twist)),
@@ -122,16 +123,18 @@ def _geometry(nv: int, index: tuple[int, ...], tool_axes: bool) -> Callable[...,
 
 @cache
 def _wrench() -> Callable[..., Any]:
-    def rule(*inputs: Vector) -> tuple[Vector, Vector]:
-        squares, shapes, root, error, rate, push, axes, ramped, (ratio, force, torque) = inputs
+    def rule(*inputs: Vector) -> tuple[Vector, Vector, Vector]:
+        matrix, root, error, rate, push, axes, ramped, (ratio, force, torque) = inputs
+        squares, U = eigen(m.square(matrix, 6))
+        shapes = [entry for row in U for entry in row]
         S, fastest = m.transposed(m.square(root, 6)), ramped[8]
         spring, damper = spring_and_damper(squares, shapes, error, rate, fastest, ratio)
         # The spring is limited first, or one beyond the limit would drown the damper.
         wrench = m.plus(_limited(m.times(S, spring), force, torque), m.times(S, damper))
         stiffness = [stiffness_along(squares, shapes, axis, fastest) for axis in m.square(axes, 6)]
-        return _limited(m.plus(wrench, [*push, 0, 0, 0]), force, torque), stiffness
+        return _limited(m.plus(wrench, [*push, 0, 0, 0]), force, torque), stiffness, squares
 
-    sizes = {"squares": 6, "shapes": 36, "root": 36, "error": 6, "rate": 6, "push": 3}
+    sizes = {"matrix": 36, "root": 36, "error": 6, "rate": 6, "push": 3}
     return compile_kernel(rule, {**sizes, "axes": 36, "ramped": 9, "constants": 3})
 
 
@@ -160,13 +163,13 @@ class CartesianImpedance(ImpedanceLaw[Spring]):
         self._wrench = _wrench()
 
     def begin(self, tick: Tick) -> Spring:
-        return Spring(Ramp.at(self._goal), _OPEN, self._goal[:6], np.zeros(6), 0.0)
+        return Spring(Ramp.at(self._goal), _OPEN, self._goal[:6], np.zeros(6), np.zeros(6))
 
     def step(self, tick: Tick, memory: Spring) -> tuple[Array, Spring]:
         tool, name, joints = self._tool, self._tool.name, self.rig.joints
         ramp = memory.ramp.towards(self._goal, tick.dt / self.rig.settings.stiffness_ramp_time)
         q_ref, J = joints.spread(tick.reference.q, tick.q), tool.jacobian(tick.q, name)
-        matrix, *deflection, acceleration, walls = self._geometry(
+        *deflection, acceleration, walls = self._geometry(
             self.mass_matrix(tick.q).ravel(),
             tool.pose(tick.q, name).ravel(),
             J.ravel(),
@@ -179,11 +182,10 @@ class CartesianImpedance(ImpedanceLaw[Spring]):
             *tick.reference,
             *self._constants,
         )
-        squares, shapes = modes_of(matrix)
-        wrench, stiffness = self._wrench(squares, shapes, *deflection, ramp.value, self._limits)
+        wrench, stiffness, squares = self._wrench(*deflection, ramp.value, self._limits)
         effort = self.feedforward(tick, joints.spread(tick.reference.v, tick.v), acceleration)
         effort = effort + joints.pick(wrench.dot(J))
-        return effort, Spring(ramp, walls, stiffness, wrench, squares[-1])
+        return effort, Spring(ramp, walls, stiffness, wrench, squares)
 
     def published(self, memory: Spring) -> dict[str, Array]:
         return {"stiffness": memory.stiffness, "spring_wrench": memory.wrench}
@@ -191,4 +193,4 @@ class CartesianImpedance(ImpedanceLaw[Spring]):
     def warning(self, memory: Spring) -> str:
         names = "'linear_stiffness' or 'angular_stiffness'"
         arrived = self._given and memory.ramp.progress >= 1
-        return self.softening(memory.highest_square, names) if arrived else ""
+        return self.softening(memory.squares.max(), names) if arrived else ""

@@ -16,7 +16,6 @@ from robot_dynamics.control import matrices as m
 from robot_dynamics.control.laws.law import Memory
 from robot_dynamics.control.laws.tracking import FeedforwardLaw
 from robot_dynamics.control.rig import Rig
-from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.featherstone.mechanism import Vector
 
 # In radians a tick. A critically damped mode this fast survives nine ticks of delay.
@@ -46,15 +45,6 @@ class Ramp(NamedTuple):
             return self if goal is self.goal else Ramp.at(goal)
         s = min(self.progress + share, 1.0)
         return Ramp(self.start + (goal - self.start) * s, self.start, goal, s)
-
-
-def modes_of(matrix: Array) -> tuple[Array, Array]:
-    """Return the eigenvalues of Sᵀ A S, rising, and its flattened eigenvectors."""
-    try:
-        squares, shapes = np.linalg.eigh(matrix)
-    except np.linalg.LinAlgError:
-        raise RobotDynamicsError("the arm's inertia is singular at this pose") from None
-    return squares, shapes.ravel()
 
 
 def _kept(squares: Vector, fastest: Scalar) -> list[Scalar]:

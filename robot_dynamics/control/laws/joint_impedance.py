@@ -16,11 +16,11 @@ from robot_dynamics.control.each_joint import clamp
 from robot_dynamics.control.laws.impedance import (
     ImpedanceLaw,
     Ramp,
-    modes_of,
     spring_and_damper,
     stiffness_along,
 )
 from robot_dynamics.control.rig import Rig, Tick
+from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.featherstone.factorisation import factorise, unit_vectors
 from robot_dynamics.featherstone.mechanism import Matrix, Vector
 
@@ -95,7 +95,11 @@ class JointImpedance(ImpedanceLaw[Springs]):
         ramp = memory.ramp.towards(self._goal, tick.dt / self.rig.settings.stiffness_ramp_time)
         q_ref, v_ref, a_ref = tick.reference
         matrix, stiffness = self._frequencies(self.mass_matrix(tick.q).ravel(), ramp.value)
-        squares, shapes = modes_of(matrix)
+        try:
+            squares, vectors = np.linalg.eigh(matrix)
+        except np.linalg.LinAlgError:
+            raise RobotDynamicsError("the arm's inertia is singular at this pose") from None
+        shapes = vectors.ravel()
         state = (tick.position, tick.velocity, q_ref, v_ref)
         feedback, stiffness = self._effort(
             squares, shapes, stiffness, ramp.value, *state, *self._limits
