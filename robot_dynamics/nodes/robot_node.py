@@ -15,6 +15,7 @@ from robot_dynamics.nodes.parameters import Parameter, Settings, spread_over_joi
 from robot_dynamics.nodes.payload import with_payload_message
 from robot_dynamics.nodes.qos import LATCHED
 from robot_dynamics.nodes.robot_settings import chosen_joints, described_robot, with_joint_settings
+from robot_dynamics.simulation.scene_file import scene_of
 
 
 class RobotNode(Node):
@@ -34,7 +35,9 @@ class RobotNode(Node):
 
     def load(self, description: str) -> Model:
         """Return the robot of a description."""
-        return described_robot(description, self.settings)
+        model = described_robot(description, self.settings)
+        scene_of(model).require_tree(model)
+        return model
 
     def prepare(self) -> None:
         if description := self.settings["robot"] or self.settings["robot_description"]:

@@ -11,7 +11,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.settings import Settings
 from robot_dynamics.control.waypoints import Waypoints
-from robot_dynamics.errors import InputError, RobotDynamicsError
+from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.model.model import Model
 from robot_dynamics.simulation.imperfections import Imperfections, varied
 from robot_dynamics.simulation.motors import Hardware
@@ -51,11 +51,7 @@ class Experiment:
     scene: Scene = field(default_factory=Scene)
 
     def __post_init__(self) -> None:
-        if self.scene.loops:
-            raise InputError(
-                f"robot '{self.model.name}' has a closed loop, and the controller knows only "
-                "trees. Drive its Plant from Python, with the inverse dynamics of ClosedLoops."
-            )
+        self.scene.require_tree(self.model)
 
     @property
     def joints(self) -> list[str]:

@@ -112,6 +112,14 @@ class Scene:
         if self.planes and not self.spheres:
             raise InputError("nothing can touch the planes: add spheres, as meshes do not collide")
 
+    def require_tree(self, model: Model) -> None:
+        """Refuse a closed loop, for whatever would give it the efforts of a tree."""
+        if self.loops:
+            raise InputError(
+                f"robot '{model.name}' has a closed loop, and the controller and the observer know "
+                "only trees. Drive its Plant from Python, with the inverse dynamics of ClosedLoops."
+            )
+
     def actuated(self, model: Model) -> list[str]:
         """Return the joints that have a motor, in the model's order."""
         return [name for name in model.joint_names if name not in self.passive]

@@ -166,3 +166,9 @@ def test_a_real_robot_is_refused_with_all_that_it_lacks(ros):
     assert controller.wait() == 2 and "Traceback" not in controller.output
     for lack in ("'joints'", "'hardware'", "'fallback_controller'", "can fall"):
         assert lack in controller.output
+
+
+@pytest.mark.parametrize("node", ["controller", "observer"])
+def test_a_closed_loop_is_refused_and_not_taken_for_a_tree(ros, node):
+    process = ros.start(node, {"robot": "four_bar"})
+    assert process.wait() == 2 and "'four_bar' has a closed loop" in process.output
