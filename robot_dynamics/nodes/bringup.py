@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any
 
 from robot_dynamics.errors import InputError, RobotDynamicsWarning
@@ -90,6 +91,21 @@ def _observer(controller: Settings, arguments: Arguments, remap: Arguments) -> d
         return {}
     names = [*_ROBOT_NAMES, "effort_scale", "use_sim_time"]
     return {OBSERVER: Wiring(_only(controller, names) | _given(OBSERVER, arguments), remap)}
+
+
+def unheeded(given: Iterable[str], arguments: Collection[str]) -> list[str]:
+    """Return a warning for each launch argument that names a parameter, and so sets nothing.
+
+    Other names pass, as they may belong to a launch file that includes this one.
+    """
+    parameters = {p.name for declared in declarations().values() for p in declared}
+    found = []
+    for name in sorted(set(given) - set(arguments)):
+        if name in parameters:
+            found.append(f"'{name}' is no launch argument, and is ignored: set it in params_file")
+        elif near := get_close_matches(name, list(arguments), n=1, cutoff=0.85):
+            found.append(f"'{name}' is no launch argument, and is ignored. Is it '{near[0]}'?")
+    return found
 
 
 def is_on(arguments: Arguments, name: str) -> bool:

@@ -12,7 +12,7 @@ from launch.logging import get_logger
 from launch_ros.actions import Node
 
 from robot_dynamics.errors import RobotDynamicsError
-from robot_dynamics.nodes.bringup import Arguments, Wiring
+from robot_dynamics.nodes.bringup import Arguments, Wiring, unheeded
 
 SHARED_ARGUMENTS = {
     "xacro_args": "Arguments of a xacro file, as 'name:=value name:=value'.",
@@ -31,6 +31,8 @@ def launch_description(
     """Return a launch of `actions(arguments)`. Each argument is empty unless it is given."""
 
     def start(context: Any) -> list[Any]:
+        for warning in unheeded(context.launch_configurations, described):
+            get_logger("robot_dynamics").warning(warning)
         return actions({name: context.launch_configurations[name] for name in described})
 
     declared = [

@@ -102,3 +102,10 @@ def test_any_text_survives_a_parameter_file(tmp_path):
     written = {"joints": ["1", "true", 'a: "b" # µ'], "x": 1e-7, "robot": "<a>\n</a>"}
     (path := tmp_path / "p.yaml").write_text(parameter_file("/**", written), encoding="utf-8")
     assert read_parameter_file(str(path), "a/b", "node") == written
+
+
+def test_a_parameter_or_a_misspelling_given_as_a_launch_argument_gets_a_warning():
+    given = ["gravity", "gravty", "effort_scale", "a_parents_own"]
+    scale, misspelt = bringup.unheeded(given, ["gravity", "joints"])
+    assert "'effort_scale'" in scale and "params_file" in scale
+    assert "'gravty'" in misspelt and "'gravity'" in misspelt
