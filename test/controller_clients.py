@@ -120,6 +120,7 @@ class Ros2Control:
     def __init__(self, ros):
         self.states = {"effort_controller": "inactive", "hold": "active"}
         self.joints = list(UR_JOINTS)
+        self.interface_name = "effort"
         self.refuses = False
         self.commands = []
         self.listed_as = {}
@@ -180,7 +181,10 @@ class Ros2Control:
         return response
 
     def _parameters(self, request, response):
-        assert request.names == ["joints"]
-        kind = ParameterType.PARAMETER_STRING_ARRAY
-        response.values = [ParameterValue(type=kind, string_array_value=self.joints)]
+        names, text = ParameterType.PARAMETER_STRING_ARRAY, ParameterType.PARAMETER_STRING
+        values = {
+            "joints": ParameterValue(type=names, string_array_value=self.joints),
+            "interface_name": ParameterValue(type=text, string_value=self.interface_name),
+        }
+        response.values = [values[name] for name in request.names]
         return response

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from robot_dynamics.arrays import Array
 from robot_dynamics.control.checked_dynamics import CheckedDynamics, Disagreement
 from robot_dynamics.control.drive import Drive
+from robot_dynamics.control.fitness import check_fit
 from robot_dynamics.control.goal import (
     INVALID_GOAL,
     PATH_TOLERANCE_VIOLATED,
@@ -166,7 +167,9 @@ class Controller:
         self.adopt(self.setup.changed(model=model))
 
     def adopt(self, setup: Setup) -> None:
-        """Swap in a setup made by `setup.changed`."""
+        """Swap in a setup made by `setup.changed`, unless the arm could not be held with it."""
+        if self.state != IDLE:
+            check_fit(setup.rig, self._last_tick().q, self.setup.rig)
         new_law = type(setup.law) is not type(self.setup.law)
         if not setup.law.follows_reference:
             self._end_goal(INVALID_GOAL, f"the mode changed to {setup.rig.settings.mode}")

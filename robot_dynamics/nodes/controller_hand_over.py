@@ -12,6 +12,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
+from robot_dynamics.control.fitness import check_fit
 from robot_dynamics.control.supervisor import ACTIVE, FAULT, IDLE
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.nodes.controller_manager import ControllerManager
@@ -70,11 +71,14 @@ class HandOver:
             )
         if manager:
             manager.check_joints(node.joints)
+            manager.check_interfaces()
             manager.check_loaded()
         with self._exclusive():
             if self._ending:
                 raise RobotDynamicsError("the node is shutting down")
             with node.lock:
+                if controller.tick and not controller.unready:
+                    check_fit(controller.setup.rig, controller.tick.q)
                 controller.start()
             if manager:
                 self._switch_to_forward(manager)

@@ -8,7 +8,7 @@ from typing import Any
 
 from rcl_interfaces.srv import GetParameters
 
-from robot_dynamics.control.hardware import PROFILES
+from robot_dynamics.control.hardware import PROFILES, Command
 from robot_dynamics.errors import InputError, RobotDynamicsError, did_you_mean
 from robot_dynamics.nodes.base import Node
 from robot_dynamics.nodes.parameters import Settings
@@ -45,6 +45,7 @@ class ControllerManager:
                 "apt install ros-$ROS_DISTRO-controller-manager-msgs"
             ) from None
         settings, manager = node.settings, node.settings["controller_manager"]
+        self._fields = {name: field for field, name in forward_controllers(settings).items()}
         self.forward = list(forward_controllers(settings).values())
         self.fallback: str = settings["fallback_controller"]
         if self.fallback in self.forward:
@@ -73,6 +74,18 @@ class ControllerManager:
                 raise InputError(
                     f"'joints' is [{', '.join(joints)}], but '{name}' has [{', '.join(theirs)}]. "
                     "Commands carry no names, so torques would go to the wrong joints"
+                )
+
+    def check_interfaces(self) -> None:
+        """Raise if a forward controller would take its commands for another quantity."""
+        for name, client in self._parameters.items():
+            # Not every controller has this parameter, and a driver may call effort 'current'.
+            values = _call(client, names=["interface_name"]).values
+            theirs, ours = values[0].string_value if values else "", self._fields[name]
+            if theirs in Command._fields and theirs != ours:
+                raise InputError(
+                    f"'{name}' has the interface_name '{theirs}', so each {ours} would be taken "
+                    f"for a {theirs} command: set it to '{ours}', or correct 'forward_controller'"
                 )
 
     def check_loaded(self) -> None:

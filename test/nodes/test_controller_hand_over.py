@@ -59,6 +59,22 @@ def test_nothing_is_commanded_before_a_start_which_checks_the_order_of_joints(ce
     assert not cell.manager.commands and cell.manager.active == ["hold"]
 
 
+def test_efforts_are_never_sent_to_a_forward_controller_of_positions(cell, arm):
+    cell.manager.interface_name = "position"
+    response = arm.call("start")
+    cell.manager.interface_name = "effort"
+    assert not response.success and "taken for a position command" in response.message
+    assert cell.manager.active == ["hold"]
+
+
+def test_the_arm_is_not_taken_with_an_unstable_gain(cell, arm):
+    assert cell.ros.set_parameter(arm.name, "kd", 1000.0).successful
+    response = arm.call("start")
+    assert cell.ros.set_parameter(arm.name, "kd", 0.0).successful
+    assert not response.success and "'kd' of 1000 would make joint" in response.message
+    assert cell.manager.active == ["hold"]
+
+
 def test_the_arm_sags_less_than_0_01_rad_through_start_stop_fault_and_reset(cell, arm):
     manager, first = cell.manager, len(arm.states)
     start(arm)

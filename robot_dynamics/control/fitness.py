@@ -1,0 +1,52 @@
+"""Gains and loads with which an arm cannot be held, found before any command rests on them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.control.rig import Rig
+from robot_dynamics.errors import InputError
+
+
+def check_fit(rig: Rig, q: Array, before: Rig | None = None) -> None:
+    """Raise unless `rig` can hold the arm at q. Given the rig `before`, judge only what is new."""
+    if not before or (rig.model.payload and rig.model is not before.model):
+        _check_weight(rig, q)
+    if not before or rig.settings is not before.settings:
+        _check_gains(rig, q)
+
+
+def _check_weight(rig: Rig, q: Array) -> None:
+    joints = rig.joints
+    needed = np.abs(joints.pick(rig.unchecked_gravity(q)))
+    i = int((needed / joints.effort_limit).argmax())
+    if needed[i] > joints.effort_limit[i]:
+        unit = joints.units(i)[1]
+        raise InputError(
+            f"joint '{joints.names[i]}' would need {needed[i]:.4g} {unit} just to hold this pose, "
+            f"and its limit is {joints.effort_limit[i]:g} {unit}: check 'effort_limits', and that "
+            "the payload is in kg and m"
+        )
+
+
+def _check_gains(rig: Rig, q: Array) -> None:
+    """Refuse damping that overshoots: with one tick of delay it needs kd · period < inertia."""
+    joints = rig.joints
+    apparent, shared = rig.inertias(rig.mass_matrix(q).ravel())
+    kp, kd, ratio = (joints.setting(name) for name in ("kp", "kd", "damping_ratio"))
+    stable = apparent / rig.period
+    # The damping that follows from a given kp is 2 ζ √(kp · shared), and a late spring undoes
+    # kp · period of any damping.
+    stiffest = np.where(kd > 0, kd / rig.period, (stable / (2 * ratio)) ** 2 / shared)
+    for name, values, most in (
+        ("bandwidth", np.sqrt(rig.gains.stiffness), 1 / (2 * ratio * rig.period)),
+        ("kd", kd, stable),
+        ("kp", kp, stiffest),
+    ):
+        i = int((values / most).argmax())
+        if values[i] > most[i]:
+            raise InputError(
+                f"'{name}' of {values[i]:g} would make joint '{joints.names[i]}' unstable: at "
+                f"{rig.settings.rate:g} Hz, in this pose, it must stay well below {most[i]:.3g}"
+            )
