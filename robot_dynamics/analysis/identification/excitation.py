@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robot_dynamics.analysis.identification.equations import sensitivities
+from robot_dynamics.analysis.identification.regression import sensitivities
 from robot_dynamics.analysis.identification.unknowns import unknowns_of
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from robot_dynamics.analysis.identification.equations import Equations
+from robot_dynamics.analysis.identification.regression import Regression
 from robot_dynamics.analysis.identification.unknowns import Unknown, slices
 from robot_dynamics.arrays import Array
 
@@ -57,7 +57,7 @@ def consistent_minimum(H: Array, g: Array, unknowns: Sequence[Unknown]) -> Array
     return z
 
 
-def _weights(equations: Equations, residuals: Array, coulomb: Array) -> Array:
+def _weights(equations: Regression, residuals: Array, coulomb: Array) -> Array:
     """Return one over each equation's standard error, as the last fit's residuals show it."""
     weights = np.zeros(residuals.shape)
     floor = _FINEST * (equations.measured.std(axis=0) + np.abs(equations.measured).mean() / 10)
@@ -77,7 +77,7 @@ def _weights(equations: Equations, residuals: Array, coulomb: Array) -> Array:
     return weights
 
 
-def fit(equations: Equations, unknowns: Sequence[Unknown]) -> tuple[Array, Array]:
+def fit(equations: Regression, unknowns: Sequence[Unknown]) -> tuple[Array, Array]:
     """Return the most likely z, and the information matrix, whose inverse is its covariance."""
     missed, count = equations.measured - equations.described, equations.A.shape[2]
     z: Array = np.zeros(count)

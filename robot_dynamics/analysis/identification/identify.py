@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robot_dynamics.analysis.identification.equations import Equations, equations_of
 from robot_dynamics.analysis.identification.estimates import Estimate, estimates_of, updated_model
 from robot_dynamics.analysis.identification.fit import fit
+from robot_dynamics.analysis.identification.regression import Regression, regression_of
 from robot_dynamics.analysis.identification.unknowns import unknowns_of
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
@@ -61,12 +61,12 @@ def _measured_joints(log: SampledTrajectory) -> dict[str, float]:
     return sizes
 
 
-def _rms(values: Array, equations: Equations) -> Array:
+def _rms(values: Array, equations: Regression) -> Array:
     counts = np.maximum(equations.free.sum(axis=0), 1)
     return np.asarray(np.sqrt((values**2 * equations.free).sum(axis=0) / counts))
 
 
-def _wrong_sign_or_scale(equations: Equations) -> list[str]:
+def _wrong_sign_or_scale(equations: Regression) -> list[str]:
     """Return what looks wrong in the efforts themselves, which a fit would absorb unnoticed."""
     measured, described = equations.measured, equations.described
     sizes, problems = _rms(described, equations), []
@@ -118,7 +118,7 @@ def identify(
     log = motion_of(model, log)
     loads = _measured_joints(log)
     unknowns, dynamics = unknowns_of(model, scope, loads, frame), Dynamics(model)
-    equations = equations_of(dynamics, unknowns, log, list(loads))
+    equations = regression_of(dynamics, unknowns, log, list(loads))
     if validation is None:
         # Whole stretches: a sample's neighbour would be no independent test of it.
         spans = len(equations.A)
@@ -128,7 +128,7 @@ def identify(
         validation = motion_of(model, validation)
         if lacking := loads.keys() - _measured_joints(validation).keys():
             raise InputError(f"{validation.source} has no efforts for {', '.join(sorted(lacking))}")
-        training, held_out = equations, equations_of(dynamics, unknowns, validation, list(loads))
+        training, held_out = equations, regression_of(dynamics, unknowns, validation, list(loads))
 
     z, information = fit(training, unknowns)
     missed = held_out.measured - held_out.described

@@ -24,7 +24,7 @@ _AT_STOP = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Equations:
+class Regression:
     """One equation for each short span of time and each measured joint, indexed so."""
 
     joints: list[str]
@@ -37,10 +37,10 @@ class Equations:
     free: NDArray[np.bool_]
     """False where the joint was at a stop, which then bore some of its load."""
 
-    def rows(self, chosen: NDArray[np.bool_]) -> Equations:
+    def rows(self, chosen: NDArray[np.bool_]) -> Regression:
         """Return the equations of some spans."""
         arrays = (self.A, self.measured, self.described, self.sticking, self.free)
-        return Equations(self.joints, *(array[chosen] for array in arrays))  # type: ignore[arg-type]
+        return Regression(self.joints, *(array[chosen] for array in arrays))  # type: ignore[arg-type]
 
 
 def sliding(model: Model, v: Array) -> Array:
@@ -86,9 +86,9 @@ def _samples(log: SampledTrajectory) -> NDArray[np.intp]:
     return starts[:: len(starts) // _MOST_SPANS + 1, None] + np.arange(span)
 
 
-def equations_of(
+def regression_of(
     dynamics: Dynamics, unknowns: Sequence[Unknown], log: SampledTrajectory, joints: list[str]
-) -> Equations:
+) -> Regression:
     """Return the equations of these joints, all of which have efforts in the log."""
     assert log.effort is not None
     model, samples = dynamics.model, _samples(log)
@@ -110,4 +110,4 @@ def equations_of(
     A, measured, described, sticking, stops = (
         np.concatenate(parts)[:, columns] for parts in zip(*blocks, strict=True)
     )
-    return Equations(joints, A, measured, described, sticking, stops == 0)
+    return Regression(joints, A, measured, described, sticking, stops == 0)
