@@ -13,6 +13,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from side_by_side import robots
+
+import experiments  # isort: skip
 
 import robot_dynamics as rd
 from robot_dynamics.analysis.identification.excitation import exciting_trajectory
@@ -20,10 +23,6 @@ from robot_dynamics.analysis.identification.identify import identify
 from robot_dynamics.simulation.imperfections import realistic
 from robot_dynamics.trajectory.files.read import read_trajectory
 from robot_dynamics.trajectory.moves import joint_move
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
-import experiments  # noqa: E402
-import robots  # noqa: E402
 
 PAYLOAD = rd.Inertia.box(2.0, (0.1, 0.08, 0.06)).translated((0.02, -0.03, 0.08))
 HOME = np.array([0, -1.2, 1.2, -1.5, -1.5, 0])

@@ -4,8 +4,8 @@
 
 The budget's time is from the file's name to the finished figures: reading, estimating what the
 file lacks, the dynamics and the statistics. Imports and kernels are warm on both sides. The
-budget uses every core, and read_csv one. The uneven kind
-has jitter in its stamps as well as no velocities, which takes a slower estimator.
+budget uses every core, and read_csv one. The uneven kind has jitter in its stamps as well as no
+velocities, which takes a slower estimator.
 """
 
 from __future__ import annotations
@@ -21,14 +21,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas
+from side_by_side import robots
+
+import motions  # isort: skip
 
 import robot_dynamics as rd
 from robot_dynamics.analysis.budget.torques import torque_budget
 from robot_dynamics.trajectory.files.read import read_trajectory
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
-import motions  # noqa: E402
-import robots  # noqa: E402
 
 MOST_RATIO = 3.0
 MOST_GROWTH = 1.3

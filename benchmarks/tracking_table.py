@@ -1,10 +1,10 @@
 """The tracking error of each mode that follows trajectories, beside a well-tuned joint PID.
 
 The error is the largest of any joint, in one run to and fro: the second for `adaptive`, and the
-fourth with learning. Every controller has
-the same stiffness: joint i of a PID has ω² Mᵢᵢ, averaged over the move, which is the diagonal of
-the stiffness ω² M of computed torque. Each cell of a PID is the best of a search over its damping
-and integral gains, on that very plant and move. The modes run on their defaults.
+fourth with learning. Every controller has the same stiffness: joint i of a PID has ω² Mᵢᵢ, averaged
+over the move, which is the diagonal of the stiffness ω² M of computed torque. Each cell of a PID is
+the best of a search over its damping and integral gains, on that very plant and move. The modes run
+on their defaults.
 """
 
 import argparse
