@@ -173,6 +173,7 @@ class Controller:
         new_law = type(setup.law) is not type(self.setup.law)
         if not setup.law.follows_reference:
             self._end_goal(INVALID_GOAL, f"the mode changed to {setup.rig.settings.mode}")
+        setup.monitors.continue_from(self.setup.monitors)
         self.setup = setup
         self._drive.change(setup, restart_law=new_law)
 

@@ -51,6 +51,13 @@ class Monitors:
         if self._observer:
             self._observer.reset()
 
+    def continue_from(self, before: Monitors) -> None:
+        """Take over what was seen so far, or a stream of changes would put off every fault."""
+        self._saturated_for, self._too_fast_for = before._saturated_for, before._too_fast_for
+        if self._observer and before._observer:
+            before._observer.dynamics = self._observer.dynamics
+            self._observer = before._observer
+
     def check(self, tick: Tick, last: Output) -> Alarm | None:
         """Return what is wrong now, given the output that led here."""
         joints, timeout = self._rig.joints, self._rig.settings.saturation_timeout
