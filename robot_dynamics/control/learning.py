@@ -15,7 +15,7 @@ from robot_dynamics.control.rig import Rig, Tick
 from robot_dynamics.errors import InputError
 from robot_dynamics.trajectory.spline import Spline
 
-MODES = ("computed_torque", "pd_feedforward", "operational_space")
+_LEARNING_MODES = ("computed_torque", "pd_feedforward", "operational_space")
 _MOST_LESSONS = 32
 _SHORTEST, _LONGEST = 0.1, 120.0
 # Seconds in which the effort passes to that of a known trajectory, whose friction may have turned
@@ -79,9 +79,9 @@ class Learning:
     def arm(self, rig: Rig) -> None:
         """Learn from every trajectory that runs to its end from now on."""
         rig.require_own_feedback("learning")
-        if rig.settings.mode not in MODES:
+        if rig.settings.mode not in _LEARNING_MODES:
             raise InputError(
-                f"mode {rig.settings.mode} does not learn: use one of {', '.join(MODES)}"
+                f"mode {rig.settings.mode} does not learn: use one of {', '.join(_LEARNING_MODES)}"
             )
         self.armed = True
 
@@ -104,7 +104,7 @@ class Learning:
     def begin(self, rig: Rig, path: Spline, motion: Motion, zero: float) -> None:
         """Note that `motion` follows a path whose clock reads zero at that stamp."""
         lesson = next((each for each in self._lessons if each.is_for(rig, path)), None)
-        records = self.armed and rig.settings.mode in MODES
+        records = self.armed and rig.settings.mode in _LEARNING_MODES
         if not lesson and records and _SHORTEST <= path.end - path.start <= _LONGEST:
             lesson = Lesson.blank(rig, path)
         self._switch(_Repeat(lesson, motion, zero, records) if lesson else None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from robot_dynamics.control.laws.tracking import TrackingLaw
+from robot_dynamics.control.laws.impedance import ImpedanceLaw
 from robot_dynamics.control.supervisor import IDLE
 from robot_dynamics.nodes.health import ERROR, OK, WARN, Health
 
@@ -71,7 +71,8 @@ class HealthReport:
             yield "skew", f"{text} ours: check use_sim_time on both sides, or synchronise them"
         if controller.warning:
             yield "law", controller.warning
-        if controller.tick and isinstance(controller.setup.law, TrackingLaw):
+        # Giving way is what an impedance is for.
+        if controller.tick and not isinstance(controller.setup.law, ImpedanceLaw):
             joints = controller.setup.rig.joints
             errors = abs(controller.tick.reference.q - controller.tick.position)
             if (beyond := errors - joints.setting("path_tolerance")).max() > 0:

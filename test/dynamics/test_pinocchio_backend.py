@@ -13,6 +13,7 @@ import robot_dynamics as rd
 from robot_dynamics.errors import ModelError
 
 
+@pytest.mark.skipif("mimic" not in pin.buildModelFromXML.__doc__, reason="Pinocchio has no mimics")
 @pytest.mark.parametrize("name", ["example:panda", "example:baxter", "shared:robotiq_2f140"])
 def test_folding_mimics_gives_what_pinocchios_own_coupling_gives(name):
     model = robots.load(name)
