@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import argparse
 import math
+import warnings
 from typing import TYPE_CHECKING
 
-from robot_dynamics.errors import InputError
+from robot_dynamics.errors import InputError, RobotDynamicsWarning
 
 if TYPE_CHECKING:
     from robot_dynamics.model.model import Model
@@ -130,6 +131,7 @@ def load_robot(args: argparse.Namespace) -> Model:
     from robot_dynamics.model.loading import load_model
     from robot_dynamics.model.tool import tool_frame
     from robot_dynamics.nodes.robot_settings import xacro_arguments
+    from robot_dynamics.simulation.scene_file import scene_of
 
     model = load_model(
         args.robot,
@@ -137,6 +139,12 @@ def load_robot(args: argparse.Namespace) -> Model:
         floating_base=args.floating_base,
         xacro_args=xacro_arguments(args.xacro_arg),
     )
+    if scene_of(model).loops:
+        message = (
+            f"robot '{model.name}' has a closed loop, and this command sees only the cut tree, "
+            "whose efforts are not the linkage's. ClosedLoops gives those, from Python"
+        )
+        warnings.warn(message, RobotDynamicsWarning, stacklevel=2)
     if args.payload is None:
         if args.payload_frame or args.payload_com:
             raise InputError("--payload-frame and --payload-com need the mass too: --payload KG")

@@ -82,3 +82,8 @@ def test_a_file_that_pinocchio_refuses_still_gets_its_faults_listed(check):
 def test_bad_input_exits_2_with_one_line(check):
     for outcome in (check(CHAIN[:-30]), check(CHAIN, "--samples", 0)):
         assert (outcome.code, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+
+
+def test_a_command_that_sees_only_the_tree_of_a_closed_loop_says_so(cli):
+    assert "'four_bar' has a closed loop" in cli("check", "four_bar").err
+    assert "closed loop" not in cli("check", "two_link").err
