@@ -168,7 +168,9 @@ def test_a_sagging_arm_reaches_its_goal_once_it_is_told_its_payload(arm):
     load.header.frame_id, load.inertia.m, load.inertia.com.z = "tool0", 0.3, 0.05
     real = arm.ros.publisher(InertiaStamped, "dynamics_simulator/payload")
     arm.ros.until(lambda: real.publish(load) or np.abs(arm.q - start).max() > 0.02, "a sag")
-    assert arm.outcome(arm.send(move_to(start, 0.3)))[:2] == (ABORTED, -5)
+    # How far it sags depends on the pose, and may pass the path's tolerance too.
+    anywhere = [JointTolerance(name=name, position=-1.0) for name in UR_JOINTS]
+    assert arm.outcome(arm.send(move_to(start, 0.3), path_tolerance=anywhere))[:2] == (ABORTED, -5)
     arm.ros.publisher(InertiaStamped, "payload", LATCHED).publish(load)
     arm.ros.until(lambda: np.abs(arm.q - start).max() < 1e-3, "the arm to rise")
     assert arm.outcome(arm.send(move_to(start + 0.05, 0.3)))[0] == SUCCEEDED

@@ -115,7 +115,8 @@ def test_a_push_on_a_stiffness_set_at_run_time_moves_the_tool_by_hookes_law(runn
     push.header.frame_id, push.wrench.force.y = "tool0", 10.0
 
     def settled(y):
-        still = poses and wanted and np.abs(running.states[-1].velocity).max() < 1e-3
+        heard = poses and wanted and running.states
+        still = heard and np.abs(running.states[-1].velocity).max() < 1e-3
         return still and np.abs(place(poses[-1]) - place(wanted[-1]) - [0, y, 0]).max() < 4e-4
 
     send_until(running, publisher, push, lambda: settled(0.02), "a deflection of 20 mm")
