@@ -21,6 +21,9 @@ SHARED = (
 )  # fmt: skip
 PINOCCHIO_READS = tuple(name for name in SHARED if name not in ("dex2_hand", "eve_r3"))
 SINGULAR = ("puma560",)
+PINOCCHIO_4 = pytest.mark.skipif(
+    "int(__import__('pinocchio').__version__[0]) < 4", reason="Pinocchio 3 reads this file"
+)
 
 _EXAMPLE_FILES = {
     "ur5": "ur_description/urdf/ur5_robot.urdf",

@@ -10,6 +10,7 @@ from robot_dynamics.control.settings import Settings
 from robot_dynamics.model.model import Model
 
 _TIMEOUT, _SIMULATED_TIMEOUT = 0.2, 2.0
+_STALL = 0.05
 
 
 class Hearing:
@@ -23,6 +24,7 @@ class Hearing:
         self._given, self._least = settings.state_timeout, 4 / settings.rate
         self._heard = math.inf
         self._dropped_when_heard = 0
+        self._awake, self._excused = math.inf, False
 
     @property
     def timeout(self) -> float:
@@ -42,7 +44,17 @@ class Hearing:
         state = self.merger.update(names, position, velocity, stamp)
         if state or (self.simulated_time and self.merger.repeated):
             self._heard, self._dropped_when_heard = now, self.merger.dropped
+            self._excused = False
         return state
+
+    def awake(self, now: float) -> None:
+        """Call this every few milliseconds, so that a stall of this machine is not a silence.
+
+        A publisher that stalled with us needs a moment to resume. It gets one for each silence.
+        """
+        before, self._awake = self._awake, now
+        if now - before > _STALL and not (self._excused or self.silent(before)):
+            self._heard, self._excused = max(self._heard, now + _STALL - self.timeout), True
 
     def silent(self, now: float) -> bool:
         """Return whether states did come, and have now stopped."""

@@ -154,7 +154,8 @@ class ControllerNode(RobotNode):
     def _check_silence(self) -> None:
         hearing = self.controller.hearing
         hearing.simulated_time = self.timing.waits_at(hearing.merger.time)
-        if command := self.controller.check_silence(time.monotonic()):
+        hearing.awake(now := time.monotonic())
+        if command := self.controller.check_silence(now):
             self._commands.publish(command, self._stamp)
         if self.controller.status is not self._status:
             self._announce()

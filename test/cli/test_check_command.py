@@ -73,6 +73,7 @@ def test_a_singular_mass_matrix_fails_even_where_every_link_has_mass(check):
     assert outcome.code == 1 and "joint 'joint1'" in outcome.out and "singular" in outcome.out
 
 
+@robots.PINOCCHIO_4
 def test_a_file_that_pinocchio_refuses_still_gets_its_faults_listed(check):
     outcome = check(CHAIN.replace('effort="1000"', 'effort="-1"', 1))
     assert outcome.code == 1

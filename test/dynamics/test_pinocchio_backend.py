@@ -58,7 +58,7 @@ def test_the_parsers_logging_stays_off_the_terminal(capfd):
 @pytest.mark.parametrize(
     ("old", "new", "match"),
     [
-        ('effort="1000"', 'effort="-1"', "limit is negative"),
+        pytest.param('effort="1000"', 'effort="-1"', "limit is negative", marks=robots.PINOCCHIO_4),
         ('"0.02 0 0.1"', '"0.02\t0 0.1"', "joint1"),
     ],
 )

@@ -29,7 +29,8 @@ def pinocchio_accelerations(model, loop):
     kind = pin.ContactType.CONTACT_6D if loop.kind == "weld" else pin.ContactType.CONTACT_3D
     constraints = [pin.RigidConstraintModel(kind, tree, *ends, pin.ReferenceFrame.LOCAL)]
     data, datas = tree.createData(), [constraints[0].createData()]
-    pin.initConstraintDynamics(tree, data, constraints, datas)
+    newer = [datas] if int(pin.__version__[0]) >= 4 else []
+    pin.initConstraintDynamics(tree, data, constraints, *newer)
 
     def accelerations(q, v, tau):
         q = pin.integrate(tree, pin.neutral(tree), q)
