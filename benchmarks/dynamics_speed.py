@@ -5,7 +5,7 @@ import os
 import mujoco
 import numpy as np
 import pinocchio as pin
-from side_by_side import Report, best_times, on_cores, robot_file, robots
+from side_by_side import Report, best_times, on_cores, ratios_in_turns, robot_file, robots
 
 from mujoco_peer import mujoco_model  # isort: skip
 
@@ -81,9 +81,9 @@ def two_cores(report, robot, names):
         with on_cores(cores):
             names["dyn"].forward_dynamics(*large)
 
-    one, two = best_times(["run(1)", "run(2)"], {"run": run}, seconds=5)
+    median, best = ratios_in_turns(lambda: run(1), lambda: run(2), turns=41)
     what = f"{robot}: {len(large[0])} forward_dynamics, two cores over one"
-    report.line(what, one / two, at_least=1.7)
+    report.line(what, median, f"{best:.2f} between the best turns", at_least=1.7)
 
 
 def chains(report):

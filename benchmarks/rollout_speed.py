@@ -1,11 +1,12 @@
 """4,096 UR5 rollouts beside mujoco.rollout: RK4, no contacts, the same cores."""
 
 import os
+from functools import partial
 
 import mujoco
 import mujoco.rollout
 import numpy as np
-from side_by_side import Report, best_times, on_cores, robot_file, robots
+from side_by_side import Report, on_cores, ratios_in_turns, robot_file, robots
 
 from mujoco_peer import mujoco_model  # isort: skip
 
@@ -22,21 +23,15 @@ def main():
     taus = random.uniform(-1, 1, (ROBOTS, STEPS, 6))
     start = np.column_stack([np.zeros(ROBOTS), q0, v0])
     report = Report()
+    ours = partial(rd.rollout, model, q0, v0, taus)
     for cores in sorted({1, len(os.sched_getaffinity(0))}):
         states = [mujoco.MjData(engine) for _ in range(cores)]
-        names = {
-            "ours": lambda: rd.rollout(model, q0, v0, taus),
-            "theirs": lambda states=states: mujoco.rollout.rollout(engine, states, start, taus),
-        }
+        theirs = partial(mujoco.rollout.rollout, engine, states, start, taus)
         with on_cores(cores):
-            ours, theirs = best_times(["ours()", "theirs()"], names)
-        detail = (
-            f"{ours / ROBOTS / STEPS * 1e9:.0f} and {theirs / ROBOTS / STEPS * 1e9:.0f} ns a step"
-        )
-        report.line(
-            f"ur5: rollouts on {cores} core(s), times faster", theirs / ours, detail, at_least=30
-        )
-    apart = np.abs(names["ours"]()[0] - names["theirs"]()[0][..., 1:7]).max()
+            median, best = ratios_in_turns(theirs, ours, turns=5)
+        detail = f"{best:.1f} between the best turns"
+        report.line(f"ur5: rollouts on {cores} core(s), times faster", median, detail, at_least=30)
+    apart = np.abs(ours()[0] - theirs()[0][..., 1:7]).max()
     report.line("largest difference between the two, rad", apart, at_most=1e-6)
     report.finish()
 

@@ -1,6 +1,7 @@
 """Timing on a noisy machine: the contenders take turns, and each keeps its best round."""
 
 import os
+import statistics
 import sys
 import time
 import timeit
@@ -32,6 +33,18 @@ def best_times(statements, names, seconds=2.0, clock=time.perf_counter):
         for k, (timer, count) in enumerate(zip(timers, counts, strict=True)):
             best[k] = min(best[k], timer.timeit(count) / count)
     return best
+
+
+def ratios_in_turns(slow, fast, turns):
+    """Return the median of slow's time over fast's, turn by turn, and the ratio of their best.
+
+    This is for work on several cores. On a shared host each core's speed comes and goes by itself,
+    so a best round flatters the contender that needs fewer of them to be lucky at once.
+    """
+    slow(), fast()
+    times = [(timeit.timeit(slow, number=1), timeit.timeit(fast, number=1)) for _ in range(turns)]
+    best_slow, best_fast = map(min, zip(*times, strict=True))
+    return statistics.median(a / b for a, b in times), best_slow / best_fast
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.kernel import Kernel
 from robot_dynamics.compiler.scalar import select
 from robot_dynamics.featherstone.mechanism import mechanism_of
+from robot_dynamics.featherstone.regrouping import regrouped
 from robot_dynamics.featherstone.rnea import rnea
 from robot_dynamics.model.model import Model
 
@@ -25,8 +26,8 @@ def effort_terms(model: Model) -> Callable[[Array, Array, Array], Array]:
 
     One kernel for all the terms shares their kinematics, and writes its results once.
     """
-    mechanism, rest = mechanism_of(model), [0.0] * model.nv
-    weightless = mechanism_of(model.with_gravity((0, 0, 0)))
+    mechanism, rest = regrouped(mechanism_of(model)), [0.0] * model.nv
+    weightless = regrouped(mechanism_of(model.with_gravity((0, 0, 0))))
     coefficients = list(zip(model.friction.tolist(), model.damping.tolist(), strict=True))
 
     def terms(q: Any, v: Any, a: Any) -> list[Any]:
