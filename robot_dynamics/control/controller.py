@@ -40,6 +40,7 @@ from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.spline import Sample
 
 _LONGEST_RELEASE = 1.0
+_LONGEST_SKIP = 0.02
 
 
 class Controller:
@@ -228,11 +229,13 @@ class Controller:
     ) -> Command | None:
         """Take a joint state message at the steady time `now`, and return its answer, if any.
 
-        A caller that is `behind` with its messages gets only the newest answered, by `catch_up`.
+        A caller that is `behind` with its messages gets the newest answered, by `catch_up`, and of
+        the others only enough that a long backlog neither starves the arm nor looks like a jump.
         """
         if state := self.hearing.update(names, position, velocity, stamp, now):
             self._sent, self._unanswered = now, state
-            return None if behind and not state.upset else self.catch_up()
+            recent = self.tick is None or state.time - self.tick.time < _LONGEST_SKIP
+            return None if behind and recent and not state.upset else self.catch_up()
         if behind or not self.hearing.merger.repeated:
             return None
         # A lock-step simulator repeats a state whose answer it has not had.

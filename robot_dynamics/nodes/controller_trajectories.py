@@ -62,7 +62,10 @@ class Trajectories:
         node, stamp = self._node, seconds(message.header.stamp)
         with node.lock:
             start = node.timing.robot_time(stamp) if stamp else None
-        plan = node.controller.plan(waypoints_of(message), start, may_end_moving=not tolerances)
+        waypoints = waypoints_of(message)
+        # rclpy keeps a goal long after its end, and each full collection would walk its points.
+        message.points = []
+        plan = node.controller.plan(waypoints, start, may_end_moving=not tolerances)
         with node.lock:
             if withdrawn():
                 raise Refusal("the goal was cancelled")

@@ -276,6 +276,18 @@ def test_of_a_backlog_only_the_newest_state_is_answered():
     assert controller.catch_up() is None
 
 
+def test_a_long_backlog_is_answered_every_20_ms_and_is_no_jump_in_time():
+    controller = Controller(load("ur5e"), Settings(autostart=True))
+    controller.receive(controller.joints, UR_POSE, [0.0] * 6, 1.0, now=0.0)
+    answers = [
+        controller.receive(controller.joints, UR_POSE, [0.0] * 6, 1 + 0.007 * k, 0.0, behind=True)
+        for k in range(1, 61)
+    ]
+    controller.catch_up()
+    assert [answer is not None for answer in answers] == [False, False, True] * 20
+    assert controller.state == "active"
+
+
 @pytest.mark.parametrize("mode", ["computed_torque", "pd_feedforward"])
 def test_states_at_30_hz_still_hold_the_arm_on_gains_for_1000(mode):
     loop, ticks = Loop(mode=mode), itertools.count(1)
