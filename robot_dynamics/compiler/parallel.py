@@ -1,12 +1,16 @@
-"""Spread the rows of a batch over the cores."""
+"""Spread work over the cores."""
 
 from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from robot_dynamics.errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 # In arithmetic operations: about a millisecond, against the tenth of one that starts a thread.
 _WORTH_A_THREAD = 8_000_000
@@ -26,11 +30,44 @@ def cores() -> int:
     return int(chosen)
 
 
+def map_on_cores(work: Callable[[T], R], items: Sequence[T], threads: int | None = None) -> list[R]:
+    """Return `work(item)` for each item, or raise what the earliest one to fail raised.
+
+    Each thread takes the next item when it is free, so a slow core takes fewer. The threads end
+    with the call, which leaves nothing behind to break a later fork.
+    """
+    pending, lock = enumerate(items), threading.Lock()
+    results: dict[int, R] = {}
+    failures: dict[int, BaseException] = {}
+
+    def run() -> None:
+        index = -1
+        try:
+            while not failures:
+                with lock:
+                    taken = next(pending, None)
+                if taken is None:
+                    return
+                index, item = taken
+                results[index] = work(item)
+        except BaseException as failure:
+            failures[index if isinstance(failure, Exception) else -1] = failure
+
+    others = [threading.Thread(target=run) for _ in range(min(threads or cores(), len(items)) - 1)]
+    for thread in others:
+        thread.start()
+    run()
+    for thread in others:
+        thread.join()
+    if failures:
+        raise failures[min(failures)]
+    return [results[index] for index in range(len(items))]
+
+
 def for_blocks(rows: int, row_cost: int, most_rows: int, work: Callable[[int, int], None]) -> None:
     """Call `work(first, end)` on blocks that cover the rows, from as many threads as pay.
 
-    Blocks are short, so that a slow core takes fewer of them and Ctrl-C is heard. The threads end
-    with the call, which leaves nothing behind to break a later fork.
+    Blocks are short, so that the cores finish together and Ctrl-C is heard.
     """
     if 0 < rows <= most_rows and rows * row_cost < 2 * _WORTH_A_THREAD:
         work(0, rows)
@@ -39,26 +76,4 @@ def for_blocks(rows: int, row_cost: int, most_rows: int, work: Callable[[int, in
     threads = min(rows * row_cost // _WORTH_A_THREAD, -(-rows // 8))
     threads = min(threads, cores()) if threads > 1 else 1
     block = min(block, max(8, -(-rows // (8 * threads)) * 8))
-    starts = iter(range(0, rows, block))
-    lock = threading.Lock()
-    failures: list[BaseException] = []
-
-    def run() -> None:
-        try:
-            while not failures:
-                with lock:
-                    first = next(starts, None)
-                if first is None:
-                    return
-                work(first, min(first + block, rows))
-        except BaseException as failure:
-            failures.append(failure)
-
-    others = [threading.Thread(target=run) for _ in range(threads - 1)]
-    for thread in others:
-        thread.start()
-    run()
-    for thread in others:
-        thread.join()
-    if failures:
-        raise failures[0]
+    map_on_cores(lambda first: work(first, min(first + block, rows)), range(0, rows, block), threads)

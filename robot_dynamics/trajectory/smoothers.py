@@ -4,19 +4,14 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from robot_dynamics.arrays import Array
 
-if TYPE_CHECKING:
-    from scipy.interpolate import BSpline
-
 DEGREE = 5
 _BLOCKS_AT_ONCE = 16
-_SAMPLES_AT_ONCE = 4096
 
 
 def _powers(x: Array, order: int, degree: int) -> Array:
@@ -67,61 +62,6 @@ def even_derivatives(step: float, y: Array, half: int, orders: tuple[int, ...]) 
         row[:half] = ends[:half] @ (fit @ y[: len(x)])
         row[-half:] = ends[-half:] @ (fit @ y[-len(x) :])
     return list(out)
-
-
-def least_squares_spline(x: Array, y: Array, edges: Array, degree: int) -> BSpline:
-    """Return the spline with these edges that is nearest to y, in time linear in len(x).
-
-    SciPy's make_lsq_spline does the same, but takes many seconds for thousands of edges.
-    """
-    from scipy.interpolate import BSpline
-    from scipy.linalg import solveh_banded
-
-    knots = np.concatenate([edges[:1].repeat(degree), edges, edges[-1:].repeat(degree)])
-    try:
-        basis = BSpline.design_matrix(x, knots, degree, extrapolate=True)  # Skips a slow check.
-    except TypeError:  # SciPy 1.8
-        basis = BSpline.design_matrix(x, knots, degree)
-    values, first = basis.data.reshape(len(x), -1).T.copy(), basis.indices[:: degree + 1]
-    starts = np.append(0, np.flatnonzero(np.diff(first)) + 1)
-    bands = np.zeros((degree + 1, basis.shape[1]))
-    for j in range(degree + 1):
-        for i in range(j + 1):
-            sums = np.add.reduceat(values[i] * values[j], starts)
-            bands[degree + i - j, first[starts] + j] += sums
-    bands[-1] *= 1 + 1e-14
-    return BSpline(knots, solveh_banded(bands, basis.T @ (y - y[0])) + y[0], degree)
-
-
-def uneven_derivatives(t: Array, y: Array, half: int, orders: tuple[int, ...]) -> list[Array]:
-    """Return derivatives of samples at any times, from a least-squares spline.
-
-    Knots are spaced by a count of samples, not by time, so that gaps leave no piece undetermined.
-    Two thirds of `half` smooths about as much as the even filter does.
-    """
-    pieces = max(1, min(3 * len(t) // (2 * half), len(t) // 2 - DEGREE))
-    inner = t[np.linspace(0, len(t) - 1, pieces + 1).round().astype(int)]
-    if pieces > 3:
-        inner = np.delete(inner, [1, -2])  # Longer end pieces, for data on one side only.
-    spline = least_squares_spline(t, y, inner, DEGREE)
-    # As polynomial pieces, all the samples are a few passes of Horner's rule.
-    piece = np.repeat(
-        np.arange(len(inner) - 1), np.diff(np.searchsorted(t, inner[:-1]), append=len(t))
-    )
-    x, starts = t - inner[piece], inner[:-1]
-    taylor = np.array([spline(starts, k).T for k in range(DEGREE + 1)]).reshape(
-        DEGREE + 1, -1, len(starts)
-    )
-    out = np.empty((len(orders), taylor.shape[1], len(t)))
-    for start in range(0, len(t), _SAMPLES_AT_ONCE):
-        rows = slice(start, start + _SAMPLES_AT_ONCE)
-        local = taylor.take(piece[rows], axis=2)
-        for result, order in zip(out[:, :, rows], orders, strict=True):
-            result[:] = local[DEGREE]
-            for k in range(DEGREE - 1, order - 1, -1):
-                result *= x[rows] / (k - order + 1)
-                result += local[k]
-    return [result.T.reshape(y.shape) for result in out]
 
 
 def short_derivative(t: Array, y: Array, order: int) -> Array:

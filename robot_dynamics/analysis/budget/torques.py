@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +14,7 @@ from robot_dynamics.analysis.budget.loads import Demand, exceeded, peak, time_sh
 from robot_dynamics.analysis.budget.motor_file import Drive, load_motors
 from robot_dynamics.analysis.budget.sizing import MotorSizing, size_motors
 from robot_dynamics.arrays import Array
-from robot_dynamics.compiler.parallel import cores
+from robot_dynamics.compiler.parallel import map_on_cores
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError, RobotDynamicsWarning
 from robot_dynamics.model.model import Model
@@ -27,7 +26,7 @@ from robot_dynamics.trajectory.sampled import SampledTrajectory
 from robot_dynamics.trajectory.spline import Spline
 
 PARTS = TERMS[:TOTAL]
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 2048
 _COARSE = 0.05
 """Seconds between samples, beyond which a peak can hide between two of them."""
 _POSITION_SLACK = 1e-4
@@ -90,8 +89,7 @@ def _sweep(model: Model, motion: SampledTrajectory, shares: Array) -> tuple[Arra
 
     starts = range(0, len(shares), _ROWS_AT_ONCE)
     first = sum_up(0)  # This compiles the kernel, before threads could each do so.
-    with ThreadPoolExecutor(cores()) as pool:
-        blocks = np.array([first, *pool.map(sum_up, starts[1:])])
+    blocks = np.array([first, *map_on_cores(sum_up, starts[1:])])
     peaks, means = blocks[:, 0].max(axis=0), blocks[:, 1].sum(axis=0)
     if not np.isfinite(means).all():
         raise InputError(f"{motion.source}: the efforts overflow. Check its values and units.")
@@ -102,24 +100,25 @@ def _joints(model: Model, motion: SampledTrajectory) -> tuple[Array, tuple[Joint
     """Return the total efforts, and each joint's figures."""
     time, shares = motion.time, time_shares(motion.time)
     totals, peaks, rms = _sweep(model, motion, shares)
-    budgets = []
-    for k, name in enumerate(model.joint_names):
-        joint, v, total = model.joint(name), motion.velocity[:, k], totals[:, k]
+
+    def figures(k: int) -> JointBudget:
+        name, v, total = model.joint_names[k], motion.velocity[:, k], totals[:, k]
+        joint = model.joint(name)
         length, effort, _ = units_of(joint.kind)
         (most, when), (fastest, then), power = peak(total, time), peak(v, time), total * v
-        budgets.append(
-            JointBudget(
-                name,
-                dict(zip(TERMS, peaks[:, k].tolist(), strict=True)),
-                dict(zip(TERMS, rms[:, k].tolist(), strict=True)),
-                Demand(name, "effort", effort, most, joint.effort_limit, when),
-                Demand(name, "speed", f"{length}/s", fastest, joint.velocity_limit, then),
-                peak_power=max(0.0, float(power.max())),
-                peak_braking_power=max(0.0, -float(power.min())),
-                mean_power=float(np.maximum(power, 0, out=power) @ shares),
-            )
+        return JointBudget(
+            name,
+            dict(zip(TERMS, peaks[:, k].tolist(), strict=True)),
+            dict(zip(TERMS, rms[:, k].tolist(), strict=True)),
+            Demand(name, "effort", effort, most, joint.effort_limit, when),
+            Demand(name, "speed", f"{length}/s", fastest, joint.velocity_limit, then),
+            peak_power=max(0.0, float(power.max())),
+            peak_braking_power=max(0.0, -float(power.min())),
+            # A long `@` would wake the BLAS's threads, which then spin on the cores.
+            mean_power=float(np.einsum("i,i", np.maximum(power, 0, out=power), shares)),
         )
-    return totals, tuple(budgets)
+
+    return totals, tuple(map_on_cores(figures, range(model.nv)))
 
 
 def _violations(

@@ -5,28 +5,26 @@ from __future__ import annotations
 import io
 import re
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
-from robot_dynamics.compiler.parallel import cores
+from robot_dynamics.compiler.parallel import map_on_cores
 from robot_dynamics.errors import InputError
 from robot_dynamics.trajectory.files.header import SPACES, Header, split
 from robot_dynamics.trajectory.files.stamps import Cells
+from robot_dynamics.trajectory.files.text_file import TextFile
 
-_PIECE = 1 << 21
 _STAMP = "S40"
 """Stamps that a float would round are kept as bytes, which costs no object for each."""
 # A spreadsheet's #N/A or #VALUE! in the first column is a broken row, not a comment.
 _COMMENT = re.compile(rb"^[ \t]*(```|#(?![A-Z/0]+[!?]|N/A|#+[,;\t])).*$", re.MULTILINE)
 
 
-def _check_lengths(source: str, data: bytes, header: Header, least: int) -> None:
+def _check_lengths(file: TextFile, header: Header, least: int) -> None:
     """Refuse a row longer than the header, or short of a column that is used or usually filled."""
     needed = len(header.titles) - (not header.titles[-1].strip())
-    lines = data.decode().split("\n")[header.last_row :]
+    lines = _body(file, slice(0, None), header).decode().split("\n")
     separator = header.separator
     lengths = {line.count(separator) + 1 for line in lines if line}
     if separator != SPACES and lengths <= {len(header.titles)}:
@@ -42,65 +40,70 @@ def _check_lengths(source: str, data: bytes, header: Header, least: int) -> None
             if separator == "," and len(cells) > needed:
                 hint = "If its numbers have decimal commas, separate the columns with semicolons."
             raise InputError(
-                f"{source}, row {row}: it has {len(cells)} cells, but the header in row "
+                f"{file.source}, row {row}: it has {len(cells)} cells, but the header in row "
                 f"{header.row} has {needed}. {hint}"
             )
 
 
-def _pieces(data: bytes, start: int) -> Iterator[slice]:
-    """Yield runs of whole rows. With quotes about, a line's end need not be a row's."""
-    size = len(data) if data.find(b'"', start) >= 0 else _PIECE
-    while (end := data.find(b"\n", start + size, -size) + 1) > 0:
-        yield slice(start, end)
-        start = end
-    yield slice(start, None)
+def _body(file: TextFile, piece: slice, header: Header) -> bytes:
+    """Return a piece without what is above the rows, and with its comments made empty lines."""
+    data = file.text(piece)
+    if piece.start == 0:
+        data = b"".join(data.split(b"\n", header.last_row)[header.last_row :])
+    return _COMMENT.sub(b"", data) if b"#" in data or b"`" in data else data
+
+
+def _parse(
+    data: bytes, header: Header, decimal: str, stamps: int | None
+) -> tuple[Any, Cells | None]:
+    import pandas
+
+    frame = pandas.read_csv(
+        io.BytesIO(data),
+        sep=header.separator,
+        decimal=decimal,
+        header=None,
+        names=range(len(header.titles) + 1),  # One to spare, which catches a cell too many.
+        dtype=None if stamps is None else {stamps: _STAMP},
+        skip_blank_lines=False,
+        skipinitialspace=b" " in data,  # Skipping spaces slows the parser by a third.
+    )
+    if len(frame) and not isinstance(frame.index, pandas.RangeIndex):
+        raise pandas.errors.ParserError("Expected fewer cells")
+    if stamps is None:
+        return frame, None
+    cells = np.ascontiguousarray(frame[stamps], dtype=_STAMP)
+    frame[stamps] = np.where(cells.view(np.uint8)[:: cells.itemsize] == 0, np.nan, 0.0)
+    return frame, cells
 
 
 def parse_rows(
-    source: str, data: bytes, header: Header, decimal: str, stamps: int | None
+    file: TextFile, header: Header, decimal: str, stamps: int | None
 ) -> tuple[Any, Cells | None]:
     """Return a data frame with a row for each line, and the cells of the column `stamps`."""
     import pandas
 
-    width, start = len(header.titles), 0
-    for _ in range(header.last_row):
-        start = data.find(b"\n", start) + 1 or len(data)
-    if data.find(b"#", start) >= 0 or data.find(b"`", start) >= 0:
-        data = data[:start] + _COMMENT.sub(b"", data[start:])
-
-    spaced = data.find(b" ", start) >= 0  # Skipping spaces slows the parser by a third.
-
-    def parse(piece: slice) -> tuple[Any, Any]:
-        frame = pandas.read_csv(
-            io.BytesIO(data[piece]),
-            sep=header.separator,
-            decimal=decimal,
-            header=None,
-            names=range(width + 1),  # One to spare, which catches a cell too many.
-            dtype=None if stamps is None else {stamps: _STAMP},
-            skip_blank_lines=False,
-            skipinitialspace=spaced,
-        )
-        if len(frame) and not isinstance(frame.index, pandas.RangeIndex):
-            raise pandas.errors.ParserError("Expected fewer cells")
-        if stamps is None:
-            return frame, None
-        cells = np.asarray(frame[stamps], dtype=_STAMP)
-        frame[stamps] = np.where(cells == b"", np.nan, 0.0)
-        return frame, cells
+    def parse(piece: slice) -> tuple[Any, Cells | None]:
+        return _parse(_body(file, piece, header), header, decimal, stamps)
 
     try:
-        with warnings.catch_warnings(), ThreadPoolExecutor(cores()) as pool:
+        with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            frames, cells = zip(*pool.map(parse, _pieces(data, start)), strict=True)
+            try:
+                parts = map_on_cores(parse, file.pieces)
+            except pandas.errors.ParserError:  # A piece may have ended inside a quoted cell.
+                parts = [parse(slice(0, None))]
+            frames, cells = zip(*parts, strict=True)
             frame = pandas.concat(frames, ignore_index=True)
     except pandas.errors.ParserError as error:
         if "Expected" not in str(error):
-            raise InputError(f"{source}: a quote opens a cell and is never closed.") from None
-        _check_lengths(source, data, header, max(header.columns) + 1)
-        raise InputError(f"{source}: some rows have more separators than the header.") from None
+            raise InputError(f"{file.source}: a quote opens a cell and is never closed.") from None
+        _check_lengths(file, header, max(header.columns) + 1)
+        cause = "some rows have more separators than the header"
+        raise InputError(f"{file.source}: {cause}.") from None
     # A row of another length shifts its values into the wrong columns.
+    width = len(header.titles)
     if frame[width].notna().any() or frame[width - 1].isna().any():
         usual = [k for k in range(width) if frame[k].notna().mean() >= 0.5]
-        _check_lengths(source, data, header, max([*header.columns, *usual]) + 1)
+        _check_lengths(file, header, max([*header.columns, *usual]) + 1)
     return frame, None if stamps is None else np.concatenate(cells)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.compiler.parallel import map_on_cores
 from robot_dynamics.errors import InputError
 from robot_dynamics.trajectory.files.text import number_text, plain
 
@@ -38,28 +39,26 @@ def epoch_unit(first: float) -> str | None:
     return next((unit for unit, size in sizes.items() if size <= first < 5 * size), None)
 
 
-def _aligned_offsets(cells: Cells) -> Array | None:
-    """Return `number_offsets` fast, where all stamps are digits with the mark in one place."""
-    if not (shape := re.fullmatch(rb"(\d{1,19})([.,]\d*)?", cells[0])):
+def _aligned_offsets(first: bytes, cells: Cells) -> Array | None:
+    """Return each stamp minus `first` fast, where all are digits with the mark in one place."""
+    if not (shape := re.fullmatch(rb"(\d{1,19})([.,]\d*)?", first)):
         return None
     point = len(shape[1])
     codes = cells.view(np.uint8).reshape(len(cells), -1)
-    if not np.isin(codes[:, point], (0, ord("."), ord(","))).all():
+    mark = codes[:, point]
+    # Zero bytes pad a stamp's end, and count as zeros of its fraction.
+    others = np.count_nonzero(codes) - np.count_nonzero(codes - np.uint8(ord("0")) < 10)
+    marked = np.count_nonzero((mark == ord(".")) | (mark == ord(",")))
+    if others != marked or marked != np.count_nonzero(mark) or not codes[:, point - 1].all():
         return None
+    origin = np.array([first], cells.dtype).view(np.int8)
     # Each of the three sums is exact, or as good as: billions, units and the fraction.
     billions, units, fraction = np.zeros((3, len(cells)))
     for place in range(codes.shape[1]):
-        digits = codes[:, place].copy()
-        if place > point and not digits.any():
+        digits = codes[:, place].view(np.int8) & 15
+        if place >= max(point + 1, len(first)) and not codes[:, place].any():
             break
-        if place == point:
-            continue
-        digits[(digits == 0) & (place > point)] = ord("0")
-        digits -= ord("0")
-        if digits.max() > 9:
-            return None
-        if (digits != digits[0]).any():
-            change = digits.view(np.int8) - np.int8(digits[0])
+        if place != point and (change := digits - (origin[place] & 15)).any():
             power = point - place - (place < point)
             total = fraction if power < 0 else units if power < 9 else billions
             total += change.astype(float) * 10.0 ** (power if power < 9 else power - 9)
@@ -75,15 +74,13 @@ def number_offsets(cells: Cells, decimal: str | None, fault: Fault) -> tuple[flo
         except ValueError as error:
             raise fault(sample, str(error)) from None
 
-    first = exact(0)
-    offsets = np.empty(len(cells))
-    for start in range(0, len(cells), _AT_ONCE):
+    def offsets(start: int) -> Array:
         rows = range(start, min(start + _AT_ONCE, len(cells)))
-        block = np.concatenate([cells[:1], cells[start : rows.stop]])
-        fast = _aligned_offsets(block) if first >= EPOCH else None
-        found = [float(exact(row) - first) for row in rows] if fast is None else fast[1:]
-        offsets[start : rows.stop] = found
-    return float(first), offsets
+        fast = _aligned_offsets(cells[0], cells[start : rows.stop]) if first >= EPOCH else None
+        return np.array([float(exact(row) - first) for row in rows]) if fast is None else fast
+
+    first = exact(0)
+    return float(first), np.concatenate(map_on_cores(offsets, range(0, len(cells), _AT_ONCE)))
 
 
 def unlike_seconds(time: Array) -> str | None:

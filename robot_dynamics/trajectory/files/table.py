@@ -21,13 +21,8 @@ from robot_dynamics.trajectory.files.header import (
 )
 from robot_dynamics.trajectory.files.log import Channel, Log
 from robot_dynamics.trajectory.files.rows import parse_rows
-from robot_dynamics.trajectory.files.text import (
-    MISSING,
-    decimal_marks,
-    number_text,
-    plain,
-    read_utf8,
-)
+from robot_dynamics.trajectory.files.text import MISSING, decimal_marks, number_text, plain
+from robot_dynamics.trajectory.files.text_file import TextFile
 
 _HEAD_LINES = 300
 
@@ -126,8 +121,8 @@ def read_table(
     path: Path, joint_names: Sequence[str], topic: str | None, time_unit: str | None, timed: bool
 ) -> Log:
     """Return the log in a CSV or TSV file. Unless `timed`, its rows are counted for time."""
-    source, data = str(path), read_utf8(path)
-    lines = data[: 1 << 20].decode(errors="ignore").split("\n")[:_HEAD_LINES]
+    source, file = str(path), TextFile(path)
+    lines = file.text(file.pieces[0]).decode().split("\n", _HEAD_LINES)[:_HEAD_LINES]
     header = find_header(source, lines, joint_names)
     joints = joint_columns(source, header, topic)
     rows = [split(line, header.separator) for line in lines[header.last_row :]]
@@ -140,8 +135,8 @@ def read_table(
     first = next((row[clock] for row in rows if row[clock].strip()), "0")
     as_text = timed and not _is_small_number(first, decimal)
     parsed_mark = "." if header.separator == "," else decimal
-    frame, cells = parse_rows(source, data, header, parsed_mark, clock if as_text else None)
-    del data
+    frame, cells = parse_rows(file, header, parsed_mark, clock if as_text else None)
+    del file
 
     joints = {k: column for k, column in joints.items() if column.quantity != "name"}
     interleaved = any(column.topic for column in joints.values())

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from robot_dynamics.errors import InputError
-from robot_dynamics.trajectory.files.text import read_utf8
+from robot_dynamics.trajectory.files.text_file import TextFile
 
 _Base: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -32,7 +32,7 @@ def load_yaml(path: Path) -> list[Any]:
     Every scalar stays a string, so that 1e-3 can be a number and a joint can be called "no".
     """
     # Text copied from a web page brings no-break spaces and code fences.
-    text = re.sub(rb"(?m)^```.*", b"", read_utf8(path).replace("\xa0".encode(), b" "))
+    text = re.sub(rb"(?m)^```.*", b"", TextFile(path).text().replace("\xa0".encode(), b" "))
     try:
         return list(yaml.load_all(text, _Loader))
     except yaml.YAMLError as error:
