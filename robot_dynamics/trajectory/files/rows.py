@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from robot_dynamics.compiler.parallel import map_on_cores
 from robot_dynamics.errors import InputError
 from robot_dynamics.trajectory.files.header import SPACES, Header, split
 from robot_dynamics.trajectory.files.stamps import Cells
@@ -21,10 +20,16 @@ _STAMP = "S40"
 _COMMENT = re.compile(rb"^[ \t]*(```|#(?![A-Z/0]+[!?]|N/A|#+[,;\t])).*$", re.MULTILINE)
 
 
+def _body(file: TextFile, header: Header) -> bytes:
+    """Return the text below the header, with its comments made empty lines."""
+    data = b"".join(file.text().split(b"\n", header.last_row)[header.last_row :])
+    return _COMMENT.sub(b"", data) if b"#" in data or b"`" in data else data
+
+
 def _check_lengths(file: TextFile, header: Header, least: int) -> None:
     """Refuse a row longer than the header, or short of a column that is used or usually filled."""
     needed = len(header.titles) - (not header.titles[-1].strip())
-    lines = _body(file, slice(0, None), header).decode().split("\n")
+    lines = _body(file, header).decode().split("\n")
     separator = header.separator
     lengths = {line.count(separator) + 1 for line in lines if line}
     if separator != SPACES and lengths <= {len(header.titles)}:
@@ -40,41 +45,21 @@ def _check_lengths(file: TextFile, header: Header, least: int) -> None:
             if separator == "," and len(cells) > needed:
                 hint = "If its numbers have decimal commas, separate the columns with semicolons."
             raise InputError(
-                f"{file.source}, row {row}: it has {len(cells)} cells, but the header in row "
+                f"{file.path}, row {row}: it has {len(cells)} cells, but the header in row "
                 f"{header.row} has {needed}. {hint}"
             )
 
 
-def _body(file: TextFile, piece: slice, header: Header) -> bytes:
-    """Return a piece without what is above the rows, and with its comments made empty lines."""
-    data = file.text(piece)
-    if piece.start == 0:
-        data = b"".join(data.split(b"\n", header.last_row)[header.last_row :])
-    return _COMMENT.sub(b"", data) if b"#" in data or b"`" in data else data
+def _input(file: TextFile, header: Header) -> tuple[str | io.BytesIO, int, bool]:
+    """Return what pandas is to read, how many lines it must skip, and whether the rest has spaces.
 
-
-def _parse(
-    data: bytes, header: Header, decimal: str, stamps: int | None
-) -> tuple[Any, Cells | None]:
-    import pandas
-
-    frame = pandas.read_csv(
-        io.BytesIO(data),
-        sep=header.separator,
-        decimal=decimal,
-        header=None,
-        names=range(len(header.titles) + 1),  # One to spare, which catches a cell too many.
-        dtype=None if stamps is None else {stamps: _STAMP},
-        skip_blank_lines=False,
-        skipinitialspace=b" " in data,  # Skipping spaces slows the parser by a third.
-    )
-    if len(frame) and not isinstance(frame.index, pandas.RangeIndex):
-        raise pandas.errors.ParserError("Expected fewer cells")
-    if stamps is None:
-        return frame, None
-    cells = np.ascontiguousarray(frame[stamps], dtype=_STAMP)
-    frame[stamps] = np.where(cells.view(np.uint8)[:: cells.itemsize] == 0, np.nan, 0.0)
-    return frame, cells
+    A plain file goes by its name, since pandas can then map it and parse it on every core.
+    """
+    marks = file.marks_below(header.last_row, b"#` ")
+    if marks is not None and marks <= {ord(" ")}:
+        return str(file.path.absolute()), header.last_row, bool(marks)
+    body = _body(file, header)
+    return io.BytesIO(body), 0, b" " in body
 
 
 def parse_rows(
@@ -83,27 +68,35 @@ def parse_rows(
     """Return a data frame with a row for each line, and the cells of the column `stamps`."""
     import pandas
 
-    def parse(piece: slice) -> tuple[Any, Cells | None]:
-        return _parse(_body(file, piece, header), header, decimal, stamps)
-
+    width, (readable, skipped, spaced) = len(header.titles), _input(file, header)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            try:
-                parts = map_on_cores(parse, file.pieces)
-            except pandas.errors.ParserError:  # A piece may have ended inside a quoted cell.
-                parts = [parse(slice(0, None))]
-            frames, cells = zip(*parts, strict=True)
-            frame = pandas.concat(frames, ignore_index=True)
+            frame = pandas.read_csv(
+                readable,
+                compression=None,
+                skiprows=skipped,
+                sep=header.separator,
+                decimal=decimal,
+                header=None,
+                names=range(width + 1),  # One to spare, which catches a cell too many.
+                dtype=None if stamps is None else {stamps: _STAMP},
+                skip_blank_lines=False,
+                skipinitialspace=spaced,  # Skipping spaces slows the parser by a third.
+            )
+        if len(frame) and not isinstance(frame.index, pandas.RangeIndex):
+            raise pandas.errors.ParserError("Expected fewer cells")
     except pandas.errors.ParserError as error:
         if "Expected" not in str(error):
-            raise InputError(f"{file.source}: a quote opens a cell and is never closed.") from None
+            raise InputError(f"{file.path}: a quote opens a cell and is never closed.") from None
         _check_lengths(file, header, max(header.columns) + 1)
-        cause = "some rows have more separators than the header"
-        raise InputError(f"{file.source}: {cause}.") from None
+        raise InputError(f"{file.path}: some rows have more separators than the header.") from None
+    cells = None
+    if stamps is not None:
+        cells = np.ascontiguousarray(frame[stamps], dtype=_STAMP)
+        frame[stamps] = np.where(cells.view(np.uint8)[:: cells.itemsize] == 0, np.nan, 0.0)
     # A row of another length shifts its values into the wrong columns.
-    width = len(header.titles)
     if frame[width].notna().any() or frame[width - 1].isna().any():
         usual = [k for k in range(width) if frame[k].notna().mean() >= 0.5]
         _check_lengths(file, header, max([*header.columns, *usual]) + 1)
-    return frame, None if stamps is None else np.concatenate(cells)
+    return frame, cells

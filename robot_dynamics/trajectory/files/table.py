@@ -122,7 +122,7 @@ def read_table(
 ) -> Log:
     """Return the log in a CSV or TSV file. Unless `timed`, its rows are counted for time."""
     source, file = str(path), TextFile(path)
-    lines = file.text(file.pieces[0]).decode().split("\n", _HEAD_LINES)[:_HEAD_LINES]
+    lines = file.first_lines(_HEAD_LINES)
     header = find_header(source, lines, joint_names)
     joints = joint_columns(source, header, topic)
     rows = [split(line, header.separator) for line in lines[header.last_row :]]

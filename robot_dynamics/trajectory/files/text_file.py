@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robot_dynamics.errors import InputError
 
@@ -17,55 +18,82 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
-_LINE_END = re.compile(b"\n")
-_PIECE_BYTES = 1 << 21
+_PIECE_BYTES = 1 << 20
 
 
-def _read(path: Path) -> memoryview:
-    """Return a file's bytes, as UTF-8 if they were UTF-16 or UTF-32."""
+def _read(path: Path) -> NDArray[np.uint8]:
     try:
-        # NumPy asks for huge pages, which fill several times faster. It cannot read a pipe.
-        raw = np.fromfile(path, np.uint8).data if path.is_file() else memoryview(path.read_bytes())
+        if path.is_file():  # NumPy asks for huge pages, which fill several times faster.
+            return np.fromfile(path, np.uint8)
+        return np.frombuffer(path.read_bytes(), np.uint8)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    start = bytes(raw[:64])
-    if start.startswith(_ARCHIVES):
-        raise InputError(f"{path} is a workbook or an archive. Save or unpack it as CSV.")
-    wide = next((name for mark, name in _MARKS if start.startswith(mark)), None)
-    if not wide and start.count(0) > len(start) // 3:
-        wide = "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return memoryview(str(raw, wide, errors="replace").encode()) if wide else raw
 
 
-def _plain(data: bytes) -> bytes:
-    if not data.isascii():
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
-        data = text.replace("\ufeff", "").encode()
-    if b"\r" in data:
-        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data
+def _wide_encoding(start: bytes) -> str | None:
+    marked = next((name for mark, name in _MARKS if start.startswith(mark)), None)
+    if not marked and start.count(0) > len(start) // 3:
+        return "utf-16-be" if start[0] == 0 else "utf-16-le"
+    return marked
 
 
 class TextFile:
-    """A file in pieces of whole lines, which are small enough to stay in the processor's cache."""
+    """A file's bytes, which are read once and made plain on demand."""
 
     def __init__(self, path: Path) -> None:
-        self.source, self._raw = str(path), _read(path)
-        cuts, last = [0], len(self._raw) - _PIECE_BYTES
-        while line_end := _LINE_END.search(self._raw, cuts[-1] + _PIECE_BYTES, last):
-            cuts.append(line_end.end())
-        self.pieces = list(map(slice, cuts, [*cuts[1:], None]))
+        self.path, self._raw = path, _read(path)
+        start = self._raw[:64].tobytes()
+        if start.startswith(_ARCHIVES):
+            raise InputError(f"{path} is a workbook or an archive. Save or unpack it as CSV.")
+        self._wide = _wide_encoding(start)
 
-    def text(self, piece: slice = slice(0, None)) -> bytes:
-        """Return one of `pieces`, or the whole file."""
-        data = _plain(bytes(self._raw[piece]))
+    def _made_plain(self, data: bytes) -> bytes:
+        if self._wide or not data.isascii():
+            try:
+                text = data.decode(self._wide or "utf-8")
+            except UnicodeDecodeError:
+                text = data.decode(self._wide or "cp1252", errors="replace")
+            data = text.replace("\ufeff", "").encode()
+        if b"\r" in data:
+            data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if (at := data.find(b"\0")) >= 0:
-            row = (_plain(bytes(self._raw[: piece.start])) + data[:at]).count(b"\n") + 1
+            row = data.count(b"\n", 0, at) + 1
             raise InputError(
-                f"{self.source}, row {row}: this is not text, so the file is damaged or of another "
+                f"{self.path}, row {row}: this is not text, so the file is damaged or of another "
                 "kind. Give a CSV or TSV file, a bag, or a JointTrajectory as YAML."
             )
         return data
+
+    def text(self) -> bytes:
+        """Return the whole file."""
+        return self._made_plain(self._raw.tobytes())
+
+    def first_lines(self, count: int) -> list[str]:
+        """Return that many lines, or those in the first megabyte."""
+        start = self._raw[:_PIECE_BYTES].tobytes()
+        if len(start) < len(self._raw) and not self._wide:
+            start = start.rstrip(bytes(range(128, 256)))  # The cut may have split a character.
+        return self._made_plain(start).decode().split("\n", count)[:count]
+
+    def marks_below(self, lines: int, marks: bytes) -> set[int] | None:
+        """Return which of the marks occur below that many lines, if the file is plain as it lies.
+
+        Plain is what any parser reads rightly: UTF-8 with no quotes in those lines, and ASCII below
+        them, with LF or CRLF line ends, in a file that can be opened again.
+        """
+        above = self._raw[:_PIECE_BYTES].tobytes().split(b"\n", lines)[:-1]
+        top = b"\n".join([*above, b""])
+        if self._wide or len(above) < lines or not self.path.is_file():
+            return None
+        if re.search(rb'"|\r(?!\n)', top) or top.decode(errors="ignore").encode() != top:
+            return None
+        found = set()
+        for start in range(len(top), len(self._raw), _PIECE_BYTES):
+            codes = self._raw[start : start + _PIECE_BYTES + 1]
+            piece = codes.tobytes()
+            if not piece.isascii() or b"\0" in piece:
+                return None
+            if b"\r" in piece and ((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any():
+                return None
+            found |= {mark for mark in marks if mark in piece}
+        return found
