@@ -85,13 +85,20 @@ class Kernel:
         """Return the outputs for what `checked` returned."""
         return self._single(*arrays) if rows is None else self.run(arrays, rows)
 
-    def run(self, arrays: Sequence[NDArray[Any]], rows: int, steps: int | None = None) -> Any:
+    def run(
+        self,
+        arrays: Sequence[NDArray[Any]],
+        rows: int,
+        steps: int | None = None,
+        by_column: bool = False,
+    ) -> Any:
         """Return the outputs for checked arrays, each of shape (n,) or (rows, n).
 
         With `steps`, run that many times, with each step's outputs as the next one's first inputs,
-        and return them all. The other inputs may then have shape (rows, steps, n).
+        and return them all. The other inputs may then have shape (rows, steps, n). `by_column`
+        asks for outputs that lie in memory column by column, which are quicker to sum up.
         """
-        outputs = self._engine.run(arrays, rows, steps)
+        outputs = self._engine.run(arrays, rows, steps, by_column)
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
     def function(

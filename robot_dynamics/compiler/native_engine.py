@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from robot_dynamics.compiler.parallel import for_blocks
 from robot_dynamics.compiler.program import Program
 
 _BATCH_ENTRY = ctypes.CFUNCTYPE(None, ctypes.py_object, *[ctypes.c_int64] * 3)
-_CONVERTED_VALUES = 2**16  # how much of an array that is not float64 rows is copied at a time
+_CONVERTED_VALUES = 2**16  # how much of an array that is not float64 is copied at a time
 
 
 def _llvm() -> Any:
@@ -31,7 +31,7 @@ def _llvm() -> Any:
 
 def _is_direct(array: NDArray[Any]) -> bool:
     """Return whether machine code can read the array where it lies."""
-    return bool(array.dtype == cpython.FLOAT64 and (array.strides[-1] == 8 or array.shape[-1] < 2))
+    return bool(array.dtype == cpython.FLOAT64)
 
 
 class NativeEngine:
@@ -71,11 +71,14 @@ class NativeEngine:
         state = (otherwise, bound, owner)
         return cpython.builtin_function(address, state, otherwise.__name__, otherwise.__doc__ or "")
 
-    def run(self, arrays: Sequence[NDArray[Any]], rows: int, steps: int | None) -> list[Array]:
+    def run(
+        self, arrays: Sequence[NDArray[Any]], rows: int, steps: int | None, by_column: bool
+    ) -> list[Array]:
         """Return each output with shape (rows, ...), or (rows, steps, ...)."""
         code, entry, _ = self._batch
         leading, count = ((rows,), 1) if steps is None else ((rows, steps), steps)
-        flat = [np.empty((*leading, size)) for size in code.signature.output_sizes]
+        order: Literal["C", "F"] = "F" if by_column else "C"
+        flat = [np.empty((*leading, size), order=order) for size in code.signature.output_sizes]
         awkward = [a for a in arrays if not _is_direct(a)]
 
         def work(first: int, end: int) -> None:

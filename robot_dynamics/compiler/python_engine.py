@@ -62,8 +62,10 @@ class PythonEngine:
         """Return `otherwise`: this engine has no shorter way in."""
         return otherwise
 
-    def run(self, arrays: Sequence[NDArray[Any]], rows: int, steps: int | None) -> list[Array]:
-        """Return each output with shape (rows, ...), or (rows, steps, ...)."""
+    def run(
+        self, arrays: Sequence[NDArray[Any]], rows: int, steps: int | None, by_column: bool
+    ) -> list[Array]:
+        """Return each output with shape (rows, ...), or (rows, steps, ...), always by row."""
         count = 1 if steps is None else steps
         values = np.empty((rows, count, sum(self._signature.output_sizes)))
         for first in range(0, rows, self._block):

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.kernel import Kernel
 from robot_dynamics.compiler.scalar import select
 from robot_dynamics.featherstone.mechanism import mechanism_of
@@ -21,7 +19,7 @@ _AT_REST = 1e-9
 
 
 @lru_cache(maxsize=8)
-def effort_terms(model: Model) -> Callable[[Array, Array, Array], Array]:
+def effort_terms(model: Model) -> Kernel:
     """Return a function of q, v and a whose result is indexed by sample, TERMS and joint.
 
     One kernel for all the terms shares their kinematics, and writes its results once.

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from robot_dynamics.arrays import Array
 
 DEGREE = 5
-_BLOCKS_AT_ONCE = 16
+_SAMPLES_AT_ONCE = 2**16
 
 
 def _powers(x: Array, order: int, degree: int) -> Array:
@@ -40,8 +40,9 @@ def _correlate(y: Array, kernels: Array, out: Array) -> None:
     if blocks:
         spectra = np.fft.rfft(kernels, size).conj()
         windows = sliding_window_view(y, size)[::fresh]
-        for start in range(0, blocks, _BLOCKS_AT_ONCE):
-            block = np.fft.rfft(windows[start : start + _BLOCKS_AT_ONCE])
+        at_once = _SAMPLES_AT_ONCE // size
+        for start in range(0, blocks, at_once):
+            block = np.fft.rfft(windows[start : start + at_once])
             for row, spectrum in zip(out, spectra, strict=True):
                 place = row[start * fresh : (start + len(block)) * fresh].reshape(-1, fresh)
                 place[:] = np.fft.irfft(block * spectrum)[:, :fresh]

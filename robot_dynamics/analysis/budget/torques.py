@@ -26,7 +26,8 @@ from robot_dynamics.trajectory.sampled import SampledTrajectory
 from robot_dynamics.trajectory.spline import Spline
 
 PARTS = TERMS[:TOTAL]
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 8200
+"""Not a power of two, or a block's columns would all fall on the same lines of the cache."""
 _COARSE = 0.05
 """Seconds between samples, beyond which a peak can hide between two of them."""
 _POSITION_SLACK = 1e-4
@@ -74,18 +75,16 @@ def _sweep(model: Model, motion: SampledTrajectory, shares: Array) -> tuple[Arra
 
     Blocks small enough for the processor's cache are summed up, and only their totals kept.
     """
-    evaluate, total = effort_terms(model), np.empty((model.nv, len(shares)))
+    kernel, total = effort_terms(model), np.empty((model.nv, len(shares)))
 
     def sum_up(start: int) -> tuple[Array, Array]:
         rows = slice(start, start + _ROWS_AT_ONCE)
-        terms = evaluate(motion.position[rows], motion.velocity[rows], motion.acceleration[rows])
-        total[:, rows] = terms[:, TOTAL].T
+        states = [motion.position[rows], motion.velocity[rows], motion.acceleration[rows]]
+        terms = kernel.run(states, len(shares[rows]), by_column=True).transpose(1, 2, 0)
+        total[:, rows] = terms[TOTAL]
         with np.errstate(over="ignore", invalid="ignore"):
-            squares = np.square(terms, out=terms).reshape(len(terms), -1)
-            mean = shares[rows] @ squares
-        # NumPy finds the largest of a few long rows much faster than of many short ones.
-        folded = squares.reshape(64, -1).max(axis=0) if len(terms) % 64 == 0 else squares
-        return folded.reshape(-1, len(mean)).max(axis=0), mean
+            squares = np.square(terms, out=terms)
+            return squares.max(axis=2), np.einsum("tjs,s->tj", squares, shares[rows])
 
     starts = range(0, len(shares), _ROWS_AT_ONCE)
     first = sum_up(0)  # This compiles the kernel, before threads could each do so.
@@ -93,7 +92,7 @@ def _sweep(model: Model, motion: SampledTrajectory, shares: Array) -> tuple[Arra
     peaks, means = blocks[:, 0].max(axis=0), blocks[:, 1].sum(axis=0)
     if not np.isfinite(means).all():
         raise InputError(f"{motion.source}: the efforts overflow. Check its values and units.")
-    return total.T, np.sqrt(peaks).reshape(len(TERMS), -1), np.sqrt(means).reshape(len(TERMS), -1)
+    return total.T, np.sqrt(peaks), np.sqrt(means)
 
 
 def _joints(model: Model, motion: SampledTrajectory) -> tuple[Array, tuple[JointBudget, ...]]:

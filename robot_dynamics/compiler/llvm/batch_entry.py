@@ -7,7 +7,7 @@ from robot_dynamics.compiler.llvm.syntax import Function, mask, vector_type
 from robot_dynamics.compiler.program import Signature
 
 _PAIR = "<2 x double>"
-_PARAMETERS = "i8* %data, i64 %stride, i64 %row, i64 %last, i64 %bytes, i8* %slots"
+_PARAMETERS = "i8* %data, i64 %stride, i64 %pitch, i64 %row, i64 %last, i64 %bytes, i8* %slots"
 
 
 def _row_addresses(f: Function, lanes: int) -> list[str]:
@@ -38,18 +38,16 @@ def _transposed(f: Function, a: str, b: str, lanes: int) -> list[str]:
     return [f.value(f"shufflevector {V} {a}, {V} {b}, {mask(pick)}") for pick in picks]
 
 
-def _copier(name: str, lanes: int) -> Function:
-    """Return `@gather`, from rows into slots, or `@scatter`, back: two columns at a time."""
+def _copy_pairs(f: Function, gather: bool, rows: list[str]) -> None:
+    """Copy rows whose values lie side by side, two columns at a time."""
+    lanes = len(rows)
     V, width = vector_type(lanes), 8 * lanes
-    f = Function(f"internal void @{name}({_PARAMETERS}) noinline")
-    rows = _row_addresses(f, lanes)
-    f.require("icmp sgt i64 %bytes, 8", otherwise="one_column")
     last_pair = f.value("sub i64 %bytes, 16")
-    counter = f.begin_loop("column")
+    counter = f.begin_loop("pair")
     inside = f.value(f"icmp slt i64 {counter}, {last_pair}")
     at = f.value(f"select i1 {inside}, i64 {counter}, i64 {last_pair}")
     slots = f.value(f"getelementptr i8, i8* %slots, i64 {f.value(f'mul i64 {at}, {lanes}')}")
-    if name == "gather":
+    if gather:
         pairs = [f.load(row, at, _PAIR) for row in rows]
         even, odd = _joined(f, pairs[::2], 2), _joined(f, pairs[1::2], 2)
         for k, column in enumerate(_transposed(f, even, odd, lanes)):
@@ -61,19 +59,44 @@ def _copier(name: str, lanes: int) -> Function:
             part = mask([lane & ~1, lane | 1])
             pair = f.value(f"shufflevector {V} {halves[lane % 2]}, {V} undef, {part}")
             f.store(pair, row, at, _PAIR)
-    f.end_loop("column", 16, "%bytes")
-    f.add("ret void", "one_column:")
-    for lane, row in enumerate(rows):
-        if name == "gather":
-            f.store(f.load(row, 0, "double"), "%slots", 8 * lane, "double")
-        else:
-            f.store(f.load("%slots", 8 * lane, "double"), row, 0, "double")
+    f.end_loop("pair", 16, "%bytes")
     f.add("ret void")
+
+
+def _copy_columns(f: Function, gather: bool, rows: list[str], together: int) -> None:
+    """Copy a column at a time, where each run of `together` rows lies side by side."""
+    kind, loop = vector_type(together), f"column{together}"
+    counter = f.begin_loop(loop)
+    at = f.value(f"mul i64 {f.value(f'lshr i64 {counter}, 3')}, %pitch")
+    offset = f.value(f"mul i64 {counter}, {len(rows)}")
+    slots = f.value(f"getelementptr i8, i8* %slots, i64 {offset}")
+    for lane in range(0, len(rows), together):
+        places = [(rows[lane], at), (slots, str(8 * lane))]
+        source, target = places if gather else places[::-1]
+        f.store(f.load(*source, kind), *target, kind)
+    f.end_loop(loop, 8, "%bytes")
+    f.add("ret void")
+
+
+def _copier(name: str, lanes: int) -> Function:
+    """Return `@gather`, from rows into slots, or `@scatter`, back, for an array of any strides."""
+    f, gather = Function(f"internal void @{name}({_PARAMETERS}) noinline"), name == "gather"
+    f.require("icmp eq i64 %stride, 8", otherwise="by_row")
+    f.require(f"icmp sle i64 {f.value(f'add i64 %row, {lanes - 1}')}, %last", otherwise="by_row")
+    first = f.value(f"getelementptr i8, i8* %data, i64 {f.value('mul i64 %row, 8')}")
+    _copy_columns(f, gather, [first] * lanes, together=lanes)
+    f.add("by_row:")
+    rows = _row_addresses(f, lanes)
+    f.require("icmp eq i64 %pitch, 8", otherwise="by_value")
+    f.require("icmp sgt i64 %bytes, 8", otherwise="by_value")
+    _copy_pairs(f, gather, rows)
+    f.add("by_value:")
+    _copy_columns(f, gather, rows, together=1)
     return f
 
 
-def _layout(f: Function, k: int) -> tuple[str, str, str]:
-    """Return the k-th array's address, and its strides from row to row and from step to step."""
+def _layout(f: Function, k: int) -> tuple[str, str, str, str]:
+    """Return the k-th array's address, and its strides between rows, steps and columns."""
     array = f.load("%arrays", cpython.TUPLE_ITEMS + 8 * k, "i8*")
     ndim, strides = (
         f.load(array, cpython.ARRAY_NDIM, "i32"),
@@ -84,20 +107,22 @@ def _layout(f: Function, k: int) -> tuple[str, str, str]:
         exists = f.value(f"icmp sgt i32 {ndim}, {axis + 1}")
         stride = f.load(strides, f.value(f"select i1 {exists}, i64 {8 * axis}, i64 0"), "i64")
         found.append(f.value(f"select i1 {exists}, i64 {stride}, i64 0"))
-    return f.load(array, cpython.ARRAY_DATA, "i8*"), found[0], found[1]
+    last_axis = f.value(f"sub i64 {f.value(f'sext i32 {ndim} to i64')}, 1")
+    pitch = f.load(strides, f.value(f"mul i64 {last_axis}, 8"), "i64")
+    return f.load(array, cpython.ARRAY_DATA, "i8*"), found[0], found[1], pitch
 
 
 def emit_batch_entry(signature: Signature, lanes: int) -> str:
     """Return `@entry(arrays, first, end, steps)`, which runs rows first to end - 1 with no GIL.
 
     `arrays` is a tuple of the inputs, the outputs, and scratch for the slots and 64 bytes more.
-    Each is float64 with a contiguous last axis, and has shape (n,), (N, n) or (N, steps, n). After
-    each step but the last, the outputs take the place of the first inputs.
+    Each is float64, with any strides, and has shape (n,), (N, n) or (N, steps, n). After each step
+    but the last, the outputs take the place of the first inputs.
     """
     V, width = vector_type(lanes), 8 * lanes
     inputs, outputs = signature.input_sizes, signature.output_sizes
     f = Function("void @entry(i8* %arrays, i64 %first, i64 %end, i64 %steps)")
-    *layouts, (scratch, _, _) = (_layout(f, k) for k in range(len(inputs + outputs) + 1))
+    *layouts, (scratch, *_) = (_layout(f, k) for k in range(len(inputs + outputs) + 1))
     negated = f.value(f"sub i64 0, {f.value(f'ptrtoint i8* {scratch} to i64')}")
     f.add(f"%memory = getelementptr i8, i8* {scratch}, i64 {f.value(f'and i64 {negated}, 63')}")
     last = f.value("sub i64 %end, 1")
@@ -105,7 +130,7 @@ def emit_batch_entry(signature: Signature, lanes: int) -> str:
     step = f.begin_loop("step")
     first_step = f.value(f"icmp eq i64 {step}, 0")
     slot = 0
-    for k, (size, (data, stride, step_stride)) in enumerate(
+    for k, (size, (data, stride, step_stride, pitch)) in enumerate(
         zip(inputs + outputs, layouts, strict=True)
     ):
         if k == len(inputs):
@@ -117,7 +142,8 @@ def emit_batch_entry(signature: Signature, lanes: int) -> str:
             f.require(f"or i1 {first_step}, {f.value(f'icmp ne i64 {offset}, 0')}", f"copied{k}")
         now = f.value(f"getelementptr i8, i8* {data}, i64 {offset}")
         slots = f.value(f"getelementptr i8, i8* %memory, i64 {slot * width}")
-        arguments = f"i8* {now}, i64 {stride}, i64 {row}, i64 {last}, i64 {8 * size}, i8* {slots}"
+        numbers = ", ".join(f"i64 {x}" for x in (stride, pitch, row, last, 8 * size))
+        arguments = f"i8* {now}, {numbers}, i8* {slots}"
         f.add(f"call void @{'gather' if k < len(inputs) else 'scatter'}({arguments})")
         f.add(f"br label %copied{k}", f"copied{k}:")
         slot += size

@@ -19,7 +19,7 @@ from robot_dynamics.trajectory.files.text import number_text, plain
 EPOCH = 1e8
 """A stamp above this many seconds counts from 1970, and not from the start of a run."""
 _DAY = 86400
-_AT_ONCE = 16384
+_AT_ONCE = 2**16
 _CLOCK = re.compile(
     r"(?:(?P<date>\d{4}[-/.]\d\d?[-/.]\d\d?)[T _/]+|\d\d?[-/.]\d\d?[-/.]\d{2,4},? +"
     r"|(?:\d\d?[-. ]+[^\W\d]{3,9}|[^\W\d]{3,9}\.? \d\d?)[-., ]+\d{4},? +"
