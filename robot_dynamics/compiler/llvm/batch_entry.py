@@ -7,6 +7,7 @@ from robot_dynamics.compiler.llvm.syntax import Function, mask, vector_type
 from robot_dynamics.compiler.program import Signature
 
 _PAIR = "<2 x double>"
+_PREFETCH = "declare void @llvm.prefetch.p0i8(i8*, i32, i32, i32)"
 _PARAMETERS = "i8* %data, i64 %stride, i64 %pitch, i64 %row, i64 %last, i64 %bytes, i8* %slots"
 
 
@@ -38,11 +39,17 @@ def _transposed(f: Function, a: str, b: str, lanes: int) -> list[str]:
     return [f.value(f"shufflevector {V} {a}, {V} {b}, {mask(pick)}") for pick in picks]
 
 
+def _prefetch(f: Function, address: str, offset: str, write: bool) -> None:
+    """Ask for memory that a later vector of rows needs. An address past the array is harmless."""
+    ahead = f.value(f"getelementptr i8, i8* {address}, i64 {offset}")
+    f.add(f"call void @llvm.prefetch.p0i8(i8* {ahead}, i32 {int(write)}, i32 3, i32 1)")
+
+
 def _copy_pairs(f: Function, gather: bool, rows: list[str]) -> None:
     """Copy rows whose values lie side by side, two columns at a time."""
     lanes = len(rows)
     V, width = vector_type(lanes), 8 * lanes
-    last_pair = f.value("sub i64 %bytes, 16")
+    last_pair, next_rows = f.value("sub i64 %bytes, 16"), f.value(f"mul i64 %stride, {lanes}")
     counter = f.begin_loop("pair")
     inside = f.value(f"icmp slt i64 {counter}, {last_pair}")
     at = f.value(f"select i1 {inside}, i64 {counter}, i64 {last_pair}")
@@ -59,6 +66,9 @@ def _copy_pairs(f: Function, gather: bool, rows: list[str]) -> None:
             part = mask([lane & ~1, lane | 1])
             pair = f.value(f"shufflevector {V} {halves[lane % 2]}, {V} undef, {part}")
             f.store(pair, row, at, _PAIR)
+    for line in range(0, 16 * lanes, 64):
+        passed = f.value(f"add i64 {f.value(f'mul i64 {counter}, {lanes}')}, {line}")
+        _prefetch(f, rows[0], f.value(f"add i64 {passed}, {next_rows}"), not gather)
     f.end_loop("pair", 16, "%bytes")
     f.add("ret void")
 
@@ -74,6 +84,8 @@ def _copy_columns(f: Function, gather: bool, rows: list[str], together: int) -> 
         places = [(rows[lane], at), (slots, str(8 * lane))]
         source, target = places if gather else places[::-1]
         f.store(f.load(*source, kind), *target, kind)
+    if together > 1:  # The processor follows only a few streams by itself.
+        _prefetch(f, rows[0], f.value(f"add i64 {at}, 128"), not gather)
     f.end_loop(loop, 8, "%bytes")
     f.add("ret void")
 
@@ -157,4 +169,4 @@ def emit_batch_entry(signature: Signature, lanes: int) -> str:
     f.end_loop("step", 1, "%steps")
     f.end_loop("row", lanes, "%end")
     f.add("ret void")
-    return "\n".join(map(str, (_copier("gather", lanes), _copier("scatter", lanes), f)))
+    return "\n".join(map(str, (_PREFETCH, _copier("gather", lanes), _copier("scatter", lanes), f)))
