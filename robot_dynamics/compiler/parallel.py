@@ -76,4 +76,6 @@ def for_blocks(rows: int, row_cost: int, most_rows: int, work: Callable[[int, in
     threads = min(rows * row_cost // _WORTH_A_THREAD, -(-rows // 8))
     threads = min(threads, cores()) if threads > 1 else 1
     block = min(block, max(8, -(-rows // (8 * threads)) * 8))
-    map_on_cores(lambda first: work(first, min(first + block, rows)), range(0, rows, block), threads)
+    map_on_cores(
+        lambda first: work(first, min(first + block, rows)), range(0, rows, block), threads
+    )

@@ -12,7 +12,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.parallel import map_on_cores
-from robot_dynamics.trajectory.smoothers import DEGREE, even_derivatives, short_derivative
+from robot_dynamics.trajectory.smoothers import (
+    DEGREE,
+    Orders,
+    Results,
+    even_derivatives,
+    short_derivative,
+)
 from robot_dynamics.trajectory.uneven_smoother import uneven_derivatives
 
 _HALF_WIDTHS = (3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200, 300, 450, 675)
@@ -27,7 +33,7 @@ _EPOCH_JITTER = 2.5e-7
 
 def even_step(t: Array) -> float | None:
     """Return the step of a steady clock that gives these stamps when rounded, if there is one."""
-    index = np.arange(len(t)) - (len(t) - 1) / 2
+    index = np.arange((1 - len(t)) / 2, len(t) / 2)
     centred = t - t.mean()
     step = float(np.einsum("i,i", index, centred) / np.einsum("i,i", index, index))
     tolerance = min(_EPOCH_JITTER, step / 100)
@@ -35,7 +41,8 @@ def even_step(t: Array) -> float | None:
         counts = (t[:_EXCERPT] - t[0]) / digit
         if digit < 0.45 * step and np.abs(counts - counts.round()).max() < 1e-3:
             tolerance = 0.55 * digit + _EPOCH_JITTER
-    return step if np.abs(centred - step * index).max() <= tolerance else None
+    centred -= np.multiply(index, step, out=index)
+    return step if max(centred.max(), -centred.min()) <= tolerance else None
 
 
 def _noise(t: Array | None, y: Array) -> float:
@@ -64,12 +71,14 @@ def _liveliest(y: Array) -> slice:
     return slice(start, start + _EXCERPT)
 
 
-def _derivatives(
-    t: Array, step: float | None, signals: list[Array], half: int, orders: tuple[int, ...]
-) -> list[list[Array]]:
+def _smooth(
+    t: Array, step: float | None, signals: list[Array], half: int, orders: Orders, out: Results
+) -> None:
     if step is None:
-        return [list(own) for own in uneven_derivatives(t, signals, half, orders)]
-    return [even_derivatives(step, y, half, orders) for y in signals]
+        uneven_derivatives(t, signals, half, orders, out)
+    else:
+        for y, rows in zip(signals, out, strict=True):
+            even_derivatives(step, y, half, orders, rows)
 
 
 def _half_width(t: Array, y: Array, step: float | None, order: int) -> int:
@@ -85,7 +94,8 @@ def _half_width(t: Array, y: Array, step: float | None, order: int) -> int:
     def search(widths: list[int]) -> int:
         best, least, change, previous = widths[0], np.inf, 0.0, None
         for k, half in enumerate(widths):
-            ((smooth, derivative),) = _derivatives(t, step, [y], half, (0, order))
+            smooth, derivative = np.empty((2, len(y)))
+            _smooth(t, step, [y], half, (0, order), [[smooth, derivative]])
             if previous is not None:
                 change = float(np.std((derivative - previous)[half:-half]))
                 if change < least:
@@ -100,22 +110,22 @@ def _half_width(t: Array, y: Array, step: float | None, order: int) -> int:
     return best if len(wide) > 2 and (best := search(wide)) > _WIDE else search(allowed)
 
 
-def differentiate(
-    t: Array, signals: list[Array], orders: tuple[int, ...]
-) -> tuple[list[list[Array]], float]:
-    """Return each signal's derivatives of these orders, and the widest window used, in seconds."""
+def differentiate(t: Array, signals: list[Array], orders: Orders, out: Results) -> float:
+    """Write each signal's derivatives of these orders. Return the widest window, in seconds."""
     if len(t) < DEGREE + 2:
-        return [[short_derivative(t, y, n) for n in orders] for y in signals], t[-1] - t[0]
+        for y, rows in zip(signals, out, strict=True):
+            for order, row in zip(orders, rows, strict=True):
+                row[:] = short_derivative(t, y, order)
+        return float(t[-1] - t[0])
     step = even_step(t)
     halves = [_half_width(t, y, step, max(orders)) for y in signals]
 
-    def smooth(members: list[int]) -> dict[int, list[Array]]:
-        found = _derivatives(t, step, [signals[k] for k in members], halves[members[0]], orders)
-        return dict(zip(members, found, strict=True))
+    def smooth(group: list[int]) -> None:
+        own, rows = [signals[k] for k in group], [out[k] for k in group]
+        _smooth(t, step, own, halves[group[0]], orders, rows)
 
     groups = [[k] for k in range(len(signals))]
     if step is None:  # Signals of one width share the work on their spline.
         groups = [[k for k, own in enumerate(halves) if own == half] for half in set(halves)]
-    results = {k: found for part in map_on_cores(smooth, groups) for k, found in part.items()}
-    window = 2 * max(halves) * (t[-1] - t[0]) / (len(t) - 1)
-    return [results[k] for k in range(len(signals))], float(window)
+    map_on_cores(smooth, groups)
+    return float(2 * max(halves) * (t[-1] - t[0]) / (len(t) - 1))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -12,6 +13,9 @@ from robot_dynamics.arrays import Array
 
 DEGREE = 5
 _SAMPLES_AT_ONCE = 2**16
+Orders = tuple[int, ...]
+Results = Sequence[Sequence[Array]]
+"""The arrays to write to, by signal and order."""
 
 
 def _powers(x: Array, order: int, degree: int) -> Array:
@@ -31,12 +35,12 @@ def _fit(half: int, tapered: bool) -> tuple[Array, Array]:
     return x, np.linalg.pinv(root[:, None] * _powers(x, 0, DEGREE)) * root
 
 
-def _correlate(y: Array, kernels: Array, out: Array) -> None:
+def _correlate(y: Array, kernels: Array, out: list[Array]) -> None:
     """Write np.correlate(y, kernel) for each kernel to a row of `out`, by overlap-save FFTs."""
     width = kernels.shape[1]
     size = 1 << (6 * width + 256).bit_length()
     fresh = size - width + 1
-    blocks = out.shape[1] // fresh
+    blocks = len(out[0]) // fresh
     if blocks:
         spectra = np.fft.rfft(kernels, size).conj()
         windows = sliding_window_view(y, size)[::fresh]
@@ -46,23 +50,24 @@ def _correlate(y: Array, kernels: Array, out: Array) -> None:
             for row, spectrum in zip(out, spectra, strict=True):
                 place = row[start * fresh : (start + len(block)) * fresh].reshape(-1, fresh)
                 place[:] = np.fft.irfft(block * spectrum)[:, :fresh]
-    if blocks * fresh < out.shape[1]:
-        out[:, blocks * fresh :] = [np.correlate(y[blocks * fresh :], k) for k in kernels]
+    if blocks * fresh < len(out[0]):
+        for row, kernel in zip(out, kernels, strict=True):
+            row[blocks * fresh :] = np.correlate(y[blocks * fresh :], kernel)
 
 
-def even_derivatives(step: float, y: Array, half: int, orders: tuple[int, ...]) -> list[Array]:
-    """Return derivatives of evenly spaced samples, by a weighted Savitzky-Golay filter."""
-    out = np.empty((len(orders), len(y)))
+def even_derivatives(
+    step: float, y: Array, half: int, orders: Orders, out: Sequence[Array]
+) -> None:
+    """Write derivatives of evenly spaced samples, by a weighted Savitzky-Golay filter."""
     _, fit = _fit(half, True)
     kernels = np.array([math.factorial(n) * fit[n] / (half * step) ** n for n in orders])
-    _correlate(y, kernels, out[:, half:-half])
+    _correlate(y, kernels, [row[half:-half] for row in out])
     # The ends have data on one side only. An untapered fit holds their noise down.
     x, fit = _fit(half, False)
     for row, order in zip(out, orders, strict=True):
         ends = _powers(x, order, DEGREE) / (half * step) ** order
         row[:half] = ends[:half] @ (fit @ y[: len(x)])
         row[-half:] = ends[-half:] @ (fit @ y[-len(x) :])
-    return list(out)
 
 
 def short_derivative(t: Array, y: Array, order: int) -> Array:

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.trajectory.smoothers import DEGREE
+from robot_dynamics.trajectory.smoothers import DEGREE, Orders, Results
 
 _TERMS = DEGREE + 1
-_SAMPLES_AT_ONCE = 16384
+_SAMPLES_AT_ONCE = 2**15
 
 
 def _basis(edges: Array) -> Array:
@@ -101,23 +101,21 @@ def _fit(runs: _Runs, signals: Sequence[Array]) -> Array:
 
 
 def uneven_derivatives(
-    t: Array, signals: Sequence[Array], half: int, orders: tuple[int, ...]
-) -> Array:
-    """Return derivatives by signal, order and sample, about as smooth as the even filter's."""
+    t: Array, signals: Sequence[Array], half: int, orders: Orders, out: Results
+) -> None:
+    """Write each signal's derivatives, about as smooth as the even filter's of that half width."""
     runs = _Runs(t, round(2 * half / 3))
     polynomials = _fit(runs, signals)
-    derived = np.zeros((runs.count, len(signals), len(orders), _TERMS))
-    for k, order in enumerate(orders):
-        factors = [math.perm(power, order) for power in range(order, _TERMS)]
-        scales = factors / runs.width[:, None, None] ** order
-        derived[:, :, k, : _TERMS - order] = polynomials[:, :, order:] * scales
-        if order == 0:
-            derived[:, :, k, 0] += [y[0] for y in signals]
-    derived = derived.reshape(runs.count, -1, _TERMS)
-    out = np.empty((derived.shape[1], len(t)))
     for some, samples in runs.blocks():
-        place = out[:, samples].reshape(len(out), some.stop - some.start, -1)
-        powers = np.empty((_TERMS, *place.shape[1:]))
+        count, widths = some.stop - some.start, runs.width[some, None, None]
+        powers = np.empty((_TERMS, count, len(t[samples]) // count))
         runs.powers(some, samples, powers)
-        np.matmul(derived[some], powers.transpose(1, 0, 2), out=place.transpose(1, 0, 2))
-    return out.reshape(len(signals), len(orders), -1)
+        values = np.empty((len(signals), *powers.shape[1:]))
+        for k, order in enumerate(orders):
+            factors = [math.perm(power, order) for power in range(order, _TERMS)]
+            derived = polynomials[some, :, order:] * (factors / widths**order)
+            np.matmul(
+                derived, powers[: _TERMS - order].transpose(1, 0, 2), out=values.transpose(1, 0, 2)
+            )
+            for y, rows, found in zip(signals, out, values, strict=True):
+                np.add(found.ravel(), 0.0 if order else y[0], out=rows[k][samples])

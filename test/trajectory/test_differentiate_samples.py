@@ -13,8 +13,14 @@ def clock(kind, rate=200, seconds=4):
     return np.sort(random.uniform(0, seconds, len(t))) if kind == "random" else t
 
 
+def derivatives(t, q, orders):
+    out = np.full((len(orders), len(t)), np.nan)
+    differentiate(t, [q], orders, [out])
+    return out
+
+
 def errors(t, q, v, a):
-    ((velocity, acceleration),), _ = differentiate(t, [q], (1, 2))
+    velocity, acceleration = derivatives(t, q, (1, 2))
     return np.abs(velocity - v), np.abs(acceleration - a)
 
 
@@ -40,13 +46,13 @@ def test_one_short_move_in_a_long_noisy_rest_is_not_smoothed_away():
     t = np.arange(60_000) / 1000
     s = np.clip((t - 41) / 0.5, 0, 1)
     q = 0.3 * (10 * s**3 - 15 * s**4 + 6 * s**5) + np.random.default_rng(2).normal(0, 1e-5, len(t))
-    ((acceleration,),), _ = differentiate(t, [q], (2,))
+    (acceleration,) = derivatives(t, q, (2,))
     assert acceleration.max() == pytest.approx(0.3 * 10 / np.sqrt(3) / 0.25, rel=0.01)
 
 
 def test_a_corner_in_clean_data_keeps_its_spike():
     t = clock("even")
-    ((acceleration,),), _ = differentiate(t, [np.abs(t - 2)], (2,))
+    (acceleration,) = derivatives(t, np.abs(t - 2), (2,))
     assert acceleration.max() > 200
     assert np.abs(acceleration[np.abs(t - 2) > 0.02]).max() < 1e-6
 

@@ -16,7 +16,7 @@ from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.differentiate import differentiate
 from robot_dynamics.trajectory.files import bag, units
-from robot_dynamics.trajectory.files.log import Channel, Log
+from robot_dynamics.trajectory.files.log import Log
 from robot_dynamics.trajectory.files.message_yaml import read_yaml
 from robot_dynamics.trajectory.files.scaling import to_si
 from robot_dynamics.trajectory.files.table import read_table
@@ -25,6 +25,8 @@ from robot_dynamics.trajectory.sampled import QUANTITIES, SampledTrajectory
 
 _YAML_SUFFIXES = (".yaml", ".yml", ".json")
 _GRIPPER = re.compile("finger|gripper|knuckle|jaw|thumb", re.IGNORECASE)
+_Rows = Mapping[tuple[str, str], Array]
+"""Where the samples of each joint and quantity belong."""
 
 
 def _check_units(*given: str | None) -> None:
@@ -75,8 +77,8 @@ def _held_joints(
     return held
 
 
-def _estimate(log: Log, names: list[str], given: str, wanted: tuple[str, ...]) -> None:
-    """Add the `wanted` channels of these joints, as derivatives of the `given` one."""
+def _estimate(log: Log, names: list[str], given: str, wanted: tuple[str, ...], rows: _Rows) -> None:
+    """Write these joints' `wanted` quantities to their rows, as derivatives of the `given` one."""
     if not names:
         return
     what = " and ".join(wanted).capitalize()
@@ -87,10 +89,8 @@ def _estimate(log: Log, names: list[str], given: str, wanted: tuple[str, ...]) -
         )
     orders = tuple(QUANTITIES.index(quantity) - QUANTITIES.index(given) for quantity in wanted)
     signals = [log.channels[name, given].values for name in names]
-    derivatives, window = differentiate(log.time, signals, orders)
-    for name, own in zip(names, derivatives, strict=True):
-        for quantity, values in zip(wanted, own, strict=True):
-            log.channels[name, quantity] = Channel(values, "an estimate")
+    out = [[rows[name, quantity] for quantity in wanted] for name in names]
+    window = differentiate(log.time, signals, orders, out)
     some = (
         "" if len(names) == len({name for name, _ in log.channels}) else f" of {', '.join(names)}"
     )
@@ -100,20 +100,28 @@ def _estimate(log: Log, names: list[str], given: str, wanted: tuple[str, ...]) -
     )
 
 
-def _complete(log: Log) -> None:
-    names = [name for name, quantity in log.channels if quantity == "position"]
-    no_v, no_a = ([n for n in names if (n, q) not in log.channels] for q in QUANTITIES[1:3])
-    _estimate(log, [n for n in no_a if n not in no_v], "velocity", ("acceleration",))
-    _estimate(log, [n for n in no_v if n not in no_a], "position", ("velocity",))
-    _estimate(log, [n for n in no_v if n in no_a], "position", ("velocity", "acceleration"))
-
-
 def _stack(log: Log, names: list[str], quantity: str, rest: Mapping[str, float]) -> Array:
-    table = np.empty((len(names), len(log.time)))
+    """Return a column for each joint: its channel, or else its value in `rest`, or else zeros."""
+    table = np.zeros((len(names), len(log.time)))
     for row, name in zip(table, names, strict=True):
-        channel = log.channels.pop((name, quantity), None)
-        row[:] = channel.values if channel else rest.get(name, 0.0)
+        if channel := log.channels.get((name, quantity)):
+            row[:] = channel.values
+            channel.values = row  # This frees the file's own column.
+        elif name in rest:
+            row[:] = rest[name]
     return table.T
+
+
+def _states(log: Log, names: list[str], held: Mapping[str, float]) -> list[Array]:
+    """Return the positions, velocities and accelerations, with those that are missing estimated."""
+    tables = {q: _stack(log, names, q, held if q == "position" else {}) for q in QUANTITIES[:3]}
+    rows = {(n, q): table[:, k] for q, table in tables.items() for k, n in enumerate(names)}
+    moving = [name for name, quantity in log.channels if quantity == "position"]
+    no_v, no_a = ([n for n in moving if (n, q) not in log.channels] for q in QUANTITIES[1:3])
+    _estimate(log, [n for n in no_a if n not in no_v], "velocity", ("acceleration",), rows)
+    _estimate(log, [n for n in no_v if n not in no_a], "position", ("velocity",), rows)
+    _estimate(log, [n for n in no_v if n in no_a], "position", ("velocity", "acceleration"), rows)
+    return list(tables.values())
 
 
 def read_trajectory(
@@ -142,16 +150,16 @@ def read_trajectory(
     held = _held_joints(log, model, hold or {}, partial)
     settle_timeline(log)
     to_si(log, model, angle_unit, length_unit)
-    _complete(log)
 
     names = [n for n in model.joint_names if n in held or (n, "position") in log.channels]
-    measured = tuple(name for name in names if (name, "effort") in log.channels)
+    measured = any((name, "effort") in log.channels for name in names)
+    position, velocity, acceleration = _states(log, names, held)
     return SampledTrajectory(
         tuple(names),
         log.time,
-        _stack(log, names, "position", held),
-        _stack(log, names, "velocity", {}),
-        _stack(log, names, "acceleration", {}),
+        position,
+        velocity,
+        acceleration,
         _stack(log, names, "effort", dict.fromkeys(names, math.nan)) if measured else None,
         tuple(log.notes),
         log.source,

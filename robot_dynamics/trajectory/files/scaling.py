@@ -29,8 +29,9 @@ def implausible(joint: Joint, values: Array) -> tuple[int, str] | None:
     prismatic = joint.kind == "prismatic"
     if math.isfinite(joint.upper - joint.lower):
         slack = joint.upper - joint.lower if prismatic else math.pi
-        for at in (int(values.argmax()), int(values.argmin())):
-            if not joint.lower - slack <= values[at] <= joint.upper + slack:
+        for extreme in (values.max(), values.min()):
+            if not joint.lower - slack <= extreme <= joint.upper + slack:
+                at = int((values == extreme).argmax())
                 return at, f"is far outside the limits, {joint.lower:.4g} to {joint.upper:.4g}"
         return None
     at = int(np.abs(values).argmax())

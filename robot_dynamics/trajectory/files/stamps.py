@@ -39,30 +39,46 @@ def epoch_unit(first: float) -> str | None:
     return next((unit for unit, size in sizes.items() if size <= first < 5 * size), None)
 
 
+def _eight_digits(words: NDArray[np.uint64]) -> NDArray[np.int64]:
+    """Return the number that each word's eight characters spell, with zero bytes as zeros."""
+    for digits, keep in ((1, 0x0F0F0F0F0F0F0F0F), (2, 0x00FF00FF00FF00FF), (4, 0x0000FFFF0000FFFF)):
+        words = words & np.uint64(keep)
+        words *= np.uint64((10**digits << 8 * digits) + 1)
+        words >>= np.uint64(8 * digits)
+    return words.view(np.int64)
+
+
 def _aligned_offsets(first: bytes, cells: Cells) -> Array | None:
     """Return each stamp minus `first` fast, where all are digits with the mark in one place."""
     if not (shape := re.fullmatch(rb"(\d{1,19})([.,]\d*)?", first)):
         return None
     point = len(shape[1])
-    codes = cells.view(np.uint8).reshape(len(cells), -1)
-    mark = codes[:, point]
-    # Zero bytes pad a stamp's end, and count as zeros of its fraction.
-    others = np.count_nonzero(codes) - np.count_nonzero(codes - np.uint8(ord("0")) < 10)
-    marked = np.count_nonzero((mark == ord(".")) | (mark == ord(",")))
-    if others != marked or marked != np.count_nonzero(mark) or not codes[:, point - 1].all():
+    own, place = divmod(point, 8)
+    origin, words = (
+        x.view("<u8").reshape(len(x), -1) for x in (np.array([first], cells.dtype), cells)
+    )
+    if not cells.view(np.uint8)[point - 1 :: cells.itemsize].all():
         return None
-    origin = np.array([first], cells.dtype).view(np.int8)
-    # Each of the three sums is exact, or as good as: billions, units and the fraction.
-    billions, units, fraction = np.zeros((3, len(cells)))
-    for place in range(codes.shape[1]):
-        digits = codes[:, place].view(np.int8) & 15
-        if place >= max(point + 1, len(first)) and not codes[:, place].any():
+    offsets = np.zeros(len(cells))
+    for k in range(words.shape[1]):
+        word = np.concatenate([origin[:, k], words[:, k]])
+        if k > own and not word.any():
             break
-        if place != point and (change := digits - (origin[place] & 15)).any():
-            power = point - place - (place < point)
-            total = fraction if power < 0 else units if power < 9 else billions
-            total += change.astype(float) * 10.0 ** (power if power < 9 else power - 9)
-    return np.asarray(billions * 1e9 + units + fraction)
+        codes = word.view(np.uint8)
+        if k == own:
+            mark = codes[place::8]
+            if not ((mark == ord(".")) | (mark == ord(",")) | (mark == 0)).all():
+                return None
+            mark[:] = 0
+        if np.count_nonzero(codes) != np.count_nonzero(codes - np.uint8(ord("0")) < 10):
+            return None
+        number = _eight_digits(word)
+        if k == own:  # Close the gap that the mark leaves.
+            number -= number // 10 ** (8 - place) * (9 * 10 ** (7 - place))
+        power = point - 8 * (k + 1) + (k >= own)
+        change = number[1:] - number[0]
+        offsets += change * 10.0**power if power >= 0 else change / 10.0**-power
+    return offsets
 
 
 def number_offsets(cells: Cells, decimal: str | None, fault: Fault) -> tuple[float, Array]:

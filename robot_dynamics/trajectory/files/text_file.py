@@ -23,8 +23,8 @@ _PIECE_BYTES = 1 << 20
 
 def _read(path: Path) -> NDArray[np.uint8]:
     try:
-        if path.is_file():  # NumPy asks for huge pages, which fill several times faster.
-            return np.fromfile(path, np.uint8)
+        if path.stat().st_size > _PIECE_BYTES:
+            return np.asarray(np.memmap(path, np.uint8, "r"))
         return np.frombuffer(path.read_bytes(), np.uint8)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
@@ -38,7 +38,7 @@ def _wide_encoding(start: bytes) -> str | None:
 
 
 class TextFile:
-    """A file's bytes, which are read once and made plain on demand."""
+    """A file's bytes, which are made plain on demand."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._raw = path, _read(path)
