@@ -3,17 +3,16 @@
     python benchmarks/torque_budget.py [--minutes 10] [--growth 10]
 
 The budget's time is from the file's name to the finished figures: reading, estimating what the
-file lacks, the dynamics and the statistics. Imports and kernels are warm on both sides. The
-budget uses every core, and read_csv one. The uneven kind has jitter in its stamps as well as no
+file lacks, the dynamics and the statistics. Imports and kernels are warm on both sides. Both use
+every core, read_csv since pandas 3.1. The uneven kind has jitter in its stamps as well as no
 velocities, which takes a slower estimator.
 """
 
 from __future__ import annotations
 
 import argparse
-import sys
 import tempfile
-import time
+import timeit
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +20,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas
-from side_by_side import robots
+from side_by_side import Report, ratios_in_turns, robots
 
 import motions  # isort: skip
 
@@ -58,17 +57,6 @@ def budget(model: rd.Model, path: Path) -> object:
     return torque_budget(model, read_trajectory(path, model))
 
 
-def best_times(works: list[Callable[[], object]], repeats: int) -> list[float]:
-    """Return each work's least time, taking turns so that all see the same machine."""
-    best = [np.inf] * len(works)
-    for _ in range(repeats):
-        for k, work in enumerate(works):
-            start = time.perf_counter()
-            work()
-            best[k] = min(best[k], time.perf_counter() - start)
-    return best
-
-
 def peak_megabytes(work: Callable[[], object]) -> float:
     """Return the most memory that Python and NumPy held during the work."""
     tracemalloc.start()
@@ -78,37 +66,34 @@ def peak_megabytes(work: Callable[[], object]) -> float:
     return peak / 1e6
 
 
-def main() -> int:
-    """Print the figures, and return 1 if a target is missed."""
+def main() -> None:
+    """Print the figures, and exit 1 if a target is missed."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10.0)
     parser.add_argument("--growth", type=float, default=10.0, help="1 skips the long log")
     args = parser.parse_args()
     model = robots.load(robots.chain(7))
     model = model.with_friction(*[dict.fromkeys(model.joint_names, 0.5)] * 2)
-    missed = False
+    report = Report()
     with tempfile.TemporaryDirectory() as folder:
         short, long = Path(folder, "short.csv"), Path(folder, "long.csv")
-        print(f"{args.minutes:g} minutes, 1 kHz, 7 joints     read_csv    budget   ratio")
+        print(f"{args.minutes:g} minutes, 1 kHz, 7 joints; pandas {pandas.__version__}")
+        ours, theirs = partial(budget, model, short), partial(pandas.read_csv, short)
         for kind in KINDS[::-1]:
             write_log(short, model, args.minutes, kind)
-            works = [partial(pandas.read_csv, short), partial(budget, model, short)]
-            peer, ours = best_times(list(works), 4)
-            missed |= ours > MOST_RATIO * peer
-            print(f"{kind:30} {peer:8.3f} s {ours:7.3f} s {ours / peer:7.2f}", flush=True)
+            median, best = ratios_in_turns(ours, theirs, turns=15)
+            detail = f"{best:.2f} between the best turns; {timeit.timeit(ours, number=1):.2f} s"
+            report.line(f"{kind}: budget over read_csv", median, detail, at_most=MOST_RATIO)
         if args.growth > 1:
             write_log(long, model, args.minutes * args.growth, KINDS[0])
-            works = [partial(budget, model, path) for path in (short, long)]
-            for unit, (small, large) in (
-                ("s", best_times(list(works), 2)),
-                ("MB", [peak_megabytes(work) for work in works]),
-            ):
-                missed |= large > MOST_GROWTH * args.growth * small
-                print(f"{args.growth:g} times the rows: {small:.4g} to {large:.4g} {unit}", end="")
-                print(f", {large / small:.1f} times")
-    print(f"targets (at most {MOST_RATIO:g} times; linear growth): {'missed' if missed else 'met'}")
-    return int(missed)
+            longer, most = partial(budget, model, long), MOST_GROWTH * args.growth
+            median, best = ratios_in_turns(longer, ours, turns=5)
+            what = f"{args.growth:g} times the rows"
+            report.line(f"{what}: time", median, f"{best:.1f} between the best turns", most)
+            small, large = peak_megabytes(ours), peak_megabytes(longer)
+            report.line(f"{what}: memory", large / small, f"{small:.0f} to {large:.0f} MB", most)
+    report.finish()
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -10,10 +10,10 @@ import math
 
 import numpy as np
 from scipy.interpolate import BSpline
-from scipy.linalg import solveh_banded
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
+from robot_dynamics.trajectory.smoothers import least_squares_spline
 
 _DEGREE = 3
 _MOST_PIECES = 5000
@@ -39,27 +39,6 @@ def _thinned(waypoints: Array, radius: float) -> Array:
     return np.array([*kept, rows[-1]])
 
 
-def _least_squares_spline(x: Array, y: Array, edges: Array, degree: int) -> BSpline:
-    """Return the spline with these edges that is nearest to y, in time linear in len(x).
-
-    SciPy's make_lsq_spline does the same, but takes many seconds for thousands of edges.
-    """
-    knots = np.concatenate([edges[:1].repeat(degree), edges, edges[-1:].repeat(degree)])
-    try:
-        basis = BSpline.design_matrix(x, knots, degree, extrapolate=True)  # Skips a slow check.
-    except TypeError:  # SciPy 1.8
-        basis = BSpline.design_matrix(x, knots, degree)
-    values, first = basis.data.reshape(len(x), -1).T.copy(), basis.indices[:: degree + 1]
-    starts = np.append(0, np.flatnonzero(np.diff(first)) + 1)
-    bands = np.zeros((degree + 1, basis.shape[1]))
-    for j in range(degree + 1):
-        for i in range(j + 1):
-            sums = np.add.reduceat(values[i] * values[j], starts)
-            bands[degree + i - j, first[starts] + j] += sums
-    bands[-1] *= 1 + 1e-14
-    return BSpline(knots, solveh_banded(bands, basis.T @ (y - y[0])) + y[0], degree)
-
-
 def _fit(corners: Array, places: Array, tolerance: float, most: int) -> BSpline | None:
     """Return a spline near the lines between corners, or None if it needs over `most` pieces.
 
@@ -70,7 +49,7 @@ def _fit(corners: Array, places: Array, tolerance: float, most: int) -> BSpline 
         s = np.union1d(places, subdivide(edges, 8))
         s = np.concatenate([s[:1].repeat(100), s, s[-1:].repeat(100)])  # The ends must be met.
         lines = np.column_stack([np.interp(s, places, joint) for joint in corners.T])
-        path = _least_squares_spline(s, lines, edges, _DEGREE)
+        path = least_squares_spline(s, lines, edges, _DEGREE)
         path.c[[0, -1]] = corners[[0, -1]]
         astray = s[np.abs(path(s) - lines).max(axis=1) > tolerance]
         if not len(astray):

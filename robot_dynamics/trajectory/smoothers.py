@@ -5,11 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from robot_dynamics.arrays import Array
+
+if TYPE_CHECKING:
+    from scipy.interpolate import BSpline
 
 DEGREE = 5
 _SAMPLES_AT_ONCE = 2**16
@@ -33,6 +37,16 @@ def _fit(half: int, tapered: bool) -> tuple[Array, Array]:
     # A taper keeps high-frequency noise from leaking in through the window's edges.
     root = np.cos(x * np.pi / 2 * half / (half + 1)) if tapered else np.ones_like(x)
     return x, np.linalg.pinv(root[:, None] * _powers(x, 0, DEGREE)) * root
+
+
+@lru_cache(maxsize=64)
+def _ends(half: int, order: int) -> tuple[Array, Array]:
+    """Return the maps from coefficients to derivatives over a window, and from values to those.
+
+    The ends have data on one side only. An untapered fit holds their noise down.
+    """
+    x, fit = _fit(half, False)
+    return _powers(x, order, DEGREE), fit
 
 
 def _correlate(y: Array, kernels: Array, out: list[Array]) -> None:
@@ -62,12 +76,34 @@ def even_derivatives(
     _, fit = _fit(half, True)
     kernels = np.array([math.factorial(n) * fit[n] / (half * step) ** n for n in orders])
     _correlate(y, kernels, [row[half:-half] for row in out])
-    # The ends have data on one side only. An untapered fit holds their noise down.
-    x, fit = _fit(half, False)
     for row, order in zip(out, orders, strict=True):
-        ends = _powers(x, order, DEGREE) / (half * step) ** order
-        row[:half] = ends[:half] @ (fit @ y[: len(x)])
-        row[-half:] = ends[-half:] @ (fit @ y[-len(x) :])
+        ends, fit = _ends(half, order)
+        row[:half] = ends[:half] @ (fit @ y[: len(ends)]) / (half * step) ** order
+        row[-half:] = ends[-half:] @ (fit @ y[-len(ends) :]) / (half * step) ** order
+
+
+def least_squares_spline(x: Array, y: Array, edges: Array, degree: int) -> BSpline:
+    """Return the spline with these edges that is nearest to y, in time linear in len(x).
+
+    SciPy's make_lsq_spline does the same, but takes many seconds for thousands of edges.
+    """
+    from scipy.interpolate import BSpline
+    from scipy.linalg import solveh_banded
+
+    knots = np.concatenate([edges[:1].repeat(degree), edges, edges[-1:].repeat(degree)])
+    try:
+        basis = BSpline.design_matrix(x, knots, degree, extrapolate=True)  # Skips a slow check.
+    except TypeError:  # SciPy 1.8
+        basis = BSpline.design_matrix(x, knots, degree)
+    values, first = basis.data.reshape(len(x), -1).T.copy(), basis.indices[:: degree + 1]
+    starts = np.append(0, np.flatnonzero(np.diff(first)) + 1)
+    bands = np.zeros((degree + 1, basis.shape[1]))
+    for j in range(degree + 1):
+        for i in range(j + 1):
+            sums = np.add.reduceat(values[i] * values[j], starts)
+            bands[degree + i - j, first[starts] + j] += sums
+    bands[-1] *= 1 + 1e-14
+    return BSpline(knots, solveh_banded(bands, basis.T @ (y - y[0])) + y[0], degree)
 
 
 def short_derivative(t: Array, y: Array, order: int) -> Array:

@@ -9,35 +9,51 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from operator import mul
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.trajectory.smoothers import DEGREE, Orders, Results
+from robot_dynamics.compiler.kernel import Kernel
+from robot_dynamics.trajectory.smoothers import DEGREE, Orders, Results, least_squares_spline
 
 _TERMS = DEGREE + 1
 _SAMPLES_AT_ONCE = 2**15
+_FAINT = 1e-3
+"""Sums of powers lose the digits of a B-spline whose squares sum to less than this, a sample."""
+_LEAST_GAP = 20
+"""Usual steps. A longer one that is also longer than the window is not fitted across."""
 
 
-def _basis(edges: Array) -> Array:
-    """Return each piece's B-splines as polynomials on [0, 1], indexed by piece, spline and power.
+def _piece_equations(knots: list[Any], moments: list[Any]) -> tuple[list[Any], list[Any]]:
+    """Return a piece's B-splines as polynomials in u, and the sums of their products.
 
-    This is the Cox-de Boor recursion, on coefficients in place of values.
+    `knots` are the twelve around the piece, over which u goes from 0 to 1. `moments` are the sums
+    of 1, u, u², ... over its samples. Row k of the products has B[k] B[k], B[k] B[k + 1], ...
     """
-    widths = np.diff(edges)
-    padded = np.concatenate([edges[:1].repeat(DEGREE), edges, edges[-1:].repeat(DEGREE)])
-    knots = (sliding_window_view(padded, len(widths)) - edges[:-1]) / widths
-    splines = np.ones((1, 1, len(widths)))
-    for count in range(1, _TERMS):
-        low, high = knots[_TERMS - count : _TERMS, None], knots[_TERMS : _TERMS + count, None]
-        share = splines / (high - low)
-        splines = np.zeros((count + 1, count + 1, len(widths)))
-        splines[:-1, :-1] = high * share
-        splines[:-1, 1:] -= share
-        splines[1:, :-1] -= low * share
-        splines[1:, 1:] += share
-    return np.ascontiguousarray(splines.transpose(2, 0, 1))
+    local = [(knot - knots[DEGREE]) / (knots[_TERMS] - knots[DEGREE]) for knot in knots]
+    splines: list[list[Any]] = [[1.0]]
+    for count in range(1, _TERMS):  # The Cox-de Boor recursion, on coefficients.
+        raised: list[list[Any]] = [[0.0] * (count + 1) for _ in range(count + 1)]
+        for k, spline in enumerate(splines):
+            low, high = local[_TERMS - count + k], local[_TERMS + k]
+            for power, coefficient in enumerate(spline):
+                share = coefficient / (high - low)
+                raised[k][power] += high * share
+                raised[k][power + 1] -= share
+                raised[k + 1][power] -= low * share
+                raised[k + 1][power + 1] += share
+        splines = raised
+    weighed = [[sum(map(mul, b, moments[power:])) for power in range(_TERMS)] for b in splines]
+    products = [
+        [sum(map(mul, a, b)) for b in weighed[k:]] + [0.0] * k for k, a in enumerate(splines)
+    ]
+    return splines, products
+
+
+_PIECE_EQUATIONS = Kernel(_piece_equations, {"knots": 2 * _TERMS, "moments": 2 * DEGREE + 1})
 
 
 class _Runs:
@@ -67,23 +83,31 @@ class _Runs:
             np.multiply(out[power - 1], out[1], out=out[power])
 
 
-def _solve_normal_equations(sums: Array, basis: Array) -> Array:
-    """Return the B-splines' weights, from each piece's sums of powers times powers and signals."""
+def _polynomials(edges: Array, sums: Array) -> Array | None:
+    """Return the spline by piece, signal and power, from sums of powers times powers and signals."""
     from scipy.linalg import solveh_banded
 
-    pieces, products = len(basis), basis @ sums
-    gram = products[:, :, :_TERMS] @ basis.transpose(0, 2, 1)
-    bands = np.zeros((_TERMS, pieces + DEGREE))
-    right = np.zeros((pieces + DEGREE, sums.shape[2] - _TERMS))
+    knots = np.concatenate([edges[:1].repeat(DEGREE), edges, edges[-1:].repeat(DEGREE)])
+    moments = np.concatenate([sums[:, 0, :DEGREE], sums[:, DEGREE, :_TERMS]], axis=1)
+    splines, products = _PIECE_EQUATIONS(sliding_window_view(knots, 2 * _TERMS), moments)
+    pieces, projections = len(splines), splines @ sums[:, :, _TERMS:]
+    bands = np.zeros((pieces + DEGREE, _TERMS))
+    right = np.zeros((pieces + DEGREE, projections.shape[2]))
     for k in range(_TERMS):
-        bands[: _TERMS - k, k : k + pieces] += gram[:, k, k:].T
-        right[k : k + pieces] += products[:, k, _TERMS:]
-    bands[0] *= 1 + 1e-14
-    return np.asarray(solveh_banded(bands, right, lower=True, check_finite=False))
+        bands[k : k + pieces] += products[:, k]
+        right[k : k + pieces] += projections[:, k]
+    if bands[:, 0].min() < _FAINT * moments[:, 0].min():
+        return None
+    bands[:, 0] *= 1 + 1e-14
+    weights = solveh_banded(bands.T, right, lower=True, check_finite=False)
+    return np.asarray(sliding_window_view(weights, _TERMS, axis=0) @ splines)
 
 
-def _fit(runs: _Runs, signals: Sequence[Array]) -> Array:
-    """Return the nearest spline to each signal less its first value, by run, signal and power."""
+def _fit(runs: _Runs, signals: Sequence[Array]) -> Array | None:
+    """Return the nearest spline to each signal less its first value, by run, signal and power.
+
+    It is None where the times are too uneven for this quick way to be accurate.
+    """
     sums = np.empty((runs.count, _TERMS, _TERMS + len(signals)))
     for some, samples in runs.blocks():
         rows = np.empty((sums.shape[2], len(runs.t[samples])))
@@ -92,20 +116,21 @@ def _fit(runs: _Runs, signals: Sequence[Array]) -> Array:
         rows = rows.reshape(len(rows), some.stop - some.start, -1)
         runs.powers(some, samples, rows)
         np.matmul(rows[:_TERMS].transpose(1, 0, 2), rows.transpose(1, 2, 0), out=sums[some])
-    basis = _basis(runs.edges)
-    sums[1:2] += sums[0]
-    by_piece = sums[1 : len(basis) + 1]
-    by_piece[-1] += sums[len(basis) + 1 :].sum(axis=0)
-    weights = _solve_normal_equations(by_piece, basis)
-    return np.asarray((sliding_window_view(weights, _TERMS, axis=0) @ basis)[runs.piece])
+    pieces = len(runs.edges) - 1
+    sums[1] += sums[0]
+    sums[pieces] += sums[pieces + 1 :].sum(axis=0)
+    polynomials = _polynomials(runs.edges, sums[1 : pieces + 1])
+    return None if polynomials is None else polynomials[runs.piece]
 
 
-def uneven_derivatives(
-    t: Array, signals: Sequence[Array], half: int, orders: Orders, out: Results
-) -> None:
-    """Write each signal's derivatives, about as smooth as the even filter's of that half width."""
-    runs = _Runs(t, round(2 * half / 3))
-    polynomials = _fit(runs, signals)
+def _smooth_stretch(runs: _Runs, signals: Sequence[Array], orders: Orders, out: Results) -> None:
+    t, polynomials = runs.t, _fit(runs, signals)
+    if polynomials is None:
+        spline = least_squares_spline(t, np.column_stack(signals), runs.edges, DEGREE)
+        for k, order in enumerate(orders):
+            for rows, found in zip(out, spline(t, order).T, strict=True):
+                rows[k][:] = found
+        return
     for some, samples in runs.blocks():
         count, widths = some.stop - some.start, runs.width[some, None, None]
         powers = np.empty((_TERMS, count, len(t[samples]) // count))
@@ -119,3 +144,21 @@ def uneven_derivatives(
             )
             for y, rows, found in zip(signals, out, values, strict=True):
                 np.add(found.ravel(), 0.0 if order else y[0], out=rows[k][samples])
+
+
+def _stretches(t: Array, window: int) -> list[slice]:
+    """Return the parts between gaps. A gap counts only with a window of samples on each side."""
+    stride = max(1, len(t) // 64)  # Over many samples, since some loggers stamp them in bursts.
+    usual = np.median(np.diff(t[::stride])) / stride
+    gaps = np.flatnonzero(np.diff(t) > max(_LEAST_GAP, window) * usual) + 1
+    roomy = np.diff([0, *gaps, len(t)]) >= window
+    return [slice(*ends) for ends in pairwise([0, *gaps[roomy[:-1] & roomy[1:]], len(t)])]
+
+
+def uneven_derivatives(
+    t: Array, signals: Sequence[Array], half: int, orders: Orders, out: Results
+) -> None:
+    """Write each signal's derivatives, about as smooth as the even filter's of that half width."""
+    for part in _stretches(t, 2 * half + 1):
+        runs, rows = _Runs(t[part], round(2 * half / 3)), [[x[part] for x in own] for own in out]
+        _smooth_stretch(runs, [y[part] for y in signals], orders, rows)

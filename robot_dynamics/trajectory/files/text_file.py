@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from robot_dynamics.compiler.parallel import map_on_cores
 from robot_dynamics.errors import InputError
 
 _MARKS = (
@@ -87,13 +88,14 @@ class TextFile:
             return None
         if re.search(rb'"|\r(?!\n)', top) or top.decode(errors="ignore").encode() != top:
             return None
-        found = set()
-        for start in range(len(top), len(self._raw), _PIECE_BYTES):
+
+        def scan(start: int) -> set[int] | None:
             codes = self._raw[start : start + _PIECE_BYTES + 1]
-            piece = codes.tobytes()
-            if not piece.isascii() or b"\0" in piece:
+            if codes.max() > 127 or b"\0" in (piece := codes.tobytes()):
                 return None
             if b"\r" in piece and ((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any():
                 return None
-            found |= {mark for mark in marks if mark in piece}
-        return found
+            return {mark for mark in marks if mark in piece}
+
+        found = map_on_cores(scan, range(len(top), len(self._raw), _PIECE_BYTES))
+        return None if None in found else set().union(*filter(None, found))
