@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from robot_dynamics.arrays import Array
@@ -85,21 +86,32 @@ class Kernel:
         """Return the outputs for what `checked` returned."""
         return self._single(*arrays) if rows is None else self.run(arrays, rows)
 
-    def run(
-        self,
-        arrays: Sequence[NDArray[Any]],
-        rows: int,
-        steps: int | None = None,
-        by_column: bool = False,
-    ) -> Any:
+    def run(self, arrays: Sequence[NDArray[Any]], rows: int, steps: int | None = None) -> Any:
         """Return the outputs for checked arrays, each of shape (n,) or (rows, n).
 
         With `steps`, run that many times, with each step's outputs as the next one's first inputs,
-        and return them all. The other inputs may then have shape (rows, steps, n). `by_column`
-        asks for outputs that lie in memory column by column, which are quicker to sum up.
+        and return them all. The other inputs may then have shape (rows, steps, n).
         """
-        outputs = self._engine.run(arrays, rows, steps, by_column)
+        signature, leading = self._engine.signature, (rows,) if steps is None else (rows, steps)
+        flat = [np.empty((*leading, size)) for size in signature.output_sizes]
+        if steps != 0:
+            self._engine.run(arrays, flat, steps or 1, len(flat) if (steps or 1) > 1 else 0)
+        outputs = [a.reshape(leading + s) for a, s in zip(flat, signature.outputs, strict=True)]
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    def run_into(self, out: Sequence[Array], arrays: Sequence[Array], steps: int = 1) -> None:
+        """Write the outputs, flattened, to float64 arrays of any strides, over that many steps.
+
+        An array of shape (rows, steps, n) has values for each step. An output of shape (rows, n)
+        accumulates: it is the next step's input in the same place, so such outputs come first.
+        """
+        signature, rows = self._engine.signature, len(out[0])
+        sizes = (*signature.input_sizes, *signature.output_sizes)
+        for k, (array, size) in enumerate(zip((*arrays, *out), sizes, strict=True)):
+            shapes = [(rows, size), (rows, steps, size), *[(size,)] * (k < len(arrays))]
+            if array.shape not in shapes or array.dtype != np.float64:
+                raise ValueError(f"array {k} is {array.dtype} {array.shape}, not float64 {shapes}")
+        self._engine.run(arrays, out, steps, sum(a.ndim == 2 for a in out) if steps > 1 else 0)
 
     def function(
         self, otherwise: Callable[..., Any], bound: tuple[Array, ...] = ()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +17,9 @@ from robot_dynamics.compiler.llvm import cpython
 from robot_dynamics.compiler.llvm.elf_loader import load_directly
 from robot_dynamics.compiler.llvm.machine_code import MachineCode
 from robot_dynamics.compiler.parallel import for_blocks
-from robot_dynamics.compiler.program import Program
+from robot_dynamics.compiler.program import Program, Signature
 
-_BATCH_ENTRY = ctypes.CFUNCTYPE(None, ctypes.py_object, *[ctypes.c_int64] * 3)
+_BATCH_ENTRY = ctypes.CFUNCTYPE(None, ctypes.py_object, *[ctypes.c_int64] * 4)
 _CONVERTED_VALUES = 2**16  # how much of an array that is not float64 is copied at a time
 
 
@@ -71,29 +71,31 @@ class NativeEngine:
         state = (otherwise, bound, owner)
         return cpython.builtin_function(address, state, otherwise.__name__, otherwise.__doc__ or "")
 
+    @property
+    def signature(self) -> Signature:
+        """What the program takes and gives."""
+        return self._batch[0].signature
+
     def run(
-        self, arrays: Sequence[NDArray[Any]], rows: int, steps: int | None, by_column: bool
-    ) -> list[Array]:
-        """Return each output with shape (rows, ...), or (rows, steps, ...)."""
+        self, arrays: Sequence[NDArray[Any]], out: Sequence[Array], steps: int, carried: int
+    ) -> None:
+        """Fill `out`. After each step, the first `carried` outputs replace the first inputs."""
         code, entry, _ = self._batch
-        leading, count = ((rows,), 1) if steps is None else ((rows, steps), steps)
-        order: Literal["C", "F"] = "F" if by_column else "C"
-        flat = [np.empty((*leading, size), order=order) for size in code.signature.output_sizes]
+        rows, values = len(out[0]), sum(code.signature.output_sizes[:carried])
+        if values > sum(code.signature.input_sizes):
+            raise ValueError("more values are carried from step to step than the inputs hold")
         awkward = [a for a in arrays if not _is_direct(a)]
 
         def work(first: int, end: int) -> None:
             scratch = np.empty(code.lanes * code.slots + 8)
             if not awkward:
-                entry((*arrays, *flat, scratch), first, end, count)
+                entry((*arrays, *out, scratch), first, end, steps, values)
                 return
-            blocks = [a if a.ndim == 1 else a[first:end] for a in (*arrays, *flat)]
+            blocks = [a if a.ndim == 1 else a[first:end] for a in (*arrays, *out)]
             blocks = [a if _is_direct(a) else np.array(a, np.float64, order="C") for a in blocks]
-            entry((*blocks, scratch), 0, end - first, count)
+            entry((*blocks, scratch), 0, end - first, steps, values)
 
-        if count:
-            most_rows = (
-                _CONVERTED_VALUES // (sum(a[:1].size for a in awkward) or 1) if awkward else rows
-            )
-            for_blocks(rows, code.operations * count, most_rows, work)
-        shapes = code.signature.outputs
-        return [a.reshape((*leading, *shape)) for a, shape in zip(flat, shapes, strict=True)]
+        most_rows = (
+            _CONVERTED_VALUES // (sum(a[:1].size for a in awkward) or 1) if awkward else rows
+        )
+        for_blocks(rows, code.operations * steps, most_rows, work)

@@ -24,7 +24,7 @@ class PythonEngine:
     """The same services as `NativeEngine`, with no compiler."""
 
     def __init__(self, program: Program) -> None:
-        self._signature = signature = program.signature
+        self.signature = signature = program.signature
         inputs = tuple((f"x{k}", size) for k, size in enumerate(signature.input_sizes))
         code = listing(replace(program, signature=replace(signature, inputs=inputs)), _SPELLINGS)
         lines = [f"def kernel({', '.join(name for name, _ in inputs)}):"]
@@ -40,7 +40,7 @@ class PythonEngine:
     def _split(self, values: Array) -> list[Array]:
         """Return each output from the last axis of all their values."""
         outputs, start = [], 0
-        for shape in self._signature.outputs:
+        for shape in self.signature.outputs:
             end = start + math.prod(shape)
             outputs.append(values[..., start:end].reshape((*values.shape[:-1], *shape)).copy())
             start = end
@@ -54,7 +54,7 @@ class PythonEngine:
             with np.errstate(all="ignore"):
                 values = self._on_columns(*arrays)
         outputs = [a if a.ndim else float(a) for a in self._split(np.array(values, dtype=float))]
-        return tuple(outputs) if self._signature.returns_tuple else outputs[0]
+        return tuple(outputs) if self.signature.returns_tuple else outputs[0]
 
     def function(
         self, otherwise: Callable[..., Any], bound: tuple[Array, ...]
@@ -63,21 +63,20 @@ class PythonEngine:
         return otherwise
 
     def run(
-        self, arrays: Sequence[NDArray[Any]], rows: int, steps: int | None, by_column: bool
-    ) -> list[Array]:
-        """Return each output with shape (rows, ...), or (rows, steps, ...), always by row."""
-        count = 1 if steps is None else steps
-        values = np.empty((rows, count, sum(self._signature.output_sizes)))
-        for first in range(0, rows, self._block):
+        self, arrays: Sequence[NDArray[Any]], out: Sequence[Array], steps: int, carried: int
+    ) -> None:
+        """Fill `out`. After each step, the first `carried` outputs replace the first inputs."""
+        for first in range(0, len(out[0]), self._block):
             block = slice(first, first + self._block)
             current = [a if a.ndim == 1 else a[block] for a in arrays]
-            for step in range(count):
+            for step in range(steps):
                 now = (a[:, step] if a.ndim == 3 else a for a in current)
                 with np.errstate(all="ignore"):
-                    results = self._on_columns(*(np.array(a.T, float, order="C") for a in now))
-                for k, column in enumerate(results):
-                    values[block, step, k] = column
-                if step + 1 < count:
-                    carried = self._split(values[block, step])
-                    current[: len(carried)] = carried
-        return self._split(values[:, 0] if steps is None else values)
+                    columns = iter(
+                        self._on_columns(*(np.array(a.T, float, order="C") for a in now))
+                    )
+                written = [a[block, step] if a.ndim == 3 else a[block] for a in out]
+                for output in written:
+                    for k in range(output.shape[1]):
+                        output[:, k] = next(columns)
+                current[:carried] = written[:carried]

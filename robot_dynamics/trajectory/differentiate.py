@@ -7,6 +7,9 @@ is the quasi-optimality rule of Tikhonov and Glasko.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from functools import partial
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -15,11 +18,10 @@ from robot_dynamics.compiler.parallel import map_on_cores
 from robot_dynamics.trajectory.smoothers import (
     DEGREE,
     Orders,
-    Results,
     even_derivatives,
     short_derivative,
 )
-from robot_dynamics.trajectory.uneven_smoother import uneven_derivatives
+from robot_dynamics.trajectory.uneven_smoother import UnevenClock
 
 _HALF_WIDTHS = (3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200, 300, 450, 675)
 _WIDE = 18
@@ -71,14 +73,10 @@ def _liveliest(y: Array) -> slice:
     return slice(start, start + _EXCERPT)
 
 
-def _smooth(
-    t: Array, step: float | None, signals: list[Array], half: int, orders: Orders, out: Results
-) -> None:
-    if step is None:
-        uneven_derivatives(t, signals, half, orders, out)
-    else:
-        for y, rows in zip(signals, out, strict=True):
-            even_derivatives(step, y, half, orders, rows)
+def _smoother(
+    t: Array, step: float | None
+) -> Callable[[Array, int, Orders, Sequence[Array]], None]:
+    return UnevenClock(t).derivatives if step is None else partial(even_derivatives, step)
 
 
 def _half_width(t: Array, y: Array, step: float | None, order: int) -> int:
@@ -89,13 +87,13 @@ def _half_width(t: Array, y: Array, step: float | None, order: int) -> int:
     allowed = [h for h in _HALF_WIDTHS if 2 * h * spacing <= _WIDEST and 6 * h < len(y)]
     if not np.ptp(y) or not allowed:
         return _HALF_WIDTHS[0]
-    noise = _noise(t if step is None else None, y)
+    noise, smoother = _noise(t if step is None else None, y), _smoother(t, step)
 
     def search(widths: list[int]) -> int:
         best, least, change, previous = widths[0], np.inf, 0.0, None
         for k, half in enumerate(widths):
             smooth, derivative = np.empty((2, len(y)))
-            _smooth(t, step, [y], half, (0, order), [[smooth, derivative]])
+            smoother(y, half, (0, order), [smooth, derivative])
             if previous is not None:
                 change = float(np.std((derivative - previous)[half:-half]))
                 if change < least:
@@ -110,7 +108,9 @@ def _half_width(t: Array, y: Array, step: float | None, order: int) -> int:
     return best if len(wide) > 2 and (best := search(wide)) > _WIDE else search(allowed)
 
 
-def differentiate(t: Array, signals: list[Array], orders: Orders, out: Results) -> float:
+def differentiate(
+    t: Array, signals: list[Array], orders: Orders, out: Sequence[Sequence[Array]]
+) -> float:
     """Write each signal's derivatives of these orders. Return the widest window, in seconds."""
     if len(t) < DEGREE + 2:
         for y, rows in zip(signals, out, strict=True):
@@ -118,14 +118,12 @@ def differentiate(t: Array, signals: list[Array], orders: Orders, out: Results) 
                 row[:] = short_derivative(t, y, order)
         return float(t[-1] - t[0])
     step = even_step(t)
-    halves = [_half_width(t, y, step, max(orders)) for y in signals]
+    smooth = _smoother(t, step)
 
-    def smooth(group: list[int]) -> None:
-        own, rows = [signals[k] for k in group], [out[k] for k in group]
-        _smooth(t, step, own, halves[group[0]], orders, rows)
+    def estimate(k: int) -> int:
+        half = _half_width(t, signals[k], step, max(orders))
+        smooth(signals[k], half, orders, out[k])
+        return half
 
-    groups = [[k] for k in range(len(signals))]
-    if step is None:  # Signals of one width share the work on their spline.
-        groups = [[k for k, own in enumerate(halves) if own == half] for half in set(halves)]
-    map_on_cores(smooth, groups)
+    halves = map_on_cores(estimate, range(len(signals)))
     return float(2 * max(halves) * (t[-1] - t[0]) / (len(t) - 1))

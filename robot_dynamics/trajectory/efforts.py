@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -18,12 +19,8 @@ _AT_REST = 1e-9
 """Below this speed a joint stands still but for rounding, and friction has no direction."""
 
 
-@lru_cache(maxsize=8)
-def effort_terms(model: Model) -> Kernel:
-    """Return a function of q, v and a whose result is indexed by sample, TERMS and joint.
-
-    One kernel for all the terms shares their kinematics, and writes its results once.
-    """
+def traceable_terms(model: Model) -> Callable[[Any, Any, Any], list[Any]]:
+    """Return a function of q, v and a, as lists of scalars, that gives each joint's TERMS."""
     mechanism, rest = regrouped(mechanism_of(model)), [0.0] * model.nv
     weightless = regrouped(mechanism_of(model.with_gravity((0, 0, 0))))
     coefficients = list(zip(model.friction.tolist(), model.damping.tolist(), strict=True))
@@ -38,4 +35,13 @@ def effort_terms(model: Model) -> Kernel:
         parts = [inertial, coriolis, gravity, friction]
         return [*parts, [sum(column) for column in zip(*parts, strict=True)]]
 
-    return Kernel(terms, {"q": model.nq, "v": model.nv, "a": model.nv})
+    return terms
+
+
+@lru_cache(maxsize=8)
+def effort_terms(model: Model) -> Kernel:
+    """Return a function of q, v and a whose result is indexed by sample, TERMS and joint.
+
+    One kernel for all the terms shares their kinematics, and writes its results once.
+    """
+    return Kernel(traceable_terms(model), {"q": model.nq, "v": model.nv, "a": model.nv})

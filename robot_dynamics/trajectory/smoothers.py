@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 DEGREE = 5
 _SAMPLES_AT_ONCE = 2**16
 Orders = tuple[int, ...]
-Results = Sequence[Sequence[Array]]
-"""The arrays to write to, by signal and order."""
 
 
 def _powers(x: Array, order: int, degree: int) -> Array:

@@ -10,9 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from robot_dynamics.analysis.budget.loads import Demand, exceeded, peak, time_shares
+from robot_dynamics.analysis.budget.loads import Demand, exceeded, peak
 from robot_dynamics.analysis.budget.motor_file import Drive, load_motors
 from robot_dynamics.analysis.budget.sizing import MotorSizing, size_motors
+from robot_dynamics.analysis.budget.sweep import sweep
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.parallel import map_on_cores
 from robot_dynamics.dynamics.interface import Dynamics
@@ -26,8 +27,6 @@ from robot_dynamics.trajectory.sampled import SampledTrajectory
 from robot_dynamics.trajectory.spline import Spline
 
 PARTS = TERMS[:TOTAL]
-_ROWS_AT_ONCE = 8200
-"""Not a power of two, or a block's columns would all fall on the same lines of the cache."""
 _COARSE = 0.05
 """Seconds between samples, beyond which a peak can hide between two of them."""
 _POSITION_SLACK = 1e-4
@@ -70,54 +69,28 @@ class TorqueBudget:
         return {part: terms[:, k] for k, part in enumerate(PARTS)}
 
 
-def _sweep(model: Model, motion: SampledTrajectory, shares: Array) -> tuple[Array, Array, Array]:
-    """Return the total efforts, and the peak and the RMS of each term of each joint.
-
-    Blocks small enough for the processor's cache are summed up, and only their totals kept.
-    """
-    kernel, total = effort_terms(model), np.empty((model.nv, len(shares)))
-
-    def sum_up(start: int) -> tuple[Array, Array]:
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        states = [motion.position[rows], motion.velocity[rows], motion.acceleration[rows]]
-        terms = kernel.run(states, len(shares[rows]), by_column=True).transpose(1, 2, 0)
-        total[:, rows] = terms[TOTAL]
-        with np.errstate(over="ignore", invalid="ignore"):
-            squares = np.square(terms, out=terms)
-            return squares.max(axis=2), np.einsum("tjs,s->tj", squares, shares[rows])
-
-    starts = range(0, len(shares), _ROWS_AT_ONCE)
-    first = sum_up(0)  # This compiles the kernel, before threads could each do so.
-    blocks = np.array([first, *map_on_cores(sum_up, starts[1:])])
-    peaks, means = blocks[:, 0].max(axis=0), blocks[:, 1].sum(axis=0)
-    if not np.isfinite(means).all():
-        raise InputError(f"{motion.source}: the efforts overflow. Check its values and units.")
-    return total.T, np.sqrt(peaks), np.sqrt(means)
-
-
 def _joints(model: Model, motion: SampledTrajectory) -> tuple[Array, tuple[JointBudget, ...]]:
     """Return the total efforts, and each joint's figures."""
-    time, shares = motion.time, time_shares(motion.time)
-    totals, peaks, rms = _sweep(model, motion, shares)
+    swept = sweep(model, motion)
 
     def figures(k: int) -> JointBudget:
-        name, v, total = model.joint_names[k], motion.velocity[:, k], totals[:, k]
-        joint = model.joint(name)
+        joint = model.joint(model.joint_names[k])
         length, effort, _ = units_of(joint.kind)
-        (most, when), (fastest, then), power = peak(total, time), peak(v, time), total * v
+        most, when = peak(swept.total[:, k], motion.time)
+        fastest, then = peak(motion.velocity[:, k], motion.time)
+        *peaks, driving, braking = swept.peaks[:, k].tolist()
         return JointBudget(
-            name,
-            dict(zip(TERMS, peaks[:, k].tolist(), strict=True)),
-            dict(zip(TERMS, rms[:, k].tolist(), strict=True)),
-            Demand(name, "effort", effort, most, joint.effort_limit, when),
-            Demand(name, "speed", f"{length}/s", fastest, joint.velocity_limit, then),
-            peak_power=max(0.0, float(power.max())),
-            peak_braking_power=max(0.0, -float(power.min())),
-            # A long `@` would wake the BLAS's threads, which then spin on the cores.
-            mean_power=float(np.einsum("i,i", np.maximum(power, 0, out=power), shares)),
+            joint.name,
+            dict(zip(TERMS, peaks, strict=True)),
+            dict(zip(TERMS, swept.rms[:, k].tolist(), strict=True)),
+            Demand(joint.name, "effort", effort, most, joint.effort_limit, when),
+            Demand(joint.name, "speed", f"{length}/s", fastest, joint.velocity_limit, then),
+            peak_power=driving,
+            peak_braking_power=braking,
+            mean_power=float(swept.mean_power[k]),
         )
 
-    return totals, tuple(map_on_cores(figures, range(model.nv)))
+    return swept.total, tuple(map_on_cores(figures, range(model.nv)))
 
 
 def _violations(

@@ -125,15 +125,16 @@ def _layout(f: Function, k: int) -> tuple[str, str, str, str]:
 
 
 def emit_batch_entry(signature: Signature, lanes: int) -> str:
-    """Return `@entry(arrays, first, end, steps)`, which runs rows first to end - 1 with no GIL.
+    """Return `@entry(arrays, first, end, steps, carried)`: rows first to end - 1, with no GIL.
 
     `arrays` is a tuple of the inputs, the outputs, and scratch for the slots and 64 bytes more.
     Each is float64, with any strides, and has shape (n,), (N, n) or (N, steps, n). After each step
-    but the last, the outputs take the place of the first inputs.
+    but the last, the first `carried` output values take the place of the first input values. An
+    output with no axis of steps is written after the last.
     """
     V, width = vector_type(lanes), 8 * lanes
     inputs, outputs = signature.input_sizes, signature.output_sizes
-    f = Function("void @entry(i8* %arrays, i64 %first, i64 %end, i64 %steps)")
+    f = Function("void @entry(i8* %arrays, i64 %first, i64 %end, i64 %steps, i64 %carried)")
     *layouts, (scratch, *_) = (_layout(f, k) for k in range(len(inputs + outputs) + 1))
     negated = f.value(f"sub i64 0, {f.value(f'ptrtoint i8* {scratch} to i64')}")
     f.add(f"%memory = getelementptr i8, i8* {scratch}, i64 {f.value(f'and i64 {negated}, 63')}")
@@ -141,6 +142,7 @@ def emit_batch_entry(signature: Signature, lanes: int) -> str:
     row = f.begin_loop("row", "%first")
     step = f.begin_loop("step")
     first_step = f.value(f"icmp eq i64 {step}, 0")
+    last_step = f.value(f"icmp eq i64 {f.value(f'add i64 {step}, 1')}, %steps")
     slot = 0
     for k, (size, (data, stride, step_stride, pitch)) in enumerate(
         zip(inputs + outputs, layouts, strict=True)
@@ -150,8 +152,8 @@ def emit_batch_entry(signature: Signature, lanes: int) -> str:
         if size == 0:
             continue
         offset = f.value(f"mul i64 {step}, {step_stride}")
-        if k < len(inputs):
-            f.require(f"or i1 {first_step}, {f.value(f'icmp ne i64 {offset}, 0')}", f"copied{k}")
+        due = first_step if k < len(inputs) else last_step
+        f.require(f"or i1 {due}, {f.value(f'icmp ne i64 {step_stride}, 0')}", f"copied{k}")
         now = f.value(f"getelementptr i8, i8* {data}, i64 {offset}")
         slots = f.value(f"getelementptr i8, i8* %memory, i64 {slot * width}")
         numbers = ", ".join(f"i64 {x}" for x in (stride, pitch, row, last, 8 * size))
@@ -159,13 +161,14 @@ def emit_batch_entry(signature: Signature, lanes: int) -> str:
         f.add(f"call void @{'gather' if k < len(inputs) else 'scatter'}({arguments})")
         f.add(f"br label %copied{k}", f"copied{k}:")
         slot += size
-    if 0 < sum(outputs) <= sum(inputs):
-        f.require("icmp sgt i64 %steps, 1", otherwise="carried")
-        results = f.value(f"getelementptr i8, i8* %memory, i64 {sum(inputs) * width}")
-        at = f.begin_loop("at")
-        f.store(f.load(results, at, V, width), "%memory", at, V, width)
-        f.end_loop("at", width, sum(outputs) * width)
-        f.add("br label %carried", "carried:")
+    f.require(f"xor i1 {last_step}, true", otherwise="stepped")
+    f.require("icmp sgt i64 %carried, 0", otherwise="stepped")
+    results = f.value(f"getelementptr i8, i8* %memory, i64 {sum(inputs) * width}")
+    carried_bytes = f.value(f"mul i64 %carried, {width}")
+    at = f.begin_loop("at")
+    f.store(f.load(results, at, V, width), "%memory", at, V, width)
+    f.end_loop("at", width, carried_bytes)
+    f.add("br label %stepped", "stepped:")
     f.end_loop("step", 1, "%steps")
     f.end_loop("row", lanes, "%end")
     f.add("ret void")
