@@ -14,10 +14,13 @@ R = TypeVar("R")
 
 # In arithmetic operations: about a millisecond, against the tenth of one that starts a thread.
 _WORTH_A_THREAD = 8_000_000
+_this_thread = threading.local()
 
 
 def cores() -> int:
-    """Return how many threads heavy work may use."""
+    """Return how many threads heavy work may use: one, if it is part of such work already."""
+    if getattr(_this_thread, "shares_the_cores", False):
+        return 1
     chosen = os.environ.get("ROBOT_DYNAMICS_THREADS")
     if not chosen:
         return (
@@ -41,7 +44,8 @@ def map_on_cores(work: Callable[[T], R], items: Sequence[T], threads: int | None
     failures: dict[int, BaseException] = {}
 
     def run() -> None:
-        index = -1
+        index, before = -1, getattr(_this_thread, "shares_the_cores", False)
+        _this_thread.shares_the_cores = before or bool(others)
         try:
             while not failures:
                 with lock:
@@ -52,6 +56,8 @@ def map_on_cores(work: Callable[[T], R], items: Sequence[T], threads: int | None
                 results[index] = work(item)
         except BaseException as failure:
             failures[index if isinstance(failure, Exception) else -1] = failure
+        finally:
+            _this_thread.shares_the_cores = before
 
     others = [threading.Thread(target=run) for _ in range(min(threads or cores(), len(items)) - 1)]
     for thread in others:

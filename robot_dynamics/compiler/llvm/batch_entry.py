@@ -73,20 +73,44 @@ def _copy_pairs(f: Function, gather: bool, rows: list[str]) -> None:
     f.add("ret void")
 
 
-def _copy_columns(f: Function, gather: bool, rows: list[str], together: int) -> None:
-    """Copy a column at a time, where each run of `together` rows lies side by side."""
-    kind, loop = vector_type(together), f"column{together}"
+def _begin_column(f: Function, loop: str, lanes: int) -> tuple[str, str]:
+    """Open a loop over the columns. Return the column's offset in a row, and its slot."""
     counter = f.begin_loop(loop)
     at = f.value(f"mul i64 {f.value(f'lshr i64 {counter}, 3')}, %pitch")
-    offset = f.value(f"mul i64 {counter}, {len(rows)}")
-    slots = f.value(f"getelementptr i8, i8* %slots, i64 {offset}")
-    for lane in range(0, len(rows), together):
-        places = [(rows[lane], at), (slots, str(8 * lane))]
-        source, target = places if gather else places[::-1]
-        f.store(f.load(*source, kind), *target, kind)
-    if together > 1:  # The processor follows only a few streams by itself.
-        _prefetch(f, rows[0], f.value(f"add i64 {at}, 128"), not gather)
-    f.end_loop(loop, 8, "%bytes")
+    return at, f.value(
+        f"getelementptr i8, i8* %slots, i64 {f.value(f'mul i64 {counter}, {lanes}')}"
+    )
+
+
+def _copy_columns(f: Function, gather: bool, lanes: int) -> None:
+    """Copy columns whose values lie side by side."""
+    V = vector_type(lanes)
+    first = f.value(f"getelementptr i8, i8* %data, i64 {f.value('mul i64 %row, 8')}")
+    at, slot = _begin_column(f, "column", lanes)
+    if gather:
+        f.store(f.load(first, at, V), slot, 0, V)
+    else:
+        f.store(f.load(slot, 0, V), first, at, V)
+    _prefetch(f, first, f.value(f"add i64 {at}, 128"), not gather)
+    f.end_loop("column", 8, "%bytes")
+    f.add("ret void")
+
+
+def _copy_values(f: Function, gather: bool, rows: list[str]) -> None:
+    """Copy one value at a time. A slot is written whole, or its next read would have to wait."""
+    V, vector = vector_type(len(rows)), "undef"
+    at, slot = _begin_column(f, "value", len(rows))
+    ahead = f.value(f"add i64 {at}, {f.value(f'mul i64 %stride, {len(rows)}')}")
+    for lane, row in enumerate(rows):
+        _prefetch(f, row, ahead, not gather)
+        if gather:
+            value = f.load(row, at, "double")
+            vector = f.value(f"insertelement {V} {vector}, double {value}, i32 {lane}")
+        else:
+            f.store(f.load(slot, 8 * lane, "double"), row, at, "double")
+    if gather:
+        f.store(vector, slot, 0, V)
+    f.end_loop("value", 8, "%bytes")
     f.add("ret void")
 
 
@@ -95,15 +119,14 @@ def _copier(name: str, lanes: int) -> Function:
     f, gather = Function(f"internal void @{name}({_PARAMETERS}) noinline"), name == "gather"
     f.require("icmp eq i64 %stride, 8", otherwise="by_row")
     f.require(f"icmp sle i64 {f.value(f'add i64 %row, {lanes - 1}')}, %last", otherwise="by_row")
-    first = f.value(f"getelementptr i8, i8* %data, i64 {f.value('mul i64 %row, 8')}")
-    _copy_columns(f, gather, [first] * lanes, together=lanes)
+    _copy_columns(f, gather, lanes)
     f.add("by_row:")
     rows = _row_addresses(f, lanes)
     f.require("icmp eq i64 %pitch, 8", otherwise="by_value")
     f.require("icmp sgt i64 %bytes, 8", otherwise="by_value")
     _copy_pairs(f, gather, rows)
     f.add("by_value:")
-    _copy_columns(f, gather, rows, together=1)
+    _copy_values(f, gather, rows)
     return f
 
 
