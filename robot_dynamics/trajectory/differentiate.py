@@ -119,11 +119,6 @@ def differentiate(
         return float(t[-1] - t[0])
     step = even_step(t)
     smooth = _smoother(t, step)
-
-    def estimate(k: int) -> int:
-        half = _half_width(t, signals[k], step, max(orders))
-        smooth(signals[k], half, orders, out[k])
-        return half
-
-    halves = map_on_cores(estimate, range(len(signals)))
+    halves = [_half_width(t, y, step, max(orders)) for y in signals]
+    map_on_cores(lambda k: smooth(signals[k], halves[k], orders, out[k]), range(len(signals)))
     return float(2 * max(halves) * (t[-1] - t[0]) / (len(t) - 1))

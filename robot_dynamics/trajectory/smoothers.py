@@ -47,33 +47,38 @@ def _ends(half: int, order: int) -> tuple[Array, Array]:
     return _powers(x, order, DEGREE), fit
 
 
-def _correlate(y: Array, kernels: Array, out: list[Array]) -> None:
+@lru_cache(maxsize=64)
+def _spectra(half: int, orders: Orders) -> Array:
+    """Return the filters' conjugate spectra, for a step of 1, over a block of a good size."""
+    _, fit = _fit(half, True)
+    kernels = [math.factorial(n) * fit[n] / half**n for n in orders]
+    return np.asarray(np.fft.rfft(kernels, 1 << (12 * half + 256).bit_length()).conj())
+
+
+def _correlate(y: Array, spectra: Array, out: list[Array]) -> None:
     """Write np.correlate(y, kernel) for each kernel to a row of `out`, by overlap-save FFTs."""
-    width = kernels.shape[1]
-    size = 1 << (6 * width + 256).bit_length()
-    fresh = size - width + 1
-    blocks = len(out[0]) // fresh
-    if blocks:
-        spectra = np.fft.rfft(kernels, size).conj()
-        windows = sliding_window_view(y, size)[::fresh]
-        at_once = _SAMPLES_AT_ONCE // size
-        for start in range(0, blocks, at_once):
-            block = np.fft.rfft(windows[start : start + at_once])
-            for row, spectrum in zip(out, spectra, strict=True):
-                place = row[start * fresh : (start + len(block)) * fresh].reshape(-1, fresh)
-                place[:] = np.fft.irfft(block * spectrum)[:, :fresh]
-    if blocks * fresh < len(out[0]):
-        for row, kernel in zip(out, kernels, strict=True):
-            row[blocks * fresh :] = np.correlate(y[blocks * fresh :], kernel)
+    size, overlap = 2 * spectra.shape[1] - 2, len(y) - len(out[0])
+    fresh = size - overlap
+    at_once = _SAMPLES_AT_ONCE // size * fresh
+    for start in range(0, len(out[0]), at_once):
+        count = min(at_once, len(out[0]) - start)
+        part = y[start : start + count + overlap]
+        if count % fresh:
+            part = np.append(part, np.full(-count % fresh, part[-1]))
+        blocks = np.fft.rfft(sliding_window_view(part, size)[::fresh])
+        for row, spectrum in zip(out, spectra, strict=True):
+            found, place = np.fft.irfft(blocks * spectrum)[:, :fresh], row[start : start + count]
+            whole = count // fresh
+            place[: whole * fresh].reshape(whole, fresh)[:] = found[:whole]
+            place[whole * fresh :] = found[-1, : count % fresh]
 
 
 def even_derivatives(
     step: float, y: Array, half: int, orders: Orders, out: Sequence[Array]
 ) -> None:
     """Write derivatives of evenly spaced samples, by a weighted Savitzky-Golay filter."""
-    _, fit = _fit(half, True)
-    kernels = np.array([math.factorial(n) * fit[n] / (half * step) ** n for n in orders])
-    _correlate(y, kernels, [row[half:-half] for row in out])
+    spectra = _spectra(half, orders) / step ** np.array(orders)[:, None]
+    _correlate(y, spectra, [row[half:-half] for row in out])
     for row, order in zip(out, orders, strict=True):
         ends, fit = _ends(half, order)
         row[:half] = ends[:half] @ (fit @ y[: len(ends)]) / (half * step) ** order

@@ -57,8 +57,11 @@ def time_shares(time: Array) -> Array:
     """Return each sample's share of the duration, so that uneven sampling does not skew a mean."""
     if len(time) == 1:
         return np.ones(1)
-    edges = np.concatenate([time[:1], (time[1:] + time[:-1]) / 2, time[-1:]])
-    return np.asarray(np.diff(edges) / (time[-1] - time[0]))
+    spans = np.empty(len(time))
+    spans[[0, -1]] = time[1] - time[0], time[-1] - time[-2]
+    np.subtract(time[2:], time[:-2], out=spans[1:-1])
+    spans *= 0.5 / (time[-1] - time[0])
+    return spans
 
 
 def rms(values: Array, shares: Array) -> float:

@@ -18,7 +18,7 @@ from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.efforts import TERMS, TOTAL, traceable_terms
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
-_ROWS, _STEPS = 264, 64
+_ROWS, _STEPS = 520, 32
 """A block's samples, side by side and in turn. A power of two of rows would crowd the cache."""
 _PEAKS, _MEANS = len(TERMS) + 2, len(TERMS) + 1
 
