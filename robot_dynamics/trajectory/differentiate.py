@@ -35,16 +35,19 @@ _EPOCH_JITTER = 2.5e-7
 
 def even_step(t: Array) -> float | None:
     """Return the step of a steady clock that gives these stamps when rounded, if there is one."""
-    index = np.arange((1 - len(t)) / 2, len(t) / 2)
-    centred = t - t.mean()
-    step = float(np.einsum("i,i", index, centred) / np.einsum("i,i", index, index))
+    step = (t[-1] - t[0]) / (len(t) - 1)
     tolerance = min(_EPOCH_JITTER, step / 100)
     for digit in (1e-6, 1e-5, 1e-4, 1e-3, 1e-2):
         counts = (t[:_EXCERPT] - t[0]) / digit
         if digit < 0.45 * step and np.abs(counts - counts.round()).max() < 1e-3:
             tolerance = 0.55 * digit + _EPOCH_JITTER
+    if np.ptp(np.diff(t[:_EXCERPT])) > 4 * tolerance:
+        return None
+    index, centred = np.arange((1 - len(t)) / 2, len(t) / 2), t - t.mean()
+    # A long `@` would wake the BLAS's threads, which then spin on the cores.
+    step = np.einsum("i,i", index, centred) / (len(t) * (len(t) ** 2 - 1) / 12)
     centred -= np.multiply(index, step, out=index)
-    return step if max(centred.max(), -centred.min()) <= tolerance else None
+    return float(step) if max(centred.max(), -centred.min()) <= tolerance else None
 
 
 def _noise(t: Array | None, y: Array) -> float:

@@ -43,7 +43,7 @@ class SampledTrajectory:
                 row = np.argwhere(~np.isfinite(values))[0][0]
                 raise InputError(f"{self.source}: {name} is not finite at index {row}")
             object.__setattr__(self, name, values)
-        if not rows or (np.diff(self.time) <= 0).any():
+        if not rows or (self.time[1:] <= self.time[:-1]).any():
             raise InputError(f"{self.source}: time must have samples, and strictly increase")
 
     def __repr__(self) -> str:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import neg
 from typing import Any
 
 import numpy as np
 
-from robot_dynamics.analysis.budget.loads import time_shares
+from robot_dynamics.analysis.budget.loads import peak, time_shares
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.kernel import Kernel
 from robot_dynamics.compiler.parallel import map_on_cores
@@ -20,17 +21,19 @@ from robot_dynamics.trajectory.sampled import SampledTrajectory
 
 _ROWS, _STEPS = 520, 32
 """A block's samples, side by side and in turn. A power of two of rows would crowd the cache."""
-_PEAKS, _MEANS = len(TERMS) + 2, len(TERMS) + 1
+_PEAKS = (*TERMS, "speed", "driving power", "braking power", "position", "negated position")
+_MEANS = (*TERMS, "driving power")
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """Each array's last axis is the joint."""
+    """The total efforts by sample and joint, and figures by their name and joint."""
 
     total: Array
-    peaks: Array
-    """Of each of TERMS, and then of the power that drives and of the power that brakes."""
-    rms: Array
+    peaks: dict[str, Array]
+    peak_times: dict[str, Array]
+    """When the "total" and the "speed" first reach their peaks."""
+    rms: dict[str, Array]
     mean_power: Array
 
 
@@ -42,7 +45,7 @@ def _kernel(model: Model) -> Kernel:
         terms = terms_of(q, v, a)
         efforts = [effort for term in terms for effort in term]
         powers = [effort * speed for effort, speed in zip(terms[TOTAL], v, strict=True)]
-        sizes = [*map(abs, efforts), *powers, *(-power for power in powers)]
+        sizes = [*map(abs, [*efforts, *v]), *powers, *map(neg, powers), *q, *map(neg, q)]
         loads = [*(x * x for x in efforts), *(maximum(power, 0.0) for power in powers)]
         return (
             [maximum(*pair) for pair in zip(peaks, sizes, strict=True)],
@@ -50,8 +53,8 @@ def _kernel(model: Model) -> Kernel:
             terms[TOTAL],
         )
 
-    sizes = {"peaks": _PEAKS * n, "means": _MEANS * n, "q": model.nq, "v": n, "a": n, "share": 1}
-    return Kernel(add, sizes)
+    sums = {"peaks": len(_PEAKS) * n, "means": len(_MEANS) * n}
+    return Kernel(add, {**sums, "q": n, "v": n, "a": n, "share": 1})
 
 
 def sweep(model: Model, motion: SampledTrajectory) -> Sweep:
@@ -65,17 +68,29 @@ def sweep(model: Model, motion: SampledTrajectory) -> Sweep:
             x[start : start + rows * steps].reshape(steps, rows, -1).swapaxes(0, 1)
             for x in (motion.position, motion.velocity, motion.acceleration, shares, total)
         )
-        peaks, means = np.empty((_PEAKS * n, rows)), np.empty((_MEANS * n, rows))
-        zeros = [np.zeros(len(peaks)), np.zeros(len(means))]
-        kernel.run_into([peaks.T, means.T, out], [*zeros, *given], steps)
-        return peaks.max(axis=1), means.sum(axis=1)
+        peaks, means = np.empty((len(_PEAKS) * n, rows)), np.empty((len(_MEANS) * n, rows))
+        before = [np.full(len(peaks), -np.inf), np.zeros(len(means))]
+        kernel.run_into([peaks.T, means.T, out], [*before, *given], steps)
+        return peaks.max(axis=1).reshape(-1, n), means.sum(axis=1).reshape(-1, n)
 
     whole = (count - 1) // _ROWS * _ROWS
     last = sum_up((whole, count - whole, 1))  # This compiles, before threads could each do so.
     starts = range(0, whole, _ROWS * _STEPS)
     blocks = [(start, _ROWS, min(_STEPS, (whole - start) // _ROWS)) for start in starts]
-    peaks, means = zip(last, *map_on_cores(sum_up, blocks), strict=True)
-    mean = np.sum(means, axis=0).reshape(_MEANS, n)
+    peaks, means = map(np.array, zip(*map_on_cores(sum_up, blocks), last, strict=True))
+    *squares, power = mean = means.sum(axis=0)
     if not np.isfinite(mean).all():
         raise InputError(f"{motion.source}: the efforts overflow. Check its values and units.")
-    return Sweep(total, np.max(peaks, axis=0).reshape(_PEAKS, n), np.sqrt(mean[:-1]), mean[-1])
+    edges = [*starts, whole, count]
+
+    def when(name: str, values: Array) -> Array:
+        own = [slice(*edges[k : k + 2]) for k in peaks[:, _PEAKS.index(name)].argmax(axis=0)]
+        return np.array([peak(values[part, j], motion.time[part])[1] for j, part in enumerate(own)])
+
+    return Sweep(
+        total,
+        dict(zip(_PEAKS, peaks.max(axis=0), strict=True)),
+        {"total": when("total", total), "speed": when("speed", motion.velocity)},
+        dict(zip(TERMS, np.sqrt(squares), strict=True)),
+        power,
+    )

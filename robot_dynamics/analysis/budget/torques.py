@@ -10,16 +10,15 @@ from functools import cached_property
 
 import numpy as np
 
-from robot_dynamics.analysis.budget.loads import Demand, exceeded, peak
+from robot_dynamics.analysis.budget.loads import Demand, exceeded
 from robot_dynamics.analysis.budget.motor_file import Drive, load_motors
 from robot_dynamics.analysis.budget.sizing import MotorSizing, size_motors
-from robot_dynamics.analysis.budget.sweep import sweep
+from robot_dynamics.analysis.budget.sweep import Sweep, sweep
 from robot_dynamics.arrays import Array
-from robot_dynamics.compiler.parallel import map_on_cores
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError, RobotDynamicsWarning
 from robot_dynamics.model.model import Model
-from robot_dynamics.model.parts import units_of
+from robot_dynamics.model.parts import Joint, units_of
 from robot_dynamics.trajectory.efforts import TERMS, TOTAL, effort_terms
 from robot_dynamics.trajectory.files.read import motion_of
 from robot_dynamics.trajectory.moves import require_fixed_base
@@ -69,43 +68,41 @@ class TorqueBudget:
         return {part: terms[:, k] for k, part in enumerate(PARTS)}
 
 
-def _joints(model: Model, motion: SampledTrajectory) -> tuple[Array, tuple[JointBudget, ...]]:
-    """Return the total efforts, and each joint's figures."""
-    swept = sweep(model, motion)
-
-    def figures(k: int) -> JointBudget:
-        joint = model.joint(model.joint_names[k])
-        length, effort, _ = units_of(joint.kind)
-        most, when = peak(swept.total[:, k], motion.time)
-        fastest, then = peak(motion.velocity[:, k], motion.time)
-        *peaks, driving, braking = swept.peaks[:, k].tolist()
-        return JointBudget(
-            joint.name,
-            dict(zip(TERMS, peaks, strict=True)),
-            dict(zip(TERMS, swept.rms[:, k].tolist(), strict=True)),
-            Demand(joint.name, "effort", effort, most, joint.effort_limit, when),
-            Demand(joint.name, "speed", f"{length}/s", fastest, joint.velocity_limit, then),
-            peak_power=driving,
-            peak_braking_power=braking,
-            mean_power=float(swept.mean_power[k]),
-        )
-
-    return swept.total, tuple(map_on_cores(figures, range(model.nv)))
+def _joint_budget(joint: Joint, k: int, swept: Sweep) -> JointBudget:
+    length, effort, _ = units_of(joint.kind)
+    most = {name: float(values[k]) for name, values in swept.peaks.items()}
+    when = {name: float(values[k]) for name, values in swept.peak_times.items()}
+    return JointBudget(
+        joint.name,
+        {term: most[term] for term in TERMS},
+        {term: float(values[k]) for term, values in swept.rms.items()},
+        Demand(joint.name, "effort", effort, most["total"], joint.effort_limit, when["total"]),
+        Demand(
+            joint.name, "speed", f"{length}/s", most["speed"], joint.velocity_limit, when["speed"]
+        ),
+        peak_power=max(0.0, most["driving power"]),
+        peak_braking_power=max(0.0, most["braking power"]),
+        mean_power=float(swept.mean_power[k]),
+    )
 
 
-def _violations(
-    model: Model, trajectory: SampledTrajectory, joints: tuple[JointBudget, ...]
-) -> dict[tuple[str, str], str]:
-    found = {(d.joint, d.what): str(d) for j in joints for d in (j.effort, j.speed) if d.exceeded}
-    for name, q in zip(model.joint_names, trajectory.position.T, strict=True):
-        joint = model.joint(name)
-        at = max(q.argmin(), q.argmax(), key=lambda k: max(joint.lower - q[k], q[k] - joint.upper))
-        if not joint.lower - _POSITION_SLACK <= q[at] <= joint.upper + _POSITION_SLACK:
-            found[name, "position"] = (
-                f"joint '{name}': position is {q[at]:.5g} {units_of(joint.kind)[0]} at "
-                f"{trajectory.time[at]:.4g} s, outside {joint.lower:.5g} to {joint.upper:.5g}"
+def _judge(
+    model: Model, motion: SampledTrajectory
+) -> tuple[Array, tuple[JointBudget, ...], dict[tuple[str, str], str]]:
+    """Return the total efforts, each joint's figures, and a sentence for each limit exceeded."""
+    swept, joints = sweep(model, motion), [model.joint(name) for name in model.joint_names]
+    budgets = tuple(_joint_budget(joint, k, swept) for k, joint in enumerate(joints))
+    found = {(d.joint, d.what): str(d) for j in budgets for d in (j.effort, j.speed) if d.exceeded}
+    for k, (joint, q) in enumerate(zip(joints, motion.position.T, strict=True)):
+        above = swept.peaks["position"][k] - joint.upper
+        below = swept.peaks["negated position"][k] + joint.lower
+        if max(above, below) > _POSITION_SLACK:
+            at = q.argmax() if above > below else q.argmin()
+            found[joint.name, "position"] = (
+                f"joint '{joint.name}': position is {q[at]:.5g} {units_of(joint.kind)[0]} at "
+                f"{motion.time[at]:.4g} s, outside {joint.lower:.5g} to {joint.upper:.5g}"
             )
-    return found
+    return swept.total, budgets, found
 
 
 def _warn_between_samples(
@@ -122,7 +119,7 @@ def _warn_between_samples(
     dense = SampledTrajectory(
         trajectory.joint_names, time, *Spline(trajectory.time, *states).sample(time)
     )
-    found = _violations(model, dense, _joints(model, dense)[1])
+    found = _judge(model, dense)[2]
     hidden = [f"Between samples, {text}." for key, text in found.items() if key not in known]
     for text in hidden:
         warnings.warn(text, RobotDynamicsWarning, stacklevel=3)
@@ -146,9 +143,8 @@ def torque_budget(
     trajectory = motion_of(model, trajectory)
     drives: dict[str, Drive] = {} if motors is None else load_motors(motors, model)
     model = model.with_rotor_inertia({name: d.reflected_inertia for name, d in drives.items()})
-    total, joints = _joints(model, trajectory)
+    total, joints, found = _judge(model, trajectory)
     sized = size_motors(Dynamics(model), trajectory, total, drives, dwell) if drives else ()
-    found = _violations(model, trajectory, joints)
     notes = [*trajectory.notes, *_warn_between_samples(model, trajectory, found)]
     if unlimited := [joint.name for joint in joints if np.isinf(joint.effort.limit)]:
         notes.append(f"The robot gives no effort limit to check for {', '.join(unlimited)}.")

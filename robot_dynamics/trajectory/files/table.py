@@ -104,8 +104,9 @@ def _seconds(table: _Table, index: int, cells: stamps.Cells | None, time_unit: s
         raise InputError(f"{log.source}, {label}: '{unit}' is not one of {', '.join(units.TIME)}.")
     if first * size >= stamps.EPOCH:
         log.notes.append(f"Time counts from the first stamp, read as {unit or 's'} since 1970.")
-        time, first = time - time[0], 0.0
-    return np.asarray((time + first) / round(1 / size) if size < 1 else (time + first) * size)
+        first = -time[0]
+    time = time + first
+    return np.asarray(time / round(1 / size) if size < 1 else time * size if size > 1 else time)
 
 
 def _check_names_stay(table: _Table) -> None:
@@ -146,7 +147,7 @@ def read_table(
         frame = frame[frame[content].notna().any(axis=1)]
     if not len(frame):
         raise InputError(f"{source} has no rows of data below its header in row {header.row}.")
-    places = frame.index.to_numpy() + header.last_row + 1
+    places = (frame.index + (header.last_row + 1)).to_numpy()
     others = [title for k, title in enumerate(header.titles) if k not in header.columns]
     log = Log(source, np.empty(0), places, "row", {}, others, interleaved)
     table = _Table(header, frame, decimal, log)

@@ -37,9 +37,9 @@ def _merge_publishers(log: Log) -> None:
 
 
 def _order(log: Log) -> None:
-    steps = np.diff(log.time)
-    if (steps > 0).all():
+    if (log.time[1:] > log.time[:-1]).all():
         return
+    steps = np.diff(log.time)
     if (steps < 0).all():
         log.keep(np.arange(len(log.time))[::-1])
         log.time = log.time - min(log.time[0], 0.0)
