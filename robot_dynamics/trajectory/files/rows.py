@@ -14,8 +14,6 @@ from robot_dynamics.trajectory.files.header import SPACES, Header, split
 from robot_dynamics.trajectory.files.stamps import Cells
 from robot_dynamics.trajectory.files.text_file import TextFile
 
-_STAMP = "S40"
-"""Stamps that a float would round are kept as bytes, which costs no object for each."""
 # A spreadsheet's #N/A or #VALUE! in the first column is a broken row, not a comment.
 _COMMENT = re.compile(rb"^[ \t]*(```|#(?![A-Z/0]+[!?]|N/A|#+[,;\t])).*$", re.MULTILINE)
 
@@ -63,9 +61,12 @@ def _input(file: TextFile, header: Header) -> tuple[str | io.BytesIO, int, bool]
 
 
 def parse_rows(
-    file: TextFile, header: Header, decimal: str, stamps: int | None
+    file: TextFile, header: Header, decimal: str, stamps: dict[int, str]
 ) -> tuple[Any, Cells | None]:
-    """Return a data frame with a row for each line, and the cells of the column `stamps`."""
+    """Return a data frame with a row for each line, and the stamps' cells if they are asked for.
+
+    `stamps` is empty, or has their column and the dtype of bytes to keep them in.
+    """
     import pandas
 
     width, (readable, skipped, spaced) = len(header.titles), _input(file, header)
@@ -80,7 +81,7 @@ def parse_rows(
                 decimal=decimal,
                 header=None,
                 names=range(width + 1),  # One to spare, which catches a cell too many.
-                dtype=None if stamps is None else {stamps: _STAMP},
+                dtype=stamps or None,
                 skip_blank_lines=False,
                 skipinitialspace=spaced,  # Skipping spaces slows the parser by a third.
             )
@@ -92,9 +93,9 @@ def parse_rows(
         _check_lengths(file, header, max(header.columns) + 1)
         raise InputError(f"{file.path}: some rows have more separators than the header.") from None
     cells = None
-    if stamps is not None:
-        cells = np.ascontiguousarray(frame[stamps], dtype=_STAMP)
-        frame[stamps] = np.where(cells.view(np.uint8)[:: cells.itemsize] == 0, np.nan, 0.0)
+    for column, dtype in stamps.items():
+        cells = np.ascontiguousarray(frame[column], dtype=dtype)
+        frame[column] = np.where(cells.view(np.uint8)[:: cells.itemsize] == 0, np.nan, 0.0)
     # A row of another length shifts its values into the wrong columns.
     if frame[width].notna().any() or frame[width - 1].isna().any():
         usual = [k for k in range(width) if frame[k].notna().mean() >= 0.5]

@@ -33,6 +33,11 @@ Fault = Callable[[int, str], InputError]
 """Makes the error for a sample's index and a cause."""
 
 
+def dtype(first: str) -> str:
+    """Return the type of bytes for stamps like this one, which a float would round or not hold."""
+    return "S24" if re.fullmatch(r"\d{10}[.,]\d{0,10}|\d{10,20}", first) else "S40"
+
+
 def epoch_unit(first: float) -> str | None:
     """Return the only unit in which a stamp is a date between 2001 and 2128, if there is one."""
     sizes = {"s": 1e9, "ms": 1e12, "us": 1e15, "ns": 1e18}

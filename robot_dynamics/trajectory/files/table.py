@@ -134,9 +134,9 @@ def read_table(
     marks = decimal_marks(row[k] for row in rows[:50] for k in (clock, *joints))
     decimal = "," if marks == {","} else "."
     first = next((row[clock] for row in rows if row[clock].strip()), "0")
-    as_text = timed and not _is_small_number(first, decimal)
+    as_text = {} if not timed or _is_small_number(first, decimal) else {clock: stamps.dtype(first)}
     parsed_mark = "." if header.separator == "," else decimal
-    frame, cells = parse_rows(file, header, parsed_mark, clock if as_text else None)
+    frame, cells = parse_rows(file, header, parsed_mark, as_text)
     del file
 
     joints = {k: column for k, column in joints.items() if column.quantity != "name"}
