@@ -21,7 +21,7 @@ from robot_dynamics.trajectory.smoothers import (
     even_derivatives,
     short_derivative,
 )
-from robot_dynamics.trajectory.uneven_smoother import UnevenClock
+from robot_dynamics.trajectory.uneven_smoother import UnevenClock, usual_step
 
 _HALF_WIDTHS = (3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200, 300, 450, 675)
 _WIDE = 18
@@ -66,13 +66,14 @@ def _noise(t: Array | None, y: Array) -> float:
     return float(np.median(moving)) / 0.6745 if len(moving) else 0.0
 
 
-def _liveliest(y: Array) -> slice:
+def _liveliest(t: Array, y: Array) -> slice:
     """Return the excerpt where the speed changes most, which smoothing would harm first."""
     stride = _EXCERPT // 64
     if len(y) <= _EXCERPT + 2 * stride:
         return slice(None)
-    bends = np.correlate(np.diff(y[::stride], 2) ** 2, np.hanning(62))
-    start = int(bends.argmax()) * stride
+    steps = np.diff(t[::stride])
+    bends = np.diff(np.diff(y[::stride]) / steps) / (steps[1:] + steps[:-1])
+    start = int(np.correlate(bends**2, np.hanning(62)).argmax()) * stride
     return slice(start, start + _EXCERPT)
 
 
@@ -84,9 +85,9 @@ def _smoother(
 
 def _half_width(t: Array, y: Array, step: float | None, order: int) -> int:
     """Return the half width, in samples, that best gives this signal's derivative."""
-    part = _liveliest(y)
+    part = _liveliest(t, y)
     t, y = t[part], y[part]
-    spacing = (t[-1] - t[0]) / (len(t) - 1)
+    spacing = step or usual_step(t)
     allowed = [h for h in _HALF_WIDTHS if 2 * h * spacing <= _WIDEST and 6 * h < len(y)]
     if not np.ptp(y) or not allowed:
         return _HALF_WIDTHS[0]
@@ -124,4 +125,4 @@ def differentiate(
     smooth = _smoother(t, step)
     halves = [_half_width(t, y, step, max(orders)) for y in signals]
     map_on_cores(lambda k: smooth(signals[k], halves[k], orders, out[k]), range(len(signals)))
-    return float(2 * max(halves) * (t[-1] - t[0]) / (len(t) - 1))
+    return 2 * max(halves) * (step or usual_step(t))

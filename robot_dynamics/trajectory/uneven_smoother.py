@@ -85,12 +85,17 @@ def _smooth(runs: _Runs, y: Array, orders: Orders, out: Sequence[Array]) -> None
         spline_pieces.derivatives(orders).run_into(rows, given, length)
 
 
+def usual_step(t: Array) -> float:
+    """Return the time from sample to sample, undisturbed by gaps and by stamps made in bursts."""
+    stride = max(1, len(t) // 64)
+    return float(np.median(np.diff(t[::stride]))) / stride
+
+
 class UnevenClock:
     """Stamps that no steady clock gives, and the gaps in them."""
 
     def __init__(self, t: Array) -> None:
-        stride = max(1, len(t) // 64)  # Over many samples, since some loggers stamp them in bursts.
-        self._t, usual = t, np.median(np.diff(t[::stride])) / stride
+        self._t, usual = t, usual_step(t)
         self._gaps = np.flatnonzero(np.diff(t) > _LEAST_GAP * usual) + 1
         self._gap_steps = (t[self._gaps] - t[self._gaps - 1]) / usual
 

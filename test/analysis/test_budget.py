@@ -56,6 +56,18 @@ def test_a_steady_turn_has_the_rms_and_power_of_a_cosine_however_it_is_sampled()
     assert (joint.effort.margin, joint.speed.margin) == pytest.approx((1 - G / 50, 0.9))
 
 
+@pytest.mark.parametrize("count", [1, 2, 520, 521, 16_641, 40_000])
+@pytest.mark.parametrize("share", [0.0, 0.45, 1.0])
+def test_one_odd_sample_anywhere_sets_the_peaks_and_their_time(count, share):
+    time, at = np.arange(count) / 1000, round(share * (count - 1))
+    odd = np.arange(count) == at
+    (joint,) = torque_budget(PENDULUM, turning(time, 0, -3.0 * odd, 7.0 * odd)).joints
+    assert (joint.effort.needed, joint.effort.time) == pytest.approx((G + 7, time[at]))
+    assert (joint.speed.needed, joint.speed.time) == pytest.approx((3, time[at]))
+    assert (joint.peak_power, joint.peak_braking_power) == pytest.approx((0, 3 * (G + 7)))
+    assert joint.rms["gravity"] == pytest.approx(G)
+
+
 def test_gravity_rules_the_slow_move_and_inertia_matters_in_the_fast_one():
     ends = np.radians([[30, -60], [80, -30]])
     slow, fast = (torque_budget(TWO_LINK, joint_move(TWO_LINK, *ends, t)) for t in (3, 1))

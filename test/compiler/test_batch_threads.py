@@ -10,7 +10,7 @@ import pytest
 
 import robot_dynamics as rd
 from robot_dynamics.compiler.kernel import compile_kernel
-from robot_dynamics.compiler.parallel import for_blocks
+from robot_dynamics.compiler.parallel import cores, for_blocks, map_on_cores
 
 
 def doubling(size):
@@ -36,6 +36,25 @@ def test_a_failure_in_any_thread_reaches_the_caller(monkeypatch):
     monkeypatch.setenv("ROBOT_DYNAMICS_THREADS", "2")
     with pytest.raises(ZeroDivisionError):
         for_blocks(100_000, 5000, 100_000, lambda first, end: 1 / (end - 100_000))
+
+
+def test_results_and_failures_come_in_the_order_of_their_items(monkeypatch):
+    monkeypatch.setenv("ROBOT_DYNAMICS_THREADS", "2")
+    assert map_on_cores(str, range(50)) == [str(k) for k in range(50)]
+    later_has_failed = threading.Event()
+
+    def fail(k):
+        later_has_failed.set() if k else later_has_failed.wait(60)
+        raise KeyError(k)
+
+    with pytest.raises(KeyError, match="0"):
+        map_on_cores(fail, range(2))
+
+
+def test_work_that_shares_the_cores_starts_no_threads_of_its_own(monkeypatch):
+    monkeypatch.setenv("ROBOT_DYNAMICS_THREADS", "3")
+    assert map_on_cores(lambda _: cores(), range(4)) == [1] * 4
+    assert map_on_cores(lambda _: cores(), range(1)) == [3]
 
 
 def test_a_bad_thread_count_is_named(monkeypatch):
@@ -69,4 +88,7 @@ def test_nothing_is_read_outside_the_array(size):
     for rows in range(1, 18):
         for x in (values[: rows * size], values[-rows * size :]):
             for view in (x.reshape(rows, size), x.reshape(rows, size)[::-1], x[-size:]):
+                assert np.array_equal(kernel(view), 2 * view)
+            by_column = x.reshape(size, rows).T
+            for view in (by_column, by_column[::-1], by_column[:, ::-1], by_column[::2]):
                 assert np.array_equal(kernel(view), 2 * view)

@@ -138,6 +138,22 @@ def test_steps_feed_each_result_back(native):
 
 
 @pytest.mark.parametrize("native", [True, False])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_only_outputs_without_steps_accumulate(native, order):
+    def add(total, scale, x):
+        return [total[0] + x[0] * x[1]], [scale[0] * x[0], x[1]]
+
+    x, scale = np.array(np.arange(114.0).reshape(19, 3, 2), order=order), np.arange(19.0)[:, None]
+    total, scaled = np.empty((19, 1)), np.empty_like(x)
+    kernel = Kernel(add, {"total": 1, "scale": 1, "x": 2}, native=native)
+    kernel.run_into([total, scaled], [np.ones(1), scale, x], steps=3)
+    assert_agree(total[:, 0], 1 + x.prod(axis=2).sum(axis=1), 0)
+    assert_agree(scaled, np.stack([scale * x[..., 0], x[..., 1]], axis=2), 0)
+    with pytest.raises(ValueError, match="array 4"):
+        kernel.run_into([total, scaled[:, :2]], [np.ones(1), scale, x], steps=3)
+
+
+@pytest.mark.parametrize("native", [True, False])
 def test_division_by_zero_gives_infinity_on_every_engine(native):
     assert Kernel(lambda x: 1 / x[0], {"x": 1}, native=native)([0.0]) == math.inf
 

@@ -42,10 +42,12 @@ def test_noise_that_differences_would_blow_up_to_hundreds_stays_small(kind, spoi
     assert errors(t, seen, v, a)[1][250:-250].max() < 0.1
 
 
-def test_one_short_move_in_a_long_noisy_rest_is_not_smoothed_away():
+@pytest.mark.parametrize("gap", [0.0, 60.0])
+def test_one_short_move_in_a_long_noisy_rest_is_not_smoothed_away(gap):
     t = np.arange(60_000) / 1000
     s = np.clip((t - 41) / 0.5, 0, 1)
     q = 0.3 * (10 * s**3 - 15 * s**4 + 6 * s**5) + np.random.default_rng(2).normal(0, 1e-5, len(t))
+    t[9000:], q[9000:] = t[9000:] + gap, q[9000:] + gap / 30  # It moved while nothing was logged.
     (acceleration,) = derivatives(t, q, (2,))
     assert acceleration.max() == pytest.approx(0.3 * 10 / np.sqrt(3) / 0.25, rel=0.01)
 
@@ -70,3 +72,39 @@ def test_a_steady_clock_is_recovered_from_rounded_stamps_but_a_dropped_sample_is
     assert even_step(t.round(3)) == pytest.approx(1 / 300, rel=1e-7)
     assert even_step((t + 1.7e9) - 1.7e9) == pytest.approx(1 / 300, rel=1e-9)
     assert even_step(np.delete(t, 1500)) is None
+    assert even_step(np.delete(np.arange(9000) / 300, 8000)) is None
+
+
+@pytest.mark.parametrize("kind", ["even", "jitter"])
+@pytest.mark.parametrize("noise", [0.0, 1e-6])
+def test_a_long_signal_is_as_accurate_at_every_sample(kind, noise):
+    t = clock(kind, rate=1000, seconds=150)
+    q, v, a = (x[:, 0] for x in waves(t, 1))
+    velocity, acceleration = errors(t, q + np.random.default_rng(3).normal(0, noise, len(t)), v, a)
+    assert velocity.max() < 1e-5 + 500 * noise
+    assert acceleration.max() < 1e-4 + 5e4 * noise
+
+
+@pytest.mark.parametrize("gap", [0.05, 1.0, 100.0, 1e4])
+@pytest.mark.parametrize("noise", [0.0, 1e-6])
+def test_samples_beside_a_gap_are_as_accurate_as_those_at_an_end(gap, noise):
+    t = clock("jitter", rate=1000)
+    t[2013:] += gap
+    q, v, a = (x[:, 0] for x in waves(t, 1))
+    seen = q + np.random.default_rng(4).normal(0, noise, len(t))
+    assert errors(t, seen, v, a)[1].max() < 1e-3 + 5e4 * noise
+
+
+@pytest.mark.parametrize("gap", [0.1, 1.0, 100.0, 1e4])
+@pytest.mark.parametrize("alone", [1, 3, 6])
+def test_a_few_stray_samples_long_before_the_rest_leave_a_parabola_its_derivatives(gap, alone):
+    t = clock("jitter", rate=1000, seconds=1)
+    t[:alone] -= gap
+    _, acceleration = errors(t, 0.5 * (t / (1 + gap)) ** 2, t, (1 + gap) ** -2)
+    assert acceleration[alone:].max() < 1e-4
+
+
+def test_stamps_in_bursts_are_no_gaps():
+    t = (np.arange(400)[:, None] / 100 + np.arange(10) / 50_000).ravel()
+    q, v, a = (x[:, 0] for x in waves(t, 1))
+    assert errors(t, q.round(7), v, a)[1][200:-200].max() < 0.01

@@ -64,7 +64,7 @@ def _aligned_offsets(first: bytes, cells: Cells) -> Array | None:
     )
     if not cells.view(np.uint8)[point - 1 :: cells.itemsize].all():
         return None
-    offsets = np.zeros(len(cells))
+    whole, fraction = np.zeros((2, len(cells)))
     for k in range(words.shape[1]):
         word = np.concatenate([origin[:, k], words[:, k]])
         if k > own and not word.any():
@@ -78,12 +78,15 @@ def _aligned_offsets(first: bytes, cells: Cells) -> Array | None:
         if np.count_nonzero(codes) != np.count_nonzero(codes - np.uint8(ord("0")) < 10):
             return None
         number = _eight_digits(word)
-        if k == own:  # Close the gap that the mark leaves.
-            number -= number // 10 ** (8 - place) * (9 * 10 ** (7 - place))
-        power = point - 8 * (k + 1) + (k >= own)
-        change = number[1:] - number[0]
-        offsets += change * 10.0**power if power >= 0 else change / 10.0**-power
-    return offsets
+        if k < own:
+            whole += (number[1:] - number[0]) * 10.0 ** (point - 8 * (k + 1))
+        elif k == own:
+            units = number // 10 ** (8 - place)
+            whole += units[1:] - units[0]
+            number -= units * 10 ** (8 - place)
+        if k >= own:
+            fraction += (number[1:] - number[0]) / 10.0 ** (8 * (k + 1) - point - 1)
+    return np.asarray(whole + fraction)
 
 
 def number_offsets(cells: Cells, decimal: str | None, fault: Fault) -> tuple[float, Array]:

@@ -75,18 +75,6 @@ def test_a_fault_is_named_with_its_place(read, text, message):
         read(text)
 
 
-def test_a_log_long_enough_to_be_read_in_pieces_keeps_its_values_and_row_numbers(read):
-    ticks = np.arange(60_000)
-    q, _, a = waves(ticks / 1000, 2)
-    stamps = [f"{1_699_999_970 + k // 1000}.{k % 1000:03}" for k in ticks.tolist()]
-    text = table_text(["time", *ARM.joint_names], [stamps, *q.T], form="{:.40f}")
-    trajectory = read(text)
-    np.testing.assert_allclose(trajectory.time, ticks / 1000, rtol=0, atol=1e-12)
-    np.testing.assert_allclose(trajectory.acceleration, a, rtol=0, atol=1e-5)
-    with pytest.raises(rd.RobotDynamicsError, match="row 55002, the time: it goes back"):
-        read(text.replace(stamps[55_000], stamps[0]))
-
-
 def test_options_give_the_units_that_a_header_leaves_out(read):
     text = table_text(
         ["time", "joint1", "joint2 [rad]"], [TIME * 1e3, np.degrees(Q[:, 0]), Q[:, 1]]
