@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import TypeVar
 
 from robot_dynamics.errors import InputError
@@ -14,6 +15,7 @@ R = TypeVar("R")
 
 # In arithmetic operations: about a millisecond, against the tenth of one that starts a thread.
 _WORTH_A_THREAD = 8_000_000
+_LONGEST_BLOCK = 32 * _WORTH_A_THREAD
 _this_thread = threading.local()
 
 
@@ -73,15 +75,17 @@ def map_on_cores(work: Callable[[T], R], items: Sequence[T], threads: int | None
 def for_blocks(rows: int, row_cost: int, most_rows: int, work: Callable[[int, int], None]) -> None:
     """Call `work(first, end)` on blocks that cover the rows, from as many threads as pay.
 
-    Blocks are short, so that the cores finish together and Ctrl-C is heard.
+    The first blocks are long, so that threads seldom share a page of memory, but not so long that
+    Ctrl-C goes unheard. The last are short, so that the cores finish together.
     """
     if 0 < rows <= most_rows and rows * row_cost < 2 * _WORTH_A_THREAD:
         work(0, rows)
         return
-    block = max(8, min(most_rows, 2 * _WORTH_A_THREAD // max(row_cost, 1)) // 8 * 8)
     threads = min(rows * row_cost // _WORTH_A_THREAD, -(-rows // 8))
     threads = min(threads, cores()) if threads > 1 else 1
-    block = min(block, max(8, -(-rows // (8 * threads)) * 8))
-    map_on_cores(
-        lambda first: work(first, min(first + block, rows)), range(0, rows, block), threads
-    )
+    shortest = _WORTH_A_THREAD // 2 // max(row_cost, 1)
+    longest, edges = min(most_rows, _LONGEST_BLOCK // max(row_cost, 1)), [0]
+    while edges[-1] < rows:
+        share = max(shortest, (rows - edges[-1]) // (2 * threads))
+        edges.append(min(rows, edges[-1] + max(8, min(longest, share) // 8 * 8)))
+    map_on_cores(lambda block: work(*block), list(pairwise(edges)), threads)
