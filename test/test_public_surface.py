@@ -44,7 +44,7 @@ def python_names():
         # A model comes from load_model or model_from_dh: its own constructor is no promise.
         yield name if value is rd.Model else name + call(value)
         if dataclasses.is_dataclass(value):
-            yield from (f"{name}.{x.name}" for x in dataclasses.fields(value))
+            yield from (f"{name}.{x.name}" for x in dataclasses.fields(value) if x.name[0] != "_")
         for member, x in vars(value).items() if inspect.isclass(value) else ():
             if member.startswith("_"):
                 continue

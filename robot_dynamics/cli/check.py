@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from robot_dynamics.cli.arguments import add_json, add_robot, load_robot
 from robot_dynamics.cli.terminal import console, print_json, table
 from robot_dynamics.errors import InputError, RobotDynamicsError
+from robot_dynamics.model.model import tree_of
 
 if TYPE_CHECKING:
     from robot_dynamics.dynamics.cross_check import CrossCheck
@@ -63,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _mass(model: Model) -> float:
-    return sum(body.inertia.mass for body in model.tree.bodies)
+    return sum(body.inertia.mass for body in tree_of(model).bodies)
 
 
 def _report(

@@ -10,6 +10,7 @@ from robot_dynamics.cli.move_arguments import add_move, is_move, positions
 from robot_dynamics.cli.terminal import console, print_json, table
 from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, load_trajectory
 from robot_dynamics.errors import InputError
+from robot_dynamics.model.model import link_frame
 from robot_dynamics.outputs import check_outputs, write_text
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ def run(args: argparse.Namespace) -> int:
     model = load_robot(args)
     require_fixed_base(model)
     if args.frame:
-        model.frame(args.frame)
+        link_frame(model, args.frame)
     budget = torque_budget(model, _motion(args, model), args.motors, args.dwell)
     if args.csv:
         rows = np.column_stack([budget.trajectory.time, budget.total])

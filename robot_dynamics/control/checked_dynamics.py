@@ -14,7 +14,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.dynamics.pinocchio_backend import PinocchioBackend
 from robot_dynamics.errors import RobotDynamicsError
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, tree_of
 
 # Rounding alone gives about 1e-13, and no motor can tell 1e-6.
 _ABSOLUTE = _RELATIVE = 1e-6
@@ -93,7 +93,7 @@ class CheckedDynamics:
             record.unremarkable = min(gap, _ABSOLUTE)
         if gap <= _ABSOLUTE or gap <= _RELATIVE * np.abs(pinocchio).max() < np.inf:
             return
-        names = self.featherstone.model.tree.velocity_names
+        names = tree_of(self.featherstone.model).velocity_names
         where = f"joint '{names[worst]}'" if operation in _EFFORTS else f"entry {worst}"
         raise Disagreement(
             f"the back ends disagree on the {operation.replace('_', ' ')} of {where}: Pinocchio "

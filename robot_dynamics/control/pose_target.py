@@ -31,6 +31,7 @@ from robot_dynamics.featherstone.factorisation import factorise
 from robot_dynamics.featherstone.mechanism import Matrix, Vector
 from robot_dynamics.featherstone.rotations import rotation_of_quaternion
 from robot_dynamics.featherstone.vectors import Mat3
+from robot_dynamics.model.model import link_frame, tree_of
 from robot_dynamics.model.pose import Pose
 from robot_dynamics.model.tree import WORLD
 
@@ -120,7 +121,7 @@ def _chase(nv: int, index: tuple[int, ...]) -> Callable[..., Any]:
 
 def _base_frame(rig: Rig, frame: str) -> Pose:
     """Return the pose of a link that is fixed to the base."""
-    frames = rig.model.tree.frames
+    frames = tree_of(rig.model).frames
     fixed = [name for name, each in frames.items() if each.body == WORLD]
     if frame not in fixed:
         why = "moves with" if frame in frames else "is not a link of"
@@ -145,7 +146,7 @@ class PoseTarget(Target):
                 f"its length is {size:.4g}, not 1"
             )
         self._tool = Tool(rig)
-        length = reach(rig, rig.model.frame(self._tool.name).body)
+        length = reach(rig, link_frame(rig.model, self._tool.name).body)
         if not math.hypot(*position) <= _FARTHEST * max(length, 1.0):
             raise Refusal(
                 f"the position ({', '.join(f'{x:.4g}' for x in position)}) is nowhere near the "

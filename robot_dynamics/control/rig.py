@@ -13,7 +13,7 @@ from robot_dynamics.control.gains import Gains, joint_inertias
 from robot_dynamics.control.hardware import PROFILES
 from robot_dynamics.control.joints import Joints
 from robot_dynamics.errors import InputError, ModelError
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame
 from robot_dynamics.trajectory.spline import Sample
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Rig:
         self.model, self.settings, self.dynamics = model, settings, dynamics
         self.joints = Joints(model, settings)
         if settings.tool_frame:
-            model.frame(settings.tool_frame)
+            link_frame(model, settings.tool_frame)
         self.profile = PROFILES[settings.hardware]
         self.gains = Gains.of(self.joints, settings.rate)
         self.period = 1 / settings.rate

@@ -8,6 +8,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.control.each_joint import UNBOUNDED
 from robot_dynamics.control.rig import Rig
 from robot_dynamics.errors import InputError
+from robot_dynamics.model.model import tree_of
 from robot_dynamics.model.tool import tool_frame
 from robot_dynamics.model.tree import WORLD
 
@@ -19,7 +20,7 @@ def tool_name(rig: Rig) -> str:
 
 def reach(rig: Rig, body: int) -> float:
     """Return the length of the chain from the first joint to a body, in m; at least 0.1."""
-    bodies, length = rig.model.tree.bodies, 0.0
+    bodies, length = tree_of(rig.model).bodies, 0.0
     while body != WORLD and bodies[body].parent != WORLD:
         length += float(np.linalg.norm(bodies[body].X_PJ.translation))
         body = bodies[body].parent

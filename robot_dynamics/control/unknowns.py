@@ -11,6 +11,7 @@ from robot_dynamics.control.rig import Rig
 from robot_dynamics.control.tool import reach, tool_name
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.inertia import Inertia
+from robot_dynamics.model.model import link_frame, tree_of
 from robot_dynamics.model.pose import Pose
 from robot_dynamics.model.pseudo_inertia import homogeneous, parameters_of, pseudo_inertia
 from robot_dynamics.model.tree import WORLD, Frame
@@ -30,13 +31,13 @@ def _moved(X_AB: Pose) -> Array:
 
 def _payload_links(rig: Rig) -> list[str]:
     """Return the tool's link, or every end of a robot that has several."""
-    bodies = rig.model.tree.bodies
+    bodies = tree_of(rig.model).bodies
     try:
         name = tool_name(rig)
     except InputError:
         carriers = {body.parent for body in bodies}
         return [body.link for i, body in enumerate(bodies) if i not in carriers]
-    if rig.model.frame(name).body == WORLD:
+    if link_frame(rig.model, name).body == WORLD:
         raise InputError(f"frame '{name}' cannot move: set 'tool_frame' to one that does")
     return [name]
 
@@ -48,14 +49,14 @@ class Unknowns:
     """
 
     def __init__(self, rig: Rig) -> None:
-        model, joints, bodies = rig.model, rig.joints, rig.model.tree.bodies
+        model, joints, bodies = rig.model, rig.joints, tree_of(rig.model).bodies
         masses = model.inertial_parameters[::10]
         self.payload_links, n = _payload_links(rig), joints.count
-        frames = [model.frame(link) for link in self.payload_links]
+        frames = [link_frame(model, link) for link in self.payload_links]
         known = [Inertia().parameters for _ in frames]
         bare = model.inertial_parameters
         for k, frame in enumerate(frames):
-            if model.payload and model.frame(model.payload.frame).body == frame.body:
+            if model.payload and link_frame(model, model.payload.frame).body == frame.body:
                 bare = replace(model, payload=None).inertial_parameters
                 carried = (model.inertial_parameters - bare).reshape(-1, 10)[frame.body]
                 known[k] = np.linalg.solve(_moved(frame.X_BF), carried)

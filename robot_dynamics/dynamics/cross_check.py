@@ -11,7 +11,7 @@ from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.dynamics.sampling import random_states
 from robot_dynamics.errors import InputError, ModelError
 from robot_dynamics.model.fault import Fault
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, tree_of
 
 TOLERANCE = 1e-9
 # Near a singular pose, such as gimbal lock, solving with M magnifies rounding in any library.
@@ -102,5 +102,5 @@ def _largest(model: Model, operation: str, ours: Array, theirs: Array, leeway: A
         relative = np.where(ours == theirs, 0.0, np.abs(ours - theirs) / size)
     relative[np.isnan(relative)] = np.inf
     at = np.unravel_index(relative.argmax(), relative.shape)
-    joint = model.tree.velocity_names[at[1]]
+    joint = tree_of(model).velocity_names[at[1]]
     return Difference(operation, float(relative[at]), joint, float(ours[at]), float(theirs[at]))

@@ -20,7 +20,7 @@ from robot_dynamics.dynamics.singularity import REQUIREMENTS, require_motion
 from robot_dynamics.dynamics.wrenches import Wrenches, with_wrench_efforts
 from robot_dynamics.errors import InputError
 from robot_dynamics.featherstone.mechanism import skeleton_of
-from robot_dynamics.model.model import Model, require_model
+from robot_dynamics.model.model import Model, link_frame, require_model, tree_of
 
 
 class Dynamics:
@@ -73,7 +73,7 @@ class Dynamics:
 
     def with_model(self, model: Model) -> Dynamics:
         """Return the dynamics of this robot with another payload, inertias, rotors or gravity."""
-        ours, theirs = ((skeleton_of(m), m.tree.frames) for m in (self._model, model))
+        ours, theirs = ((skeleton_of(m), tree_of(m).frames) for m in (self._model, model))
         if ours != theirs:
             raise InputError(
                 f"robot '{model.name}' has other links or joints than '{self._model.name}': "
@@ -91,7 +91,7 @@ class Dynamics:
         key = (name, frame)
         if key not in self._inputs:
             if name.startswith("frame_"):
-                self._model.frame(cast(str, frame))
+                link_frame(self._model, cast(str, frame))
             if name in REQUIREMENTS:
                 REQUIREMENTS[name](self._model)
             self._inputs[key] = OPERATIONS[name].inputs(self._model)

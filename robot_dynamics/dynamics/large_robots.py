@@ -19,7 +19,7 @@ from robot_dynamics.featherstone.derivatives import rnea_differential
 from robot_dynamics.featherstone.mechanism import Mechanism, Vector
 from robot_dynamics.featherstone.rnea import rnea
 from robot_dynamics.featherstone.vectors import Vec3
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, tree_of
 
 
 def _mass_product(mechanism: Mechanism, q: Vector, a: Vector) -> list[Scalar]:
@@ -80,4 +80,6 @@ class ByColumns:
 
     def regressor(self, q: Array, v: Array, a: Array, v_ref: Array) -> Array:
         """Return Y(q, v, a, v_ref)."""
-        return self._matrix(_regressor_product, 10 * len(self.model.tree.bodies), q, v, a, v_ref)
+        return self._matrix(
+            _regressor_product, 10 * len(tree_of(self.model).bodies), q, v, a, v_ref
+        )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, tree_of
 
 _CONJUGATE = np.array([-1.0, -1.0, -1.0, 1.0])
 _SMALL_ANGLE = 0.02  # below it, two terms of a series beat a difference of nearly equal numbers
@@ -63,10 +63,10 @@ def _log(pose0: Array, pose1: Array) -> Array:
 
 def _layout(model: Model) -> tuple[list[int], list[int], list[tuple[slice, slice]]]:
     """Return the plain coordinates' places in q and in v, and each floating joint's in both."""
-    plain = {b.q_index: b.v_index for b in model.tree.bodies if b.kind != "floating"}
+    plain = {b.q_index: b.v_index for b in tree_of(model).bodies if b.kind != "floating"}
     floating = [
         (slice(b.q_index, b.q_index + 7), slice(b.v_index, b.v_index + 6))
-        for b in model.tree.bodies
+        for b in tree_of(model).bodies
         if b.kind == "floating"
     ]
     return list(plain), list(plain.values()), floating

@@ -17,7 +17,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.pinocchio_model import build_skeleton, coupling_of, with_masses
 from robot_dynamics.dynamics.pinocchio_reading import pin
 from robot_dynamics.errors import ModelError
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, tree_of
 
 _WORLD_AXES = pin.ReferenceFrame.LOCAL_WORLD_ALIGNED
 # Pinocchio's working memory holds tensors of second derivatives, which take 64 nv³ bytes.
@@ -54,7 +54,7 @@ class PinocchioBackend:
         self._scratch = _Scratch(self._model)
         self._coupling = coupling_of(self._skeleton, model)
         self._G = self._coupling.G if self._model.nv > model.nv else None
-        self._floating = [body for body in model.tree.bodies if body.kind == "floating"]
+        self._floating = [body for body in tree_of(model).bodies if body.kind == "floating"]
 
     def with_model(self, model: Model) -> PinocchioBackend:
         """Return the back end of an edited model, without reading the file again."""

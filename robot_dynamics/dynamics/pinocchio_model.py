@@ -14,12 +14,12 @@ import numpy as np
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.pinocchio_reading import Reading, inertia_of, pin, read_with_pinocchio
 from robot_dynamics.model.inertia import Inertia
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, edited_links_of, tree_of
 
 
 @dataclass(frozen=True)
 class Skeleton:
-    """A massless Pinocchio model with one joint for each body of `Model.tree`, in that order.
+    """A massless Pinocchio model with one joint for each body of the tree, in that order.
 
     A continuous joint is one angle, a planar joint is a chain of three, and mimics are free.
     """
@@ -45,7 +45,7 @@ def build_skeleton(model: Model) -> Skeleton:
     reading = read_with_pinocchio(model)
     parsed, massless = reading.parsed, pin.Model()
     carriers = {0: 0}
-    for number, body in enumerate(model.tree.bodies):
+    for number, body in enumerate(tree_of(model).bodies):
         index = 0 if model.floating_base and number == 0 else reading.joints[body.joint]
         if index in carriers:
             parent, placement = carriers[index], pin.SE3.Identity()
@@ -71,7 +71,7 @@ def with_masses(skeleton: Skeleton, model: Model) -> Any:
         link = reading.links[name]
         totals[link.joint] += sign * link.X_JL.act(inertia).toDynamicParameters()
 
-    for edited in model.edited_links:
+    for edited in edited_links_of(model):
         add(edited.name, inertia_of(reading.links[edited.name].parameters), -1)
         add(edited.name, _converted(edited.inertia))
     if model.payload:
@@ -79,7 +79,7 @@ def with_masses(skeleton: Skeleton, model: Model) -> Any:
     for index, carrier in skeleton.carriers.items():
         if carrier:
             built.inertias[carrier] = inertia_of(totals[index])
-    rotors = [body.rotor_inertia for body in model.tree.bodies]
+    rotors = [body.rotor_inertia for body in tree_of(model).bodies]
     built.armature = np.repeat(np.array(rotors, dtype=float), list(built.nvs)[1:])
     built.gravity = pin.Motion(np.array(model.gravity), np.zeros(3))
     return built
@@ -108,7 +108,7 @@ def coupling_of(skeleton: Skeleton, model: Model) -> Coupling:
     G = np.zeros((built.nv, model.nv))
     own_q: list[int] = []
     own_v: list[int] = []
-    for body, joint in zip(model.tree.bodies, list(built.joints)[1:], strict=True):
+    for body, joint in zip(tree_of(model).bodies, list(built.joints)[1:], strict=True):
         q_rows, v_rows = np.arange(joint.nq), np.arange(joint.nv)
         G_q[joint.idx_q + q_rows, body.q_index + q_rows] = body.multiplier
         G[joint.idx_v + v_rows, body.v_index + v_rows] = body.multiplier

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, tree_of
 
 
 def random_states(model: Model, count: int, seed: int = 0) -> tuple[Array, Array, Array]:
@@ -19,7 +19,7 @@ def random_states(model: Model, count: int, seed: int = 0) -> tuple[Array, Array
     low[limited] = np.maximum(low[limited], model.lower_limits)
     high[limited] = np.minimum(high[limited], model.upper_limits)
     q = random.uniform(low, high, (count, model.nq))
-    for body in model.tree.bodies:
+    for body in tree_of(model).bodies:
         if body.kind == "floating":
             quaternions = random.normal(size=(count, 4))
             quaternions /= np.linalg.norm(quaternions, axis=1, keepdims=True)

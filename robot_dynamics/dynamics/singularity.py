@@ -7,12 +7,12 @@ import numpy as np
 from robot_dynamics.errors import ModelError
 from robot_dynamics.featherstone.crba import crba
 from robot_dynamics.featherstone.mechanism import mechanism_of
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, tree_of
 
 
 def _every_body_is_solid(model: Model) -> bool:
     """Return whether each body resists every motion, which makes M positive definite."""
-    inertias = [body.inertia for body in model.tree.bodies]
+    inertias = [body.inertia for body in tree_of(model).bodies]
     moments = np.linalg.eigvalsh(np.reshape([inertia.tensor for inertia in inertias], (-1, 3, 3)))
     return all(x.mass > 0 for x in inertias) and bool(np.all(moments[:, 0] > 1e-9 * moments[:, 2]))
 
@@ -44,8 +44,10 @@ def require_invertible_mass_matrix(model: Model) -> None:
     require_motion(model)
     k = None if _every_body_is_solid(model) else _inertialess_coordinate(model)
     if k is not None:
-        body = next(b for b in reversed(model.tree.bodies) if 0 <= k - b.v_index < _size(b.kind))
-        leader = model.tree.velocity_names[k]
+        body = next(
+            b for b in reversed(tree_of(model).bodies) if 0 <= k - b.v_index < _size(b.kind)
+        )
+        leader = tree_of(model).velocity_names[k]
         raise ModelError(
             f"robot '{model.name}' has a singular mass matrix, so no forward dynamics: nothing "
             f"resists the motion of joint '{leader}'. Give link '{body.link}' a mass and an "
@@ -59,7 +61,7 @@ def _size(kind: str) -> int:
 
 def require_mass(model: Model) -> None:
     """Raise a `ModelError` if the moving links weigh nothing, so that they have no centre."""
-    if not any(body.inertia.mass > 0 for body in model.tree.bodies):
+    if not any(body.inertia.mass > 0 for body in tree_of(model).bodies):
         raise ModelError(
             f"no moving link of robot '{model.name}' has mass, so it has no centre of mass. "
             "Give the links <inertial> elements."

@@ -16,7 +16,7 @@ from robot_dynamics.featherstone.kinematics import (
 )
 from robot_dynamics.featherstone.mechanism import Matrix, Mechanism, Vector, transform_of
 from robot_dynamics.featherstone.spatial import Motion, Transform
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Frame:
 
 def frame_of(model: Model, link: str) -> Frame:
     """Return the frame of a model's link."""
-    frame = model.frame(link)
+    frame = link_frame(model, link)
     return Frame(frame.body, transform_of(frame.X_BF))
 
 

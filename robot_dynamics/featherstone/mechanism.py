@@ -9,7 +9,7 @@ from robot_dynamics.compiler.scalar import Scalar
 from robot_dynamics.featherstone.rotations import rotation_about, rotation_of_quaternion
 from robot_dynamics.featherstone.spatial import Motion, SpatialInertia, Transform
 from robot_dynamics.featherstone.vectors import AXES, Mat3, Vec3
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, tree_of
 from robot_dynamics.model.pose import Pose
 from robot_dynamics.model.tree import WORLD
 
@@ -117,7 +117,7 @@ def transform_of(pose: Pose) -> Transform:
 def parameters_of(model: Model) -> list[float]:
     """Return all that is not kinematics: ten numbers for each body, gravity, then the rotors."""
     rotors = [0.0] * model.nv
-    for body in model.tree.bodies:
+    for body in tree_of(model).bodies:
         rotors[body.v_index] += body.multiplier**2 * body.rotor_inertia
     return [*model.inertial_parameters.tolist(), *model.gravity, *rotors]
 
@@ -136,7 +136,7 @@ def skeleton_of(model: Model) -> Mechanism:
             body.offset,
             SpatialInertia(),
         )
-        for body in model.tree.bodies
+        for body in tree_of(model).bodies
     )
     return Mechanism(bodies, model.nq, Vec3(), (0,) * model.nv)
 

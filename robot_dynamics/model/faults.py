@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from robot_dynamics.errors import RobotDynamicsWarning
 from robot_dynamics.model.fault import Fault
 from robot_dynamics.model.inertia import Inertia
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame, reading_faults_of, tree_of
 from robot_dynamics.model.tree import WORLD
 
 
@@ -27,8 +27,8 @@ def find_faults(model: Model) -> list[Fault]:
 
 def loading_faults(model: Model) -> list[Fault]:
     """Return the faults that deserve a warning whenever the robot is loaded."""
-    faults = [*model.reading_faults, *_impossible_inertias(model)]
-    if model.tree.bodies and _has_no_mass(model):
+    faults = [*reading_faults_of(model), *_impossible_inertias(model)]
+    if tree_of(model).bodies and _has_no_mass(model):
         problem = "no moving link has a mass, so every torque is zero. Add <inertial> elements"
         faults.append(Fault("robot", model.name, None, problem, serious=True))
     return faults
@@ -48,7 +48,7 @@ def summarize(faults: Iterable[Fault]) -> list[str]:
 
 
 def _has_no_mass(model: Model) -> bool:
-    return not any(body.inertia.mass for body in model.tree.bodies)
+    return not any(body.inertia.mass for body in tree_of(model).bodies)
 
 
 def _impossible_inertias(model: Model) -> Iterator[Fault]:
@@ -57,8 +57,8 @@ def _impossible_inertias(model: Model) -> Iterator[Fault]:
         if inertia.is_physical:
             continue
         # A made-up tensor on a sensor's frame does no harm if the body it is welded to is sound.
-        body = model.frame(link.name).body
-        serious = body != WORLD and not model.tree.bodies[body].inertia.is_physical
+        body = link_frame(model, link.name).body
+        serious = body != WORLD and not tree_of(model).bodies[body].inertia.is_physical
         moments = ", ".join(f"{moment:.4g}" for moment in inertia.principal_axes()[0])
         problem = (
             "impossible inertia: a principal moment is negative or exceeds the other two's sum"
@@ -69,14 +69,14 @@ def _impossible_inertias(model: Model) -> Iterator[Fault]:
 def _massless(model: Model) -> Iterator[Fault]:
     if _has_no_mass(model):
         return
-    bodies = model.tree.bodies
+    bodies = tree_of(model).bodies
     loaded = [body.inertia.mass > 0 or body.inertia.tensor != Inertia().tensor for body in bodies]
     for index in reversed(range(len(bodies))):
         if loaded[index] and bodies[index].parent != WORLD:
             loaded[bodies[index].parent] = True
     driven = {b.v_index for b, load in zip(bodies, loaded, strict=True) if load or b.rotor_inertia}
     for link in model.links:
-        body = bodies[index] if (index := model.frame(link.name).body) != WORLD else None
+        body = bodies[index] if (index := link_frame(model, link.name).body) != WORLD else None
         if body is None or body.link != link.name or body.inertia.mass:
             continue
         if body.v_index in driven:
@@ -87,7 +87,7 @@ def _massless(model: Model) -> Iterator[Fault]:
 
 
 def _unlimited(model: Model) -> Iterator[Fault]:
-    noted = {fault.name for fault in model.reading_faults if "limit is" in fault.problem}
+    noted = {fault.name for fault in reading_faults_of(model) if "limit is" in fault.problem}
     for joint in map(model.joint, model.joint_names):
         limits = {"effort": joint.effort_limit, "velocity": joint.velocity_limit}
         absent = " or ".join(key for key, value in limits.items() if value == math.inf)

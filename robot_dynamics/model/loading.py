@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from robot_dynamics.errors import InputError, ModelError, did_you_mean
 from robot_dynamics.model.bundled import bundled_robots
 from robot_dynamics.model.faults import FaultWarning, loading_faults, summarize
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, tree_of
 from robot_dynamics.model.place import Place
 from robot_dynamics.model.tree import FLOATING_BASE, WORLD
 from robot_dynamics.model.urdf_reader import read_urdf
@@ -105,7 +105,7 @@ def _offer(name: str, folder: Path) -> str:
 
 def _set_afloat(model: Model) -> Model:
     """Return the model with a free root. A second free joint would make M singular."""
-    if {body.kind for body in model.tree.bodies if body.parent == WORLD} == {"floating"}:
+    if {body.kind for body in tree_of(model).bodies if body.parent == WORLD} == {"floating"}:
         return model
     if any(joint.name == FLOATING_BASE for joint in model.joints):
         raise ModelError(

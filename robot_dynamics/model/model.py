@@ -37,9 +37,8 @@ class Model:
     gravity: Triple = (0.0, 0.0, -9.81)
     floating_base: bool = False
     payload: Payload | None = None
-    edited_links: tuple[Link, ...] = ()
-    reading_faults: tuple[Fault, ...] = field(default=(), compare=False)
-    """What the reader had to make good, such as a limit of zero."""
+    _edited_links: tuple[Link, ...] = ()
+    _reading_faults: tuple[Fault, ...] = field(default=(), compare=False)
 
     def __repr__(self) -> str:
         return f"<Model '{self.name}': nq={self.nq}, nv={self.nv}, {len(self.links)} links>"
@@ -52,16 +51,15 @@ class Model:
 
     @cached_property
     def _link_inertias(self) -> dict[str, Inertia]:
-        return {link.name: link.inertia for link in self.links + self.edited_links}
+        return {link.name: link.inertia for link in self.links + self._edited_links}
 
     def link_inertia(self, name: str) -> Inertia:
         """Return a link's own inertia in its own frame: as edited, and without the payload."""
-        self.frame(name)
+        link_frame(self, name)
         return self._link_inertias[name]
 
     @cached_property
-    def tree(self) -> Tree:
-        """The moving bodies, with fixed links, edits and the payload merged in."""
+    def _tree(self) -> Tree:
         inertias = dict(self._link_inertias)
         if self.payload:
             inertias[self.payload.frame] += self.payload.inertia
@@ -70,12 +68,12 @@ class Model:
     @property
     def nq(self) -> int:
         """The length of a configuration q."""
-        return self.tree.nq
+        return self._tree.nq
 
     @property
     def nv(self) -> int:
         """The length of a velocity, an acceleration or an effort."""
-        return len(self.tree.velocity_names)
+        return len(self._tree.velocity_names)
 
     @cached_property
     def _independent(self) -> tuple[Joint, ...]:
@@ -101,17 +99,10 @@ class Model:
     def _joints_by_name(self) -> dict[str, Joint]:
         return {joint.name: joint for joint in self.joints}
 
-    def frame(self, name: str) -> Frame:
-        """Return where the link of that name sits in the tree. Every link is a frame."""
-        if name not in self.tree.frames:
-            hint = did_you_mean(name, self.tree.frames)
-            raise InputError(f"frame '{name}' is not a link of robot '{self.name}'. {hint}")
-        return self.tree.frames[name]
-
     def q_index(self, name: str) -> int:
         """Return where a joint's position starts in q."""
         v_index = self.v_index(name)
-        return next(body.q_index for body in self.tree.bodies if body.v_index == v_index)
+        return next(body.q_index for body in self._tree.bodies if body.v_index == v_index)
 
     def v_index(self, name: str) -> int:
         """Return where a joint's velocity starts in v."""
@@ -119,7 +110,7 @@ class Model:
         if joint.kind == "fixed" or joint.mimic:
             why = f"mimics '{joint.mimic.joint}'" if joint.mimic else "is fixed"
             raise InputError(f"joint '{name}' of robot '{self.name}' {why}: it has no coordinate")
-        return next(body.v_index for body in self.tree.bodies if body.joint == name)
+        return next(body.v_index for body in self._tree.bodies if body.joint == name)
 
     def _per_joint(self, attribute: str) -> Array:
         return np.array([getattr(joint, attribute) for joint in self._independent], dtype=float)
@@ -164,14 +155,19 @@ class Model:
         return self._folded("friction", 1)
 
     @property
+    def body_names(self) -> list[str]:
+        """The moving bodies, each named by its joint's child link. Fixed links are merged in."""
+        return [body.link for body in self._tree.bodies]
+
+    @property
     def inertial_parameters(self) -> Array:
-        """The ten `Inertia.parameters` of each body of `tree`, one body after another."""
-        return np.array([body.inertia.parameters for body in self.tree.bodies]).reshape(-1)
+        """The ten `Inertia.parameters` of each of `body_names`, one body after another."""
+        return np.array([body.inertia.parameters for body in self._tree.bodies]).reshape(-1)
 
     def neutral(self) -> Array:
         """Return the configuration nearest to zero that is inside the limits."""
         q = np.zeros(self.nq)
-        for body in self.tree.bodies:
+        for body in self._tree.bodies:
             if body.kind == "floating":
                 q[body.q_index + 6] = 1.0
             elif not (joint := self.joint(body.joint)).mimic:
@@ -194,7 +190,7 @@ class Model:
 
         A plain number is a point mass, in kg, at the link's origin.
         """
-        self.frame(frame)
+        link_frame(self, frame)
         load = inertia if isinstance(inertia, Inertia) else Inertia(inertia)
         if load.mass < 0:
             raise InputError(f"a payload's mass cannot be negative: {load.mass} kg at '{frame}'")
@@ -205,15 +201,15 @@ class Model:
 
     def with_link_inertias(self, inertias: Mapping[str, Inertia]) -> Model:
         """Return this robot with the named links' own inertias replaced."""
-        edited = {link.name: link for link in self.edited_links}
+        edited = {link.name: link for link in self._edited_links}
         for name, inertia in inertias.items():
-            self.frame(name)
+            link_frame(self, name)
             if not isinstance(inertia, Inertia):
                 raise InputError(f"link '{name}': its inertia must be an Inertia, not {inertia!r}")
             if inertia.mass < 0:
                 raise InputError(f"link '{name}': its mass cannot be negative: {inertia.mass} kg")
             edited[name] = Link(name, inertia)
-        return replace(self, edited_links=tuple(edited.values()))
+        return replace(self, _edited_links=tuple(edited.values()))
 
     def with_rotor_inertia(self, inertia: Mapping[str, float]) -> Model:
         """Return this robot with rotors on the named joints: kg m² times the gear ratio squared."""
@@ -238,6 +234,33 @@ class Model:
                 raise InputError(f"{attribute} of joint '{name}' must be 0 or more, not {value}")
             joints[name] = replace(joint, **{attribute: float(value)})  # type: ignore[arg-type]
         return replace(self, joints=tuple(joints.values()))
+
+
+# What follows is for the package alone, and so is no member of the public class.
+
+
+def tree_of(model: Model) -> Tree:
+    """Return the moving bodies, with fixed links, edits and the payload merged in."""
+    return model._tree
+
+
+def link_frame(model: Model, name: str) -> Frame:
+    """Return where the link of that name sits in the tree. Every link is a frame."""
+    frames = model._tree.frames
+    if name not in frames:
+        hint = did_you_mean(name, frames)
+        raise InputError(f"frame '{name}' is not a link of robot '{model.name}'. {hint}")
+    return frames[name]
+
+
+def edited_links_of(model: Model) -> tuple[Link, ...]:
+    """Return the links whose inertias are no longer the file's."""
+    return model._edited_links
+
+
+def reading_faults_of(model: Model) -> tuple[Fault, ...]:
+    """Return what the reader had to make good, such as a limit of zero."""
+    return model._reading_faults
 
 
 def require_model(given: object, taker: str) -> None:

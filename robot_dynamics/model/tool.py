@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from robot_dynamics.errors import InputError
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame, tree_of
 from robot_dynamics.model.tree import WORLD
 
 # What robot makers call it, the most telling name first.
@@ -20,7 +20,7 @@ def tool_frame(model: Model, option: str = "the frame") -> str:
 
     The arm ends at its last body, or where it branches into nothing but fingers.
     """
-    bodies = model.tree.bodies
+    bodies = tree_of(model).bodies
     carriers = {body.parent for body in bodies}
     end = WORLD
     while len(children := [i for i, body in enumerate(bodies) if body.parent == end]) == 1:
@@ -32,7 +32,7 @@ def tool_frame(model: Model, option: str = "the frame") -> str:
         )
     while bodies[end].parent != WORLD and _GRIPPING.search(bodies[end].joint):
         end = bodies[end].parent
-    links = [link for link, frame in model.tree.frames.items() if frame.body == end]
+    links = [link for link, frame in tree_of(model).frames.items() if frame.body == end]
     for ending in _USUAL_ENDINGS + _OTHER_ENDINGS:
         if named := [link for link in links if link.lower().endswith(ending)]:
             return named[0]
@@ -47,20 +47,20 @@ def tool_frame(model: Model, option: str = "the frame") -> str:
 def arm_joints(model: Model) -> list[str]:
     """Return the joints between the base and the tool, or all joints if there is no single end."""
     try:
-        body = model.frame(tool_frame(model)).body
+        body = link_frame(model, tool_frame(model)).body
     except InputError:
         return model.joint_names
     on_the_way = set()
     while body != WORLD:
-        on_the_way.add(model.tree.bodies[body].joint)
-        body = model.tree.bodies[body].parent
+        on_the_way.add(tree_of(model).bodies[body].joint)
+        body = tree_of(model).bodies[body].parent
     return [name for name in model.joint_names if name in on_the_way]
 
 
 def _depth_below(model: Model, body: int) -> int:
     """Return the number of bodies in the longest chain that starts at this one."""
     depths = {body: 1}
-    for index, other in enumerate(model.tree.bodies):
+    for index, other in enumerate(tree_of(model).bodies):
         if other.parent in depths:
             depths[index] = depths[other.parent] + 1
     return max(depths.values())

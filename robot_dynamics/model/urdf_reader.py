@@ -39,7 +39,7 @@ def read_urdf(text: str, origin: str, places: Sequence[Place] = ()) -> Model:
     check_tree(links, joints, origin)
     name = robot.attributes.get("name", "").strip() or "robot"
     joints = resolve_mimics(joints)
-    return Model(name, links, joints, text, origin, reading_faults=tuple(faults))
+    return Model(name, links, joints, text, origin, _reading_faults=tuple(faults))
 
 
 def _link(read: Reader) -> Link:

@@ -10,7 +10,7 @@ from xml.sax.saxutils import quoteattr
 
 from robot_dynamics.errors import RobotDynamicsWarning
 from robot_dynamics.model.inertia import Inertia
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, edited_links_of
 from robot_dynamics.model.parts import ONE_AXIS_KINDS, Joint, Link
 from robot_dynamics.model.tree import FLOATING_BASE
 from robot_dynamics.model.xml_dom import build_document
@@ -27,7 +27,7 @@ def to_urdf(model: Model) -> str:
         warnings.warn(message, RobotDynamicsWarning, stacklevel=2)
     document = build_document(model.source, model.origin, keep_comments=True)
     robot = document.documentElement
-    edited = {link.name: link.inertia for link in model.edited_links}
+    edited = {link.name: link.inertia for link in edited_links_of(model)}
     for link in _children(robot, "link"):
         if (name := link.getAttribute("name")) in edited:
             _put(link, _inertial(edited[name]), replacing=_children(link, "inertial"))

@@ -19,7 +19,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.control.joint_states import JointStateMerger
 from robot_dynamics.control.observer import Observer
 from robot_dynamics.errors import InputError
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame
 from robot_dynamics.model.tool import tool_frame
 from robot_dynamics.nodes.health import OK, WARN, Health
 from robot_dynamics.nodes.observer_parameters import PARAMETERS
@@ -67,7 +67,7 @@ class ObserverNode(RobotNode):
 
     def _tool(self) -> str:
         if frame := self.settings["tool_frame"]:
-            self.model.frame(frame)
+            link_frame(self.model, frame)
             return str(frame)
         try:
             return tool_frame(self.model, "the parameter 'tool_frame'")

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 
 from robot_dynamics.control.hardware import PROFILES
 from robot_dynamics.errors import InputError
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, tree_of
 from robot_dynamics.nodes.parameters import FLOATS, PER_JOINT, ROBOT_PARAMETERS, Parameter, Settings
 from robot_dynamics.simulation.imperfections import PRESETS, Imperfections, amounts, joint_amounts
 from robot_dynamics.simulation.motors import Hardware
@@ -131,7 +131,7 @@ def _start(model: Model, joints: list[str], settings: Settings) -> dict[str, flo
 
 def has_floating_base(model: Model) -> bool:
     """Tell whether q starts with a pose, by `floating_base` or by a floating joint in the file."""
-    return any(body.kind == "floating" for body in model.tree.bodies[:1])
+    return any(body.kind == "floating" for body in tree_of(model).bodies[:1])
 
 
 def _imperfections(model: Model, joints: list[str], settings: Settings) -> Imperfections:

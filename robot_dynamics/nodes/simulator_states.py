@@ -11,6 +11,7 @@ from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
+from robot_dynamics.model.model import tree_of
 from robot_dynamics.nodes.base import Node
 from robot_dynamics.nodes.qos import RELIABLE
 from robot_dynamics.nodes.simulator_parameters import has_floating_base
@@ -31,7 +32,7 @@ class StateTopics:
             self._outlets.insert(0, (node.create_publisher(Clock, "/clock", RELIABLE), self._clock))
         self._odometry = None
         if has_floating_base(model):
-            base = model.tree.bodies[0]
+            base = tree_of(model).bodies[0]
             self._odometry = Odometry(child_frame_id=base.link)
             self._odometry.header.frame_id = "odom"
             self._outlets.append(

@@ -18,7 +18,7 @@ from robot_dynamics.featherstone.frames import (
 )
 from robot_dynamics.featherstone.mechanism import Matrix, Vector, skeleton_of, transform_of
 from robot_dynamics.featherstone.vectors import Vec3
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame
 from robot_dynamics.model.pose import Pose, Triple, axes_around, triple
 from robot_dynamics.simulation.scene import Loop, Scene
 
@@ -40,7 +40,7 @@ def _axes_from(direction: Triple) -> Array:
 
 
 def _point(model: Model, link: str, X_LP: Pose) -> Frame:
-    frame = model.frame(link)
+    frame = link_frame(model, link)
     return Frame(frame.body, transform_of(frame.X_BF @ X_LP))
 
 

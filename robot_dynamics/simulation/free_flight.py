@@ -10,7 +10,7 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, tree_of
 from robot_dynamics.model.tree import WORLD
 
 _ROUNDING = 1e-13
@@ -18,7 +18,7 @@ _ROUNDING = 1e-13
 
 def is_afloat(model: Model) -> bool:
     """Tell whether one floating joint carries every body."""
-    return [body.kind for body in model.tree.bodies if body.parent == WORLD] == ["floating"]
+    return [body.kind for body in tree_of(model).bodies if body.parent == WORLD] == ["floating"]
 
 
 def restore_momentum(
@@ -26,9 +26,12 @@ def restore_momentum(
 ) -> None:
     """Move the base in q and v, so that gravity alone has acted in the time h since `start`."""
     model, momentum = dynamics.model, dynamics.centroidal_momentum(*start)
-    mass, gained = sum(body.inertia.mass for body in model.tree.bodies), h * np.array(model.gravity)
+    mass, gained = (
+        sum(body.inertia.mass for body in tree_of(model).bodies),
+        h * np.array(model.gravity),
+    )
     center = dynamics.center_of_mass(start[0]) + h * (momentum[:3] / mass + gained / 2)
-    q[:3] += (center - dynamics.center_of_mass(q)) @ model.tree.bodies[0].X_PJ.rotation
+    q[:3] += (center - dynamics.center_of_mass(q)) @ tree_of(model).bodies[0].X_PJ.rotation
     momentum[:3] += mass * gained
     lacking = momentum - dynamics.centroidal_momentum(q, v)
     if lacking @ lacking > _ROUNDING**2:

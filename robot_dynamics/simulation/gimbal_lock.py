@@ -13,6 +13,7 @@ import numpy as np
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError, RobotDynamicsWarning
+from robot_dynamics.model.model import tree_of
 
 _ROTOR_SHARE = 1e-3
 
@@ -22,7 +23,7 @@ def refuse_locked_start(dynamics: Dynamics, q: Array) -> None:
     weightless = np.linalg.eigh(dynamics.mass_matrix(q))[1][:, 0]
     raise InputError(
         f"the mass matrix of robot '{dynamics.model.name}' is singular in its start pose: nothing "
-        f"resists joint '{dynamics.model.tree.velocity_names[np.abs(weightless).argmax()]}' there. "
+        f"resists joint '{tree_of(dynamics.model).velocity_names[np.abs(weightless).argmax()]}' there. "
         "Start from another pose, or give that joint a rotor inertia."
     )
 

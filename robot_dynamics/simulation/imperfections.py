@@ -13,7 +13,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.inertia import Inertia
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame
 from robot_dynamics.model.tool import tool_frame
 
 PerJoint = float | Sequence[float]
@@ -106,7 +106,7 @@ def as_built(flaws: Imperfections, model: Model, rng: np.random.Generator) -> Mo
             changed[name] = Inertia(scale * inertia.mass, inertia.com, tensor)
     if flaws.payload:
         frame = flaws.payload_frame or tool_frame(model, "'payload_frame'")
-        model.frame(frame)
+        link_frame(model, frame)
         changed[frame] = changed.get(frame, inertias[frame]) + Inertia(flaws.payload)
     return true.with_link_inertias(changed)
 

@@ -19,6 +19,7 @@ import numpy as np
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import RobotDynamicsError
+from robot_dynamics.model.model import tree_of
 from robot_dynamics.simulation.constraints import Constraints, pseudo_inverse
 from robot_dynamics.simulation.free_flight import is_afloat, restore_momentum
 from robot_dynamics.simulation.gauss_seidel import GaussSeidel, JointLaw, Rows
@@ -211,7 +212,7 @@ class Mechanics:
     def _diverged(self, a: Array) -> RobotDynamicsError:
         worst = int(np.argmax(np.nan_to_num(np.abs(self.v + self._dt * a), nan=np.inf)))
         return RobotDynamicsError(
-            f"the simulation ran away at joint '{self.dynamics.model.tree.velocity_names[worst]}', "
+            f"the simulation ran away at joint '{tree_of(self.dynamics.model).velocity_names[worst]}', "
             f"which was moving at {self.v[worst]:.3g} and accelerating at {a[worst]:.3g}. "
             "Lower the efforts, shorten the time step, or give that joint a rotor inertia."
         )

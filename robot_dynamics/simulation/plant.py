@@ -14,7 +14,7 @@ from robot_dynamics.control.hardware import PROFILES, Command
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.inertia import Inertia
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame
 from robot_dynamics.simulation.command_link import CommandLink
 from robot_dynamics.simulation.constraints import Constraints
 from robot_dynamics.simulation.drives import Drives
@@ -147,7 +147,7 @@ class Plant:
 
     def push(self, frame: str, wrench: ArrayLike | None) -> None:
         """Push on a link's origin with a force and a torque in world axes, until told None."""
-        self.model.frame(frame)
+        link_frame(self.model, frame)
         pushes = {name: push for name, push in self._pushes.items() if name != frame}
         if wrench is not None and (push := finite_vector(wrench, 6, "the wrench")).any():
             pushes[frame] = push

@@ -20,7 +20,7 @@ from robot_dynamics.dynamics.kernels import BUDGET, Kernels
 from robot_dynamics.dynamics.singularity import require_invertible_mass_matrix
 from robot_dynamics.errors import InputError, ModelError, RobotDynamicsWarning, did_you_mean
 from robot_dynamics.featherstone.mechanism import parameters_of, skeleton_of
-from robot_dynamics.model.model import Model, require_model
+from robot_dynamics.model.model import Model, require_model, tree_of
 from robot_dynamics.simulation.rollout_steps import rk4, semi_implicit_euler
 
 Policy = Callable[[float, Array, Array], ArrayLike]
@@ -57,7 +57,7 @@ def rollout(
 
     inputs, values = [("q0", model.nq), ("v0", model.nv)], [q0, v0]
     if inertial_parameters is not None:
-        inputs.append(("inertial_parameters", 10 * len(model.tree.bodies)))
+        inputs.append(("inertial_parameters", 10 * len(tree_of(model).bodies)))
         values.append(inertial_parameters)
     (q, v, *inertias), rows = checked(inputs, values)
     constants = [np.array([dt], dtype=np.float64), *(_parameters(model, x) for x in inertias)]

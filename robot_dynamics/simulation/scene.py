@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robot_dynamics.errors import InputError, did_you_mean
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame
 from robot_dynamics.model.pose import Triple
 
 LOOP_KINDS = ("ball", "hinge", "weld")
@@ -100,11 +100,11 @@ class Scene:
     def check(self, model: Model) -> None:
         """Refuse a scene that does not fit this robot."""
         for sphere in self.spheres:
-            model.frame(sphere.link)
+            link_frame(model, sphere.link)
         for name in self.passive:
             model.v_index(name)
         for loop in self.loops:
-            if model.frame(loop.first.link).body == model.frame(loop.second.link).body:
+            if link_frame(model, loop.first.link).body == link_frame(model, loop.second.link).body:
                 raise InputError(
                     f"the loop between '{loop.first.link}' and '{loop.second.link}' holds "
                     "nothing: no joint moves between those links"

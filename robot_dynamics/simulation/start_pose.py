@@ -11,7 +11,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
 from robot_dynamics.featherstone.configuration import normalised
 from robot_dynamics.featherstone.mechanism import skeleton_of
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, tree_of
 from robot_dynamics.simulation.constraints import Constraints
 from robot_dynamics.simulation.loops import ClosedLoops
 from robot_dynamics.simulation.scene import Scene
@@ -43,7 +43,7 @@ def start_pose(model: Model, given: StartPose, scene: Scene, constraints: Constr
     if scene.loops:
         q = ClosedLoops(model, scene).assemble(q)
     if constraints.contacts:
-        if by_name and model.tree.bodies[0].kind == "floating":
+        if by_name and tree_of(model).bodies[0].kind == "floating":
             _lift(model, q, constraints)
         depth, contact = _deepest(q, constraints)
         if depth > _DEEPEST_START:
@@ -55,7 +55,7 @@ def start_pose(model: Model, given: StartPose, scene: Scene, constraints: Constr
 
 
 def _with_unit_quaternions(model: Model, q: Array) -> Array:
-    for body in model.tree.bodies:
+    for body in tree_of(model).bodies:
         if body.kind == "floating" and np.linalg.norm(q[body.q_index + 3 :][:4]) < 1e-9:
             raise InputError(f"the quaternion of '{body.joint}' is zero: upright is 0, 0, 0, 1")
     return np.array(normalised(skeleton_of(model), q.tolist()))
@@ -67,7 +67,7 @@ def _deepest(q: Array, constraints: Constraints) -> tuple[float, int]:
 
 
 def _lift(model: Model, q: Array, constraints: Constraints) -> None:
-    R_WJ = np.array(model.tree.bodies[0].X_PJ.rotation)
+    R_WJ = np.array(tree_of(model).bodies[0].X_PJ.rotation)
     for _ in constraints.contacts:
         depth, contact = _deepest(q, constraints)
         q[:3] += max(depth, 0.0) * constraints.axes[contact, 0] @ R_WJ

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError, did_you_mean
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, tree_of
 from robot_dynamics.model.tool import tool_frame
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
@@ -32,7 +32,7 @@ def require_fixed_base(model: Model) -> None:
     """Refuse a robot with coordinates that no motor drives, or with none at all."""
     if model.nv != len(model.joint_names):
         driven = {model.v_index(name) for name in model.joint_names}
-        free = next(b.joint for b in model.tree.bodies if b.v_index not in driven)
+        free = next(b.joint for b in tree_of(model).bodies if b.v_index not in driven)
         raise InputError(
             f"joint '{free}' of robot '{model.name}' is floating or planar, and no motor drives "
             "it. This needs a robot with a fixed base: make that joint fixed."

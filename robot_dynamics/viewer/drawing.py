@@ -9,7 +9,7 @@ from viser.transforms import SO3
 from robot_dynamics.arrays import Array
 from robot_dynamics.featherstone.kinematics import world_poses
 from robot_dynamics.featherstone.mechanism import mechanism_of
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame
 from robot_dynamics.viewer.shapes import placed, shapes_of
 
 _TO_CAMERA = np.array([0.55, -1.0, 0.45])
@@ -25,7 +25,7 @@ class Drawing:
         """By body."""
         corners = []
         for number, shape in enumerate(shapes_of(model)):
-            link = model.frame(shape.link)
+            link = link_frame(model, shape.link)
             parent, mesh = f"/robot/body{link.body}", placed(shape.mesh, link.X_BF)
             if link.body not in self.frames:
                 self.frames[link.body] = server.scene.add_frame(parent, show_axes=False)

@@ -12,7 +12,7 @@ import numpy as np
 import trimesh
 
 from robot_dynamics.errors import ModelError, RobotDynamicsWarning
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame, tree_of
 from robot_dynamics.model.pose import Pose
 from robot_dynamics.model.xml_text import tidy
 from robot_dynamics.viewer.mesh_files import read_meshes
@@ -57,8 +57,8 @@ def shapes_of(model: Model) -> list[Shape]:
         warnings.warn(message, RobotDynamicsWarning, stacklevel=2)
 
     links = {shape.link for shape in shapes}
-    bodies = {model.frame(name).body for name in links}
-    for name, frame in model.tree.frames.items():
+    bodies = {link_frame(model, name).body for name in links}
+    for name, frame in tree_of(model).frames.items():
         # A massless link is most often only a frame, such as a tool's.
         unseen = frame.body not in bodies and model.link_inertia(name).mass > 0
         if name not in links and (name in problems or unseen or not links):
@@ -128,7 +128,7 @@ def _color(material: ElementTree.Element | None, robot: ElementTree.Element) -> 
 def _rods(model: Model, link: str) -> list[Shape]:
     """Return a ball, and a rod to each next joint, or at a chain's end to the centre of mass."""
     lengths = [np.linalg.norm(joint.origin.translation) for joint in model.joints]
-    lengths += [np.linalg.norm(model.link_inertia(name).com) for name in model.tree.frames]
+    lengths += [np.linalg.norm(model.link_inertia(name).com) for name in tree_of(model).frames]
     radius = 0.06 * (max(lengths) or 0.3)
     ends = [joint.origin.translation for joint in model.joints if joint.parent == link]
     rods = [

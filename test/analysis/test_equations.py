@@ -12,6 +12,7 @@ import robot_dynamics as rd
 from robot_dynamics.analysis.equations.derivation import METHODS, equations
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.denavit_hartenberg import DHLink, model_from_dh
+from robot_dynamics.model.model import tree_of
 
 q1, q2, dq1, dq2, g = sympy.symbols("q1 q2 dq1 dq2 g")
 m1, m2, l1, l2, lc1, lc2, mp, lcp = sympy.symbols("m1 m2 l1 l2 lc1 lc2 mp lcp")
@@ -74,7 +75,7 @@ def module_of(derived):
 
 def assert_agrees_with_pinocchio(derived, model):
     module, reference = module_of(derived), rd.Dynamics(model, "pinocchio")
-    kept = [model.tree.velocity_names.index(name) for name in derived.joints]
+    kept = [tree_of(model).velocity_names.index(name) for name in derived.joints]
     for q, v, a in zip(*robots.random_states(model, 3), strict=True):
         for name, position in derived.locked.items():
             at = model.v_index(name)

@@ -9,6 +9,7 @@ from motions import wave_trajectory
 import robot_dynamics as rd
 from robot_dynamics.analysis.identification.excitation import exciting_trajectory
 from robot_dynamics.analysis.identification.identify import identify
+from robot_dynamics.model.model import edited_links_of, tree_of
 from robot_dynamics.model.urdf_writer import to_urdf
 from robot_dynamics.trajectory.files.read import read_trajectory
 from robot_dynamics.trajectory.moves import joint_move
@@ -49,7 +50,7 @@ def test_two_kilograms_are_found_to_2_percent_and_5_mm_under_noise_and_friction(
         found = result.model.payload.inertia
         assert found.mass == pytest.approx(2.0, rel=0.02)
         assert np.linalg.norm(np.subtract(found.com, PAYLOAD.com)) < 0.005
-        assert found.is_physical and not result.problems and not result.model.edited_links
+        assert found.is_physical and not result.problems and not edited_links_of(result.model)
 
 
 def test_the_identified_model_tracks_a_new_move_five_times_closer(excitation, tmp_path):
@@ -73,7 +74,7 @@ def test_friction_is_found_despite_a_bump_and_is_never_negative():
     found = identify(TWO_LINK, log, "friction").model
     assert found.friction == pytest.approx([4.0, 0.0], abs=0.01)
     assert found.damping == pytest.approx([1.5, 0.7], abs=0.01)
-    assert found.friction.min() >= 0 and found.tree == TWO_LINK.tree
+    assert found.friction.min() >= 0 and tree_of(found) == tree_of(TWO_LINK)
 
 
 def test_what_the_log_cannot_show_stays_as_described_and_is_reported():

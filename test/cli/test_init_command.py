@@ -5,6 +5,7 @@ import pytest
 import robots
 import yaml
 
+from robot_dynamics.model.model import tree_of
 from robot_dynamics.nodes import bringup
 
 CONFIG = Path(__file__).resolve().parents[2] / "config"
@@ -65,7 +66,7 @@ def test_one_existing_file_stops_them_all(cli, tmp_path):
 def test_the_bundled_moveit_configuration_fits_the_bundled_robot(cli, tmp_path):
     model, srdf = robots.load("ur5e"), ElementTree.parse(CONFIG / "ur5e.srdf")
     links = {v for e in srdf.iter() for k, v in e.attrib.items() if "link" in k}
-    assert "tool0" in links and links <= set(model.tree.frames)
+    assert "tool0" in links and links <= set(tree_of(model).frames)
     for state in srdf.iter("group_state"):
         assert [joint.get("name") for joint in state] == model.joint_names
     bundled = read(CONFIG)["ur5e_move_group"]

@@ -22,7 +22,7 @@ def compare(ours, names, rows=None):
     (q, v, a), (q1, v_ref, _) = (robots.random_states(model, rows or 1, seed) for seed in (1, 2))
     tau = theirs.inverse_dynamics(q, v, a)
     values = {"q": q, "q0": q, "q1": q1, "v": v, "a": a, "tau": tau, "v_ref": v_ref}
-    tip = model.tree.bodies[-1].link
+    tip = model.body_names[-1]
     frame = next((j.child for j in model.joints if j.parent == tip), tip)
     for name in names:
         arguments = [values[x] if rows else values[x][0] for x in OPERATIONS[name].arguments]

@@ -14,6 +14,7 @@ from agreement import BACKENDS, assert_agree
 
 import robot_dynamics as rd
 from robot_dynamics.compiler.llvm import backend as llvm_backend
+from robot_dynamics.model.model import tree_of
 
 Q, V, A = np.random.default_rng(0).integers(-3, 4, (3, 19, 6)).astype(float)
 
@@ -183,7 +184,7 @@ def test_a_massless_link_refuses_forward_dynamics_by_name(dyn):
 
 def test_a_point_mass_on_its_own_skew_axis_is_refused_despite_rounding():
     model = robots.load(robots.random_tree(1, joints=2, kinds=("revolute",), mimics=False))
-    body = model.tree.bodies[-1]
+    body = tree_of(model).bodies[-1]
     on_axis = model.with_link_inertias({body.link: rd.Inertia(2.0, 0.3 * np.array(body.axis))})
     with pytest.raises(rd.RobotDynamicsError, match=f"joint '{body.joint}'"):
         rd.Dynamics(on_axis).inverse_mass_matrix([0.1, 0.2])

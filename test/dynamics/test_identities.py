@@ -28,7 +28,7 @@ def case(request):
         """The time derivative of function(q, v) as the robot passes through this state."""
         return rate_along(lambda t: function(dyn.integrate(q, t * v + t * t / 2 * a), v + t * a))
 
-    return dyn, SimpleNamespace(q=q, v=v, a=a, rate=rate, tip=dyn.model.tree.bodies[-1].link)
+    return dyn, SimpleNamespace(q=q, v=v, a=a, rate=rate, tip=dyn.model.body_names[-1])
 
 
 def test_forward_dynamics_undoes_inverse_dynamics(case):

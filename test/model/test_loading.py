@@ -8,6 +8,7 @@ from urdf_snippets import arm, joint, link, robot
 
 import robot_dynamics as rd
 from robot_dynamics.errors import InputError, ModelError
+from robot_dynamics.model.model import tree_of
 
 NAMED = arm().replace("hinge", "épaule")
 DECLARED = '<?xml version="1.0" encoding="{}"?>\n' + NAMED
@@ -107,7 +108,7 @@ def test_gravity_must_be_three_finite_numbers(gravity):
 def test_a_floating_base_leads_the_coordinates_and_carries_the_root_link():
     model = rd.load_model("ur5e", floating_base=True)
     assert (model.nq, model.nv, model.q_index("shoulder_pan_joint")) == (13, 12, 7)
-    assert model.tree.bodies[0].inertia.mass == 4
+    assert tree_of(model).bodies[0].inertia.mass == 4
 
 
 def test_a_robot_that_already_floats_gets_no_second_floating_joint():

@@ -6,12 +6,13 @@ from urdf_snippets import AXIS, LIMIT, arm, follower
 
 import robot_dynamics as rd
 from robot_dynamics.errors import InputError
+from robot_dynamics.model.model import tree_of
 
 
 def test_an_edit_leaves_the_original_alone_and_a_new_payload_replaces_the_old():
     model = rd.load_model("pendulum")
     loaded = model.with_payload(5, "tip").with_payload(2, "tip")
-    assert (model.tree.bodies[0].inertia.mass, loaded.tree.bodies[0].inertia.mass) == (1, 3)
+    assert (tree_of(model).bodies[0].inertia.mass, tree_of(loaded).bodies[0].inertia.mass) == (1, 3)
     assert pickle.loads(pickle.dumps(loaded)) == loaded != model
 
 

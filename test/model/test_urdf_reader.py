@@ -9,6 +9,7 @@ from urdf_snippets import AXIS, INERTIAL, LIMIT, TENSOR, arm, follower, joint, l
 
 import robot_dynamics as rd
 from robot_dynamics.errors import ModelError
+from robot_dynamics.model.model import link_frame, tree_of
 from robot_dynamics.model.parts import Mimic
 
 pytestmark = pytest.mark.filterwarnings("error::robot_dynamics.RobotDynamicsWarning")
@@ -31,10 +32,10 @@ def test_a_joint_keeps_its_limits_damping_and_friction():
 def test_a_fixed_link_merges_into_its_parent_and_stays_a_frame():
     weld = joint("weld", "arm", "hand", '<origin xyz="1 0 0"/><axis xyz="0 0 0"/>', "fixed")
     model = rd.load_model(arm(more=[link("hand"), weld]))
-    (body,) = model.tree.bodies
+    (body,) = tree_of(model).bodies
     assert (body.inertia.mass, body.inertia.com) == (4, (1, 0, 0))
     assert_allclose(body.inertia.tensor, np.diag([0.2, 1.4, 1.5]))
-    assert model.frame("hand").X_BF.translation == (1, 0, 0)
+    assert link_frame(model, "hand").X_BF.translation == (1, 0, 0)
 
 
 def test_joints_are_ordered_depth_first_with_siblings_sorted_bytewise():
@@ -78,7 +79,7 @@ def test_a_floating_joint_has_seven_positions_and_six_velocities():
 
 
 def test_a_planar_joint_moves_across_its_axis():
-    x, y, turn = rd.load_model(arm(inside=AXIS, kind="planar")).tree.bodies
+    x, y, turn = tree_of(rd.load_model(arm(inside=AXIS, kind="planar"))).bodies
     assert turn.axis == (0, 1, 0)
     assert_allclose(np.cross(x.axis, y.axis), turn.axis)
 
@@ -178,7 +179,7 @@ def test_only_links_and_joints_directly_in_the_robot_are_read():
 
 def test_a_link_and_a_joint_may_share_a_name():
     model = rd.load_model(arm().replace("hinge", "arm"))
-    assert (model.joint_names, model.frame("arm").body) == (["arm"], 0)
+    assert (model.joint_names, link_frame(model, "arm").body) == (["arm"], 0)
 
 
 REFUSED = [

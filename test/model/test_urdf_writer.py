@@ -7,6 +7,7 @@ from urdf_snippets import INERTIAL, arm
 
 import robot_dynamics as rd
 from robot_dynamics.dynamics.misreading import misread_parts
+from robot_dynamics.model.model import tree_of
 from robot_dynamics.model.urdf_writer import to_urdf
 
 LOAD = (
@@ -21,7 +22,7 @@ def test_every_edit_survives_writing_and_reading(floating):
     model = model.with_payload(LOAD, "link5").with_link_inertias({"link0": LOAD, "link4": LOAD})
     model = model.with_friction(coulomb={first: 0.3}, viscous={first: 0.7})
     again = rd.load_model(to_urdf(model))
-    assert again.tree.velocity_names == model.tree.velocity_names
+    assert tree_of(again).velocity_names == tree_of(model).velocity_names
     assert (again.joint(first).friction, again.joint(first).damping) == (0.3, 0.7)
     q, v, a = robots.random_states(model, 3)
     expected = rd.Dynamics(model, "reference").inverse_dynamics(q, v, a)
@@ -40,7 +41,7 @@ def test_what_we_do_not_read_is_kept():
 def test_a_second_payload_does_not_collide_with_the_first():
     once = rd.load_model(to_urdf(rd.load_model("pendulum").with_payload(2, "tip")))
     twice = rd.load_model(to_urdf(once.with_payload(4, "tip")))
-    assert twice.tree.bodies[0].inertia.mass == 7
+    assert tree_of(twice).bodies[0].inertia.mass == 7
 
 
 def test_losing_rotor_inertia_gets_a_warning():

@@ -43,7 +43,7 @@ def pinocchio_accelerations(model, loop):
 def spatial_loop(kind):
     """Return a chain of eight joints whose end is tied to the ground where it lies at q."""
     model, q = robots.load(robots.chain(8)), np.linspace(-1, 1.1, 8)
-    link = model.tree.bodies[-1].link
+    link = model.body_names[-1]
     X = rd.Dynamics(model, "pinocchio").frame_pose(q, link)
     ground = Anchor(model.root, X[:3, 3], Pose(X[:3, :3].tolist()).rpy)
     return model, Scene(loops=(Loop(Anchor(link), ground, kind, axis=(1, 2, 3)),)), q

@@ -16,7 +16,7 @@ from robot_dynamics.analysis.equations.result import Equations
 from robot_dynamics.analysis.equations.series import Algebra, Series
 from robot_dynamics.compiler.graph import OverBudget
 from robot_dynamics.errors import InputError, did_you_mean
-from robot_dynamics.model.model import Model, require_model
+from robot_dynamics.model.model import Model, require_model, tree_of
 from robot_dynamics.model.tool import tool_frame
 
 METHODS = ("newton_euler", "lagrange")
@@ -73,7 +73,7 @@ def equations(
 
     M, C = (sympy.ImmutableMatrix(n, n, entries[at : at + n * n]) for at in (0, n * n))
     g, (T, U) = sympy.ImmutableMatrix(entries[2 * n * n : -2]), entries[-2:]
-    names = model.tree.velocity_names
+    names = tree_of(model).velocity_names
     return Equations(
         model.name, names, positions, q, v, tuple(parameters), tuple(shared), M, C, g, T, U
     )

@@ -10,7 +10,7 @@ from numbers import Integral, Real
 from robot_dynamics.errors import InputError
 from robot_dynamics.featherstone.rotations import rotation_about
 from robot_dynamics.featherstone.vectors import Vec3
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, tree_of
 from robot_dynamics.model.parts import Joint, units_of
 from robot_dynamics.model.pose import Pose, rows, triple
 
@@ -46,7 +46,7 @@ def with_locked_joints(
         for joint in model.joints
     )
     result = replace(model, joints=joints, floating_base=model.floating_base and kept is None)
-    for body in result.tree.bodies:
+    for body in tree_of(result).bodies:
         if body.kind == "floating":
             raise InputError(
                 f"joint '{body.joint}' is floating, and closed forms are for one-axis joints. "

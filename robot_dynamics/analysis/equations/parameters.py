@@ -15,7 +15,7 @@ from robot_dynamics.featherstone.mechanism import Mechanism, skeleton_of
 from robot_dynamics.featherstone.spatial import SpatialInertia, Transform
 from robot_dynamics.featherstone.vectors import Mat3, Vec3
 from robot_dynamics.model.inertia import Inertia
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame, tree_of
 from robot_dynamics.model.tree import WORLD
 
 GROUPS = ("masses", "lengths", "payload", "gravity")
@@ -98,14 +98,14 @@ def _inertia(choose: Choose, inertia: Inertia, tag: str, what: str) -> SpatialIn
 def _mechanism(model: Model, choose: Choose) -> Mechanism:
     bodies = []
     rotors: list[Scalar] = [0.0] * model.nv
-    unloaded = replace(model, payload=None).tree.bodies
+    unloaded = tree_of(replace(model, payload=None)).bodies
     for i, (body, bare) in enumerate(zip(unloaded, skeleton_of(model).bodies, strict=True), 1):
         parent = "the world" if body.parent == WORLD else unloaded[body.parent].link
         meaning = f"origin of {body.joint} in {parent}"
         origin = _offset(choose, "lengths", f"l{i - 1}", body.X_PJ.translation, meaning)
         X_PJ = Transform(Mat3.of(map(_without_specks, body.X_PJ.rotation)), origin)
         inertia = _inertia(choose, body.inertia, str(i), body.link)
-        if model.payload and (frame := model.frame(model.payload.frame)).body == i - 1:
+        if model.payload and (frame := link_frame(model, model.payload.frame)).body == i - 1:
             load = model.payload.inertia.transformed(frame.X_BF)
             inertia += _inertia(choose, load, "p", f"the payload on {body.link}")
         if body.rotor_inertia:

@@ -15,7 +15,7 @@ from robot_dynamics.analysis.identification.unknowns import (
 )
 from robot_dynamics.arrays import Array
 from robot_dynamics.model.inertia import Inertia
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame, tree_of
 from robot_dynamics.model.pseudo_inertia import (
     homogeneous,
     parameters_of,
@@ -71,15 +71,15 @@ def _with_body(model: Model, link: str, parameters: Array) -> Model:
 
     What is welded to that link stays as it is, unless the remainder would be no real body.
     """
-    body = model.frame(link).body
-    welded = [n for n, frame in model.tree.frames.items() if frame.body == body and n != link]
+    body = link_frame(model, link).body
+    welded = [n for n, frame in tree_of(model).frames.items() if frame.body == body and n != link]
     others = [(name, model.link_inertia(name)) for name in welded]
-    loaded = model.payload is not None and model.frame(model.payload.frame).body == body
+    loaded = model.payload is not None and link_frame(model, model.payload.frame).body == body
     if model.payload and loaded:
         others.append((model.payload.frame, model.payload.inertia))
     remainder = pseudo_inertia(parameters)
     for name, inertia in others:
-        T = homogeneous(model.frame(name).X_BF)
+        T = homogeneous(link_frame(model, name).X_BF)
         remainder = remainder - T @ pseudo_inertia(inertia.parameters) @ T.T
     if np.linalg.eigvalsh(remainder).min() > 0 and all(i.is_physical for _, i in others):
         return model.with_link_inertias({link: Inertia.from_parameters(parameters_of(remainder))})

@@ -11,7 +11,7 @@ import numpy as np
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError, did_you_mean
 from robot_dynamics.model.inertia import Inertia
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame, tree_of
 from robot_dynamics.model.pseudo_inertia import (
     cloud,
     homogeneous,
@@ -60,7 +60,7 @@ def _symmetric_basis() -> Array:
 
 def _inertial(model: Model, kind: str, link: str, inertia: Inertia, scale: Array) -> Unknown:
     """Return an inertia whose pseudo-inertia may change by about the pseudo-inertia `scale`."""
-    frame, basis, root = model.frame(link), _symmetric_basis(), np.linalg.cholesky(scale)
+    frame, basis, root = link_frame(model, link), _symmetric_basis(), np.linalg.cholesky(scale)
     changes, T, inverse = root @ basis @ root.T, homogeneous(frame.X_BF), np.linalg.inv(root)
     spread = np.column_stack([parameters_of(change) for change in changes])
     effect = np.column_stack([parameters_of(T @ change @ T.T) for change in changes])
@@ -71,17 +71,17 @@ def _inertial(model: Model, kind: str, link: str, inertia: Inertia, scale: Array
 def _size(model: Model) -> tuple[float, float]:
     """Return the moving mass and a tenth of the longest chain, as scales for what is unknown."""
     reaches = {WORLD: 0.0}
-    for k, body in enumerate(model.tree.bodies):
+    for k, body in enumerate(tree_of(model).bodies):
         reaches[k] = reaches[body.parent] + float(np.linalg.norm(body.X_PJ.translation))
-    centres = [np.linalg.norm(body.inertia.com) for body in model.tree.bodies]
-    mass = sum(abs(body.inertia.mass) for body in model.tree.bodies)
+    centres = [np.linalg.norm(body.inertia.com) for body in tree_of(model).bodies]
+    mass = sum(abs(body.inertia.mass) for body in tree_of(model).bodies)
     return mass or 10.0, float(max(max(reaches.values()) + max(centres), 0.1)) / 10
 
 
 def _payload(model: Model, frame: str | None) -> Unknown:
     known = model.payload
     frame = frame or (known.frame if known else tool_frame(model, "--payload-frame LINK"))
-    if model.frame(frame).body == WORLD:
+    if link_frame(model, frame).body == WORLD:
         raise InputError(f"link '{frame}' does not move, so no effort tells of a payload on it")
     if known and known.frame != frame:
         raise InputError(f"the robot already has a payload at '{known.frame}', not at '{frame}'")
@@ -91,9 +91,9 @@ def _payload(model: Model, frame: str | None) -> Unknown:
 
 
 def _links(model: Model, frame: str | None) -> list[Unknown]:
-    (mass, radius), bodies = _size(model), model.tree.bodies
+    (mass, radius), bodies = _size(model), tree_of(model).bodies
     try:
-        tool = model.frame(frame or tool_frame(model))
+        tool = link_frame(model, frame or tool_frame(model))
     except InputError:
         if frame:
             raise
