@@ -29,7 +29,8 @@ def stepping(model, name):
     stepper = Stepper(model, "computed_torque")
     controller = stepper.controller
     options = {"adaptation_dead_zone": 0.0, "adaptation_rate": 1e-6, "stream_timeout": 1e6}
-    controller.configure(replace(controller.settings, **options, **CASES[name]))
+    settings = replace(controller.settings, **options, **CASES[name])
+    controller.adopt(controller.setup.changed(settings=settings))
     rig = controller.setup.rig
     if "learning" in name:
         controller.learning.arm(rig)

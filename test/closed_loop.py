@@ -28,6 +28,10 @@ def inner_pose(model):
     return low + (high - low) * np.resize([0.35, 0.3, 0.62, 0.4, 0.66], model.nq)
 
 
+def swap_in(controller, **model_or_settings):
+    controller.adopt(controller.setup.changed(**model_or_settings))
+
+
 class Loop:
     """An arm under control, one tick after its start. `log` has a row for each tick."""
 
@@ -100,4 +104,4 @@ class Loop:
         return goal.outcome
 
     def configure(self, **changes):
-        self.controller.configure(replace(self.controller.settings, **changes))
+        swap_in(self.controller, settings=replace(self.controller.settings, **changes))

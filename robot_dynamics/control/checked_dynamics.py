@@ -78,7 +78,8 @@ class CheckedDynamics:
             featherstone: Array = ours(*arguments)
             pinocchio: Array = theirs(*arguments)
             gaps = (featherstone - pinocchio).ravel()
-            if not gaps.dot(gaps) <= record.unremarkable**2:
+            bound = record.unremarkable
+            if not -bound <= gaps[gaps.argmin()] <= gaps[gaps.argmax()] <= bound:
                 self._examine(operation, featherstone, pinocchio)
             return featherstone if use_ours else pinocchio
 

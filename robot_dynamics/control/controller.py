@@ -159,16 +159,8 @@ class Controller:
             self._end_goal(INVALID_GOAL, f"fault: {cause}")
             self._drive.drop_blend()
 
-    def configure(self, settings: Settings) -> None:
-        """Change the live settings, with no step in the effort."""
-        self.adopt(self.setup.changed(settings=settings))
-
-    def set_model(self, model: Model) -> None:
-        """Change the payload or other inertias, with no step in the effort."""
-        self.adopt(self.setup.changed(model=model))
-
     def adopt(self, setup: Setup) -> None:
-        """Swap in a setup made by `setup.changed`, unless the arm could not be held with it."""
+        """Take up `setup.changed(...)` with no step in the effort, if it can hold the arm."""
         if self.state != IDLE:
             check_fit(setup.rig, self._last_tick().q, self.setup.rig)
         new_law = type(setup.law) is not type(self.setup.law)

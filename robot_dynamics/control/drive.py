@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.control.fade import Fade
 from robot_dynamics.control.learning import Learning
 from robot_dynamics.control.output_stage import Output
 from robot_dynamics.control.rig import Tick
@@ -28,9 +29,7 @@ class Drive:
         self._memory = _FRESH
         self._walls = setup.soft_limits.open
         self._usual_dt = setup.rig.period
-        self._blend_next = False
-        self._blend_left = 0.0
-        self._step: Array
+        self._blend_next, self._blend = False, Fade()
 
     @property
     def published(self) -> dict[str, Array]:
@@ -52,7 +51,7 @@ class Drive:
 
     def drop_blend(self) -> None:
         """Forget what is left of earlier efforts: a fault acts at once."""
-        self._blend_next, self._blend_left = False, 0.0
+        self._blend_next, self._blend = False, Fade()
 
     def control(self, tick: Tick) -> Output:
         """Return the output of the mode's law. Raises if that cannot be trusted."""
@@ -82,11 +81,9 @@ class Drive:
         self._walls = walls
         firmware = setup.output.firmware_effort(tick.q, tick.gravity)
         if self._blend_next and self.output:
-            self._step, self._blend_left = self.output.sent + firmware - effort, 1.0
+            self._blend.begin(self.output.sent + firmware - effort)
         self._blend_next = False
-        if (s := self._blend_left) > 0:
-            effort = effort + self._step * (s * s * (3 - 2 * s))
-            self._blend_left -= tick.dt / _BLEND_TIME
+        effort = self._blend.added_to(effort, tick.dt / _BLEND_TIME)
         joints = setup.rig.joints
         if self.wind_up.cause:
             effort = self.wind_up.calmed(joints, effort, tick.gravity)

@@ -11,6 +11,7 @@ from robot_dynamics.control.each_joint import UNBOUNDED
 from robot_dynamics.control.hardware import PROFILES
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
+from robot_dynamics.model.parts import units_of
 
 if TYPE_CHECKING:
     from robot_dynamics.control.settings import Settings
@@ -66,9 +67,13 @@ class Joints:
             )
         return np.full(self.count, unset if value is None else value, dtype=float)
 
+    def spare_effort(self, gravity: Array) -> Array:
+        """Return the effort that holding the arm up leaves, but at least a tenth of the limit."""
+        return np.maximum(self.effort_limit - np.abs(gravity), 0.1 * self.effort_limit)
+
     def units(self, joint: int) -> tuple[str, str]:
         """Return a joint's units of position and of effort."""
-        return ("m", "N") if self.prismatic[joint] else ("rad", "N m")
+        return units_of("prismatic" if self.prismatic[joint] else "revolute")[:2]
 
     def _bounded(self, limits: Array) -> Array:
         return self.pick(np.clip(limits, -UNBOUNDED, UNBOUNDED))

@@ -7,6 +7,7 @@ import numpy as np
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.scalar import Scalar
 from robot_dynamics.control.each_joint import each_joint
+from robot_dynamics.control.fade import Fade
 from robot_dynamics.control.laws.friction import friction
 from robot_dynamics.control.laws.tracking import CREEP
 from robot_dynamics.control.lesson import Lesson, context_of
@@ -62,8 +63,7 @@ class Learning:
         self._repeat: _Repeat | None = None
         self._before: Tick | None = None
         self._applied = self._nothing = np.zeros(joint_count)
-        self._leftover: Array
-        self._fade, self._switched = 0.0, False
+        self._leftover, self._switched = Fade(), False
 
     @property
     def status(self) -> str:
@@ -99,7 +99,7 @@ class Learning:
     def interrupt(self) -> None:
         """Drop the repeat under way and its effort, when something else smooths the change."""
         self._repeat, self._before, self._applied = None, None, self._nothing
-        self.busy, self._fade = False, 0.0
+        self.busy, self._leftover = False, Fade()
 
     def begin(self, rig: Rig, path: Spline, motion: Motion, zero: float) -> None:
         """Note that `motion` follows a path whose clock reads zero at that stamp."""
@@ -123,12 +123,11 @@ class Learning:
             self._record(rig, repeat, tick)
         effort = repeat.effort(tick.time + rig.period / 2) if repeat else self._nothing
         if self._switched:
-            self._leftover, self._fade = self._applied - effort, 1.0
-        if (s := self._fade) > 0:
-            effort = effort + self._leftover * (s * s * (3 - 2 * s))
-            self._fade -= tick.dt / (_TO_KNOWN if repeat and repeat.lesson.errors else _TO_UNKNOWN)
+            self._leftover.begin(self._applied - effort)
+        duration = _TO_KNOWN if repeat and repeat.lesson.errors else _TO_UNKNOWN
+        effort = self._leftover.added_to(effort, tick.dt / duration)
         self._applied, self._before, self._switched = effort, tick, False
-        if not repeat and self._fade <= 0:
+        if not repeat and self._leftover.over:
             self.interrupt()
         return effort
 

@@ -98,6 +98,6 @@ def fading_spline(joints: Joints, tick: Tick, gap: Sample) -> Spline:
 def _braking_time(joints: Joints, tick: Tick, v: Array) -> float:
     """Return how long losing the speed v takes on a share of the effort that gravity leaves."""
     momentum = np.abs(joints.pick(tick.mass_matrix.dot(joints.spread(v))))
-    spare = np.maximum(joints.effort_limit - np.abs(tick.gravity), 0.1 * joints.effort_limit)
+    spare = joints.spare_effort(tick.gravity)
     needed = float((1.5 * momentum / (_BRAKING_SHARE * spare)).max())
     return min(max(_GENTLEST, needed), _SLOWEST)

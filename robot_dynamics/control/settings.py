@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
+from robot_dynamics.control.bounds import Bounds
 from robot_dynamics.control.hardware import PROFILES
 from robot_dynamics.control.laws import MODES
 from robot_dynamics.errors import InputError, did_you_mean
@@ -330,12 +330,11 @@ class Settings:
 
 
 def _check_numbers(name: str, value: Any, rules: Any) -> None:
-    low, high = rules.get("low", -math.inf), rules.get("high", math.inf)
+    bounds = Bounds(**{key: rules[key] for key in Bounds._fields if key in rules})
     try:
-        x = np.array(value, dtype=float)
-        valid = (np.isfinite(x) & (x >= low) & (x <= high)).all()
+        valid = all(map(bounds.allow, np.array(value, dtype=float).flat))
     except (TypeError, ValueError):
         valid = False
-    if not valid or (rules.get("positive") and (x <= 0).any()):
-        lowest = "above 0" if rules.get("positive") else f"at least {low:g}"
-        raise InputError(f"'{name}' must be finite, {lowest} and at most {high:g}, not {value}")
+    if not valid:
+        wanted = f"finite, {bounds}".rstrip(", ")
+        raise InputError(f"'{name}' must be {wanted}, not {value}")

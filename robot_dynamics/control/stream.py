@@ -78,7 +78,7 @@ def _limits(rig: Rig, tick: Tick) -> Array:
     unit = np.where(joints.prismatic, _METRES_PER_RADIAN, 1.0)
     usual = np.minimum(_SPEED_SHARE * joints.velocity_limit, _TOP_SPEED * unit)
     speed = np.minimum(joints.setting("stream_speed", usual), joints.velocity_limit)
-    spare = np.maximum(joints.effort_limit - np.abs(tick.gravity), 0.1 * joints.effort_limit)
+    spare = joints.spare_effort(tick.gravity)
     inertia = joints.pick(np.abs(tick.mass_matrix).dot(joints.spread(unit)))
     affordable = (np.minimum(_EFFORT_SHARE * spare, _RISE * joints.rate_limit) / inertia).min()
     acceleration = joints.setting("stream_acceleration", min(affordable, _TOP_ACCELERATION) * unit)

@@ -17,7 +17,7 @@ from robot_dynamics.dynamics.kernels import Kernels
 from robot_dynamics.dynamics.large_robots import ByColumns
 from robot_dynamics.dynamics.operations import OPERATIONS, Arrays, row_by_row
 from robot_dynamics.errors import RobotDynamicsWarning
-from robot_dynamics.featherstone.mechanism import parameters_of
+from robot_dynamics.featherstone.mechanism import tunable_values
 from robot_dynamics.model.model import Model
 
 
@@ -32,7 +32,7 @@ class FeatherstoneBackend:
 
     def _adopt(self, model: Model) -> None:
         self._model = model
-        self._bound = (np.array(parameters_of(model)),) if self._kernels.tunable else ()
+        self._bound = (np.array(tunable_values(model)),) if self._kernels.tunable else ()
 
     def with_model(self, model: Model) -> FeatherstoneBackend:
         """Return this back end for a model with the same kinematics."""

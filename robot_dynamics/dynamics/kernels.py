@@ -15,7 +15,7 @@ from robot_dynamics.compiler.kernel import Kernel
 from robot_dynamics.dynamics.operations import OPERATIONS
 from robot_dynamics.featherstone.forward_dynamics import forward_dynamics
 from robot_dynamics.featherstone.frames import frame_of
-from robot_dynamics.featherstone.mechanism import Vector, mechanism_of, parameters_of, skeleton_of
+from robot_dynamics.featherstone.mechanism import Vector, mechanism_of, skeleton_of, tunable_values
 from robot_dynamics.featherstone.regrouping import regrouped
 from robot_dynamics.model.model import Model
 
@@ -34,7 +34,7 @@ _QUADRATIC = (
 class Kernels:
     """Makes each kernel once.
 
-    Tunable kernels take `parameters_of(model)` as their last input, so they serve every model with
+    Tunable kernels take `tunable_values(model)` as their last input, so they serve every model with
     these kinematics. The others have those numbers folded in, which about halves their work.
     """
 
@@ -71,7 +71,7 @@ class Kernels:
                 return source(mechanism, *vectors, *constants)
 
             if self.tunable:
-                inputs = {**inputs, "parameters": len(parameters_of(self._model))}
+                inputs = {**inputs, "parameters": len(tunable_values(self._model))}
             home = source_digest(Path(inspect.getfile(source)).parent)
             identity = digest(self._identity, home, source.__qualname__, inputs, constants)
             self._made[key] = Kernel(function, inputs, identity, budget, self._native)

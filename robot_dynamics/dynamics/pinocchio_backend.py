@@ -178,8 +178,8 @@ class PinocchioBackend:
 
         def classical(velocity: Array, acceleration: Array) -> Array:
             Y = self._run(pin.computeJointTorqueRegressor, q, velocity, acceleration)
-            Y = np.array(Y, order="C").reshape(self._model.nv, 10 * (self._model.njoints - 1))
-            return np.asarray(Y if self._G is None else self._G.T.dot(Y))
+            Y = Y.reshape(self._model.nv, 10 * (self._model.njoints - 1))
+            return np.array(Y, order="C") if self._G is None else self._G.T.dot(Y)
 
         if v is v_ref or np.array_equal(v, v_ref):
             return classical(v, a)

@@ -93,7 +93,7 @@ class Mechanism:
             i = self.bodies[i].parent
 
     def with_parameters(self, parameters: Vector) -> Mechanism:
-        """Return these kinematics with the numbers that `parameters_of` lists."""
+        """Return these kinematics with the numbers that `tunable_values` lists."""
         end = 10 * len(self.bodies)
         bodies = tuple(
             replace(body, inertia=SpatialInertia.of(parameters[at : at + 10]))
@@ -114,7 +114,7 @@ def transform_of(pose: Pose) -> Transform:
     return Transform(Mat3(*map(_snapped, pose.rotation)), Vec3(*pose.translation))
 
 
-def parameters_of(model: Model) -> list[float]:
+def tunable_values(model: Model) -> list[float]:
     """Return all that is not kinematics: ten numbers for each body, gravity, then the rotors."""
     rotors = [0.0] * model.nv
     for body in tree_of(model).bodies:
@@ -143,4 +143,4 @@ def skeleton_of(model: Model) -> Mechanism:
 
 def mechanism_of(model: Model) -> Mechanism:
     """Return a model as a mechanism of floats."""
-    return skeleton_of(model).with_parameters(parameters_of(model))
+    return skeleton_of(model).with_parameters(tunable_values(model))

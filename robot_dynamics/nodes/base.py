@@ -15,7 +15,7 @@ from rclpy.qos import QoSProfile
 from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.nodes.health import Health
 from robot_dynamics.nodes.hot_loop import HotLoop
-from robot_dynamics.nodes.parameters import Parameter, Settings, checked_settings
+from robot_dynamics.nodes.parameters import Parameter, ParameterValues, checked_settings
 from robot_dynamics.nodes.qos import RELIABLE
 
 
@@ -47,7 +47,7 @@ class Node(rclpy.node.Node):
         self.error: BaseException | None = None
         self.declarations = tuple(parameters)
         given = {key: override.value for key, override in self._parameter_overrides.items()}
-        self.settings: Settings = checked_settings(parameters, given)
+        self.settings: ParameterValues = checked_settings(parameters, given)
         for p in parameters:
             value = self.settings[p.name]
             self.declare_parameter(p.name, value, _descriptor(p), ignore_override=True)
@@ -63,7 +63,7 @@ class Node(rclpy.node.Node):
     def prepare(self) -> None:
         """Finish starting up. Runs once, after the constructor and before any callback."""
 
-    def reconfigure(self, settings: Settings) -> None:
+    def reconfigure(self, settings: ParameterValues) -> None:
         """Take up changed live parameters, or raise a RobotDynamicsError to refuse them."""
 
     def last_output(self) -> None:
@@ -117,7 +117,7 @@ class Node(rclpy.node.Node):
         if self._report_trigger:
             self._report_trigger.trigger()
 
-    def _completed(self, settings: Settings) -> Settings:
+    def _completed(self, settings: ParameterValues) -> ParameterValues:
         """Return checked settings in the form that this node keeps them."""
         return settings
 

@@ -16,7 +16,7 @@ from robot_dynamics.nodes.parameters import (
     FLOATS,
     ROBOT_PARAMETERS,
     STRINGS,
-    Settings,
+    ParameterValues,
     checked_settings,
 )
 from robot_dynamics.nodes.robot_settings import described_robot
@@ -33,7 +33,7 @@ Arguments = Mapping[str, str]
 class Wiring:
     """One node's parameters and remappings."""
 
-    parameters: Settings
+    parameters: ParameterValues
     remappings: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -86,7 +86,9 @@ def model_of(wiring: Wiring) -> Model:
         return described_robot(settings["robot"] or settings["robot_description"], settings)
 
 
-def _observer(controller: Settings, arguments: Arguments, remap: Arguments) -> dict[str, Wiring]:
+def _observer(
+    controller: ParameterValues, arguments: Arguments, remap: Arguments
+) -> dict[str, Wiring]:
     if not is_on(arguments, "observer"):
         return {}
     names = [*_ROBOT_NAMES, "effort_scale", "use_sim_time"]
@@ -116,16 +118,16 @@ def is_on(arguments: Arguments, name: str) -> bool:
     return text == "true"
 
 
-def _only(settings: Settings, names: Iterable[str]) -> Settings:
+def _only(settings: ParameterValues, names: Iterable[str]) -> ParameterValues:
     return {name: settings[name] for name in names if name in settings}
 
 
-def _shared(controller: Settings, node: str) -> Settings:
+def _shared(controller: ParameterValues, node: str) -> ParameterValues:
     """Return those of the controller's parameters that another node has too."""
     return _only(controller, (p.name for p in declarations()[node]))
 
 
-def _given(node: str, arguments: Arguments) -> Settings:
+def _given(node: str, arguments: Arguments) -> ParameterValues:
     """Return a node's parameters from the file and then from the arguments, checked."""
     given: dict[str, Any] = {}
     if file := arguments.get("params_file"):

@@ -29,7 +29,7 @@ from robot_dynamics.nodes.controller_parameters import (
 from robot_dynamics.nodes.controller_targets import Targets
 from robot_dynamics.nodes.controller_timing import Timing
 from robot_dynamics.nodes.controller_trajectories import Trajectories
-from robot_dynamics.nodes.parameters import Settings
+from robot_dynamics.nodes.parameters import ParameterValues
 from robot_dynamics.nodes.qos import RELIABLE, STATES_IN
 from robot_dynamics.nodes.robot_node import RobotNode
 from robot_dynamics.nodes.spin import run
@@ -83,7 +83,7 @@ class ControllerNode(RobotNode):
             f"'{self.settings['hardware']}', commanding {', '.join(self.joints)}"
         )
 
-    def reconfigure(self, settings: Settings) -> None:
+    def reconfigure(self, settings: ParameterValues) -> None:
         setup = self.controller.setup.changed(settings=control_settings(settings, self.joints))
         with self.lock:
             self.controller.adopt(setup)

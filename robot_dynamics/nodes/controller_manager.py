@@ -11,21 +11,21 @@ from rcl_interfaces.srv import GetParameters
 from robot_dynamics.control.hardware import PROFILES, Command
 from robot_dynamics.errors import InputError, RobotDynamicsError, did_you_mean
 from robot_dynamics.nodes.base import Node
-from robot_dynamics.nodes.parameters import Settings
+from robot_dynamics.nodes.parameters import ParameterValues
 from robot_dynamics.nodes.stamps import duration_message
 
 _PATIENCE = 3.0
 _SWITCH_TIMEOUT = 1.0
 
 
-def sends_names(settings: Settings) -> bool:
+def sends_names(settings: ParameterValues) -> bool:
     """Return whether commands are JointState messages."""
     return (
         settings["command_type"] == "joint_state" or PROFILES[settings["hardware"]].named_commands
     )
 
 
-def forward_controllers(settings: Settings) -> dict[str, str]:
+def forward_controllers(settings: ParameterValues) -> dict[str, str]:
     """Return the controller that takes each field of a command. The effort's comes last."""
     effort = {"effort": settings["forward_controller"]}
     if PROFILES[settings["hardware"]].motor_pd and not sends_names(settings):

@@ -10,7 +10,7 @@ import numpy as np
 
 from robot_dynamics.control.each_joint import UNBOUNDED
 from robot_dynamics.control.joints import Joints
-from robot_dynamics.control.settings import Settings as ControlSettings
+from robot_dynamics.control.settings import Settings
 from robot_dynamics.errors import InputError
 from robot_dynamics.nodes.parameters import (
     FLOATS,
@@ -18,13 +18,13 @@ from robot_dynamics.nodes.parameters import (
     PER_JOINT,
     ROBOT_PARAMETERS,
     Parameter,
-    Settings,
+    ParameterValues,
 )
 from robot_dynamics.nodes.watchdog_parameters import HAND_OVER_PARAMETERS
 
 _KINDS: dict[str, type | str] = {"PerJoint": PER_JOINT, "float": float, "bool": bool, "str": str}
 _KINDS |= {"PerAxis": PER_AXIS, "Box": FLOATS}
-_DECLARED = [declared for declared in fields(ControlSettings) if declared.metadata]
+_DECLARED = [declared for declared in fields(Settings) if declared.metadata]
 
 
 def _parameter(declared: Field[Any]) -> Parameter:
@@ -53,15 +53,15 @@ PARAMETERS = (
 )
 
 
-def control_settings(settings: Settings, joints: Collection[str]) -> ControlSettings:
+def control_settings(settings: ParameterValues, joints: Collection[str]) -> Settings:
     """Return the controller's share of the node's parameters."""
     own = {declared.name: np.asarray(settings[declared.name]).tolist() for declared in _DECLARED}
     # With a fallback, starting takes a hand-over, which the node runs.
     own["autostart"] &= not settings["fallback_controller"]
-    return ControlSettings(joints=tuple(joints), **own)
+    return Settings(joints=tuple(joints), **own)
 
 
-def check_real_robot(settings: Settings, given: Collection[str], joints: Joints) -> None:
+def check_real_robot(settings: ParameterValues, given: Collection[str], joints: Joints) -> None:
     """Raise an error that lists all that a real robot needs and these parameters lack."""
     lacks = []
     if not settings["joints"]:

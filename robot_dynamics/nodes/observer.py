@@ -23,7 +23,7 @@ from robot_dynamics.model.model import Model, link_frame
 from robot_dynamics.model.tool import tool_frame
 from robot_dynamics.nodes.health import OK, WARN, Health
 from robot_dynamics.nodes.observer_parameters import PARAMETERS
-from robot_dynamics.nodes.parameters import Settings
+from robot_dynamics.nodes.parameters import ParameterValues
 from robot_dynamics.nodes.payload import payload_message
 from robot_dynamics.nodes.qos import LATCHED, RELIABLE, STATES_IN
 from robot_dynamics.nodes.robot_node import RobotNode
@@ -61,7 +61,7 @@ class ObserverNode(RobotNode):
         self.report(self._health)
         self.get_logger().info(f"observing '{self.model.name}' on {self._states.topic_name}")
 
-    def reconfigure(self, settings: Settings) -> None:
+    def reconfigure(self, settings: ParameterValues) -> None:
         with self.lock:
             self._observer.configure(bandwidth=settings["bandwidth"])
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from robot_dynamics.control.bounds import Bounds
 from robot_dynamics.errors import InputError, did_you_mean
 
 FLOATS = "list of numbers"
@@ -19,7 +20,7 @@ PER_AXIS = "number, or one per axis"
 _KIND_NAMES = {bool: "true or false", int: "whole number", float: "number", str: "text"}
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
-Settings = dict[str, Any]
+ParameterValues = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,7 @@ class Parameter:
         """The allowed values, in words; empty where any will do."""
         if self.choices:
             return "one of " + ", ".join(self.choices)
-        lowest = "above 0" if self.positive and self.low <= 0 else f"at least {self.low:g}"
-        limits = [lowest] if self.positive or self.low > -math.inf else []
-        limits += [f"at most {self.high:g}"] if self.high < math.inf else []
-        return " and ".join(limits)
+        return str(Bounds(self.low, self.high, self.positive))
 
     def checked(self, value: Any) -> Any:
         """Return `value` as this parameter's kind, or say what is wrong with it."""
@@ -95,7 +93,7 @@ class Parameter:
             raise self._wrong_kind(value)
         if not math.isfinite(value):
             raise InputError(f"parameter '{self.name}' must be finite, not {value}")
-        if not self.low <= value <= self.high or (self.positive and value <= 0):
+        if not Bounds(self.low, self.high, self.positive).allow(value):
             allowed = f"{self.bounds} {self.unit}".strip()
             raise InputError(f"parameter '{self.name}' must be {allowed}, not {value:g}")
         return float(value)
@@ -105,7 +103,7 @@ class Parameter:
         return InputError(f"parameter '{self.name}' takes {wanted}, not {value!r}")
 
 
-def checked_settings(parameters: Sequence[Parameter], given: Mapping[str, Any]) -> Settings:
+def checked_settings(parameters: Sequence[Parameter], given: Mapping[str, Any]) -> ParameterValues:
     """Return every parameter's value: the given one, checked, or else its default."""
     known = [parameter.name for parameter in parameters]
     for name in given:
@@ -115,8 +113,8 @@ def checked_settings(parameters: Sequence[Parameter], given: Mapping[str, Any]) 
 
 
 def spread_over_joints(
-    parameters: Sequence[Parameter], settings: Settings, joints: Sequence[str]
-) -> Settings:
+    parameters: Sequence[Parameter], settings: ParameterValues, joints: Sequence[str]
+) -> ParameterValues:
     """Return `settings` with each per-joint value that is set as an array, one entry a joint."""
     spread = dict(settings)
     for name in (p.name for p in parameters if p.kind == PER_JOINT):

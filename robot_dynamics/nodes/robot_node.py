@@ -11,7 +11,7 @@ from std_msgs.msg import String
 from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.base import Node
-from robot_dynamics.nodes.parameters import Parameter, Settings, spread_over_joints
+from robot_dynamics.nodes.parameters import Parameter, ParameterValues, spread_over_joints
 from robot_dynamics.nodes.payload import with_payload_message
 from robot_dynamics.nodes.qos import LATCHED
 from robot_dynamics.nodes.robot_settings import chosen_joints, described_robot, with_joint_settings
@@ -85,7 +85,7 @@ class RobotNode(Node):
         # What start-up built lives for good: the collector need not walk it during a tick.
         gc.freeze()
 
-    def _completed(self, settings: Settings) -> Settings:
+    def _completed(self, settings: ParameterValues) -> ParameterValues:
         if self._description is None:
             raise InputError("the node has no robot yet, so its parameters cannot change")
         return spread_over_joints(self.declarations, settings, self.joints)

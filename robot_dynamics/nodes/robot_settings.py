@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.loading import load_model
 from robot_dynamics.model.model import Model
-from robot_dynamics.nodes.parameters import ROBOT_PARAMETERS, Settings, spread_over_joints
+from robot_dynamics.nodes.parameters import ROBOT_PARAMETERS, ParameterValues, spread_over_joints
 
 
 def xacro_arguments(pairs: Sequence[str]) -> dict[str, str]:
@@ -18,7 +18,9 @@ def xacro_arguments(pairs: Sequence[str]) -> dict[str, str]:
     return dict(pair.split(":=", 1) for pair in pairs)
 
 
-def described_robot(description: str, settings: Settings, floating_base: bool = False) -> Model:
+def described_robot(
+    description: str, settings: ParameterValues, floating_base: bool = False
+) -> Model:
     """Return the robot of a description, under the settings' gravity and xacro arguments."""
     arguments = xacro_arguments(settings["xacro_args"])
     return load_model(description, settings["gravity"], floating_base, arguments)
@@ -38,7 +40,7 @@ def chosen_joints(model: Model, names: Sequence[str]) -> list[str]:
     return list(names) or model.joint_names
 
 
-def with_joint_settings(model: Model, joints: Sequence[str], settings: Settings) -> Model:
+def with_joint_settings(model: Model, joints: Sequence[str], settings: ParameterValues) -> Model:
     """Return the model with the rotor inertia and the friction that the settings give."""
     spread = spread_over_joints(ROBOT_PARAMETERS, settings, joints)
 

@@ -7,7 +7,13 @@ from dataclasses import fields, replace
 from robot_dynamics.control.hardware import PROFILES
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model, tree_of
-from robot_dynamics.nodes.parameters import FLOATS, PER_JOINT, ROBOT_PARAMETERS, Parameter, Settings
+from robot_dynamics.nodes.parameters import (
+    FLOATS,
+    PER_JOINT,
+    ROBOT_PARAMETERS,
+    Parameter,
+    ParameterValues,
+)
 from robot_dynamics.simulation.imperfections import PRESETS, Imperfections, amounts, joint_amounts
 from robot_dynamics.simulation.motors import Hardware
 from robot_dynamics.simulation.plant import Plant
@@ -94,7 +100,7 @@ PARAMETERS = (
 )
 
 
-def plant_of(model: Model, joints: list[str], settings: Settings) -> Plant:
+def plant_of(model: Model, joints: list[str], settings: ParameterValues) -> Plant:
     """Return the plant for checked settings, whose per-joint values follow `joints`."""
     driver = {field.name: settings.get(field.name) for field in fields(Hardware)[1:]}
     return Plant(
@@ -110,7 +116,9 @@ def plant_of(model: Model, joints: list[str], settings: Settings) -> Plant:
     )
 
 
-def _start(model: Model, joints: list[str], settings: Settings) -> dict[str, float] | list[float]:
+def _start(
+    model: Model, joints: list[str], settings: ParameterValues
+) -> dict[str, float] | list[float]:
     positions, base = settings["initial_positions"] or [], settings["initial_base_pose"]
     names = joints if len(positions) == len(joints) else model.joint_names
     if positions and len(positions) != len(names):
@@ -134,7 +142,7 @@ def has_floating_base(model: Model) -> bool:
     return any(body.kind == "floating" for body in tree_of(model).bodies[:1])
 
 
-def _imperfections(model: Model, joints: list[str], settings: Settings) -> Imperfections:
+def _imperfections(model: Model, joints: list[str], settings: ParameterValues) -> Imperfections:
     flaws = PRESETS[settings["preset"]](model)
     changes = {"payload_frame": settings["imperfections.payload_frame"]}
     for amount in amounts():

@@ -21,9 +21,10 @@ _ROTOR_SHARE = 1e-3
 def refuse_locked_start(dynamics: Dynamics, q: Array) -> None:
     """Raise the error for a start at q, where the mass matrix is singular."""
     weightless = np.linalg.eigh(dynamics.mass_matrix(q))[1][:, 0]
+    name = tree_of(dynamics.model).velocity_names[np.abs(weightless).argmax()]
     raise InputError(
         f"the mass matrix of robot '{dynamics.model.name}' is singular in its start pose: nothing "
-        f"resists joint '{tree_of(dynamics.model).velocity_names[np.abs(weightless).argmax()]}' there. "
+        f"resists joint '{name}' there. "
         "Start from another pose, or give that joint a rotor inertia."
     )
 

@@ -211,8 +211,9 @@ class Mechanics:
 
     def _diverged(self, a: Array) -> RobotDynamicsError:
         worst = int(np.argmax(np.nan_to_num(np.abs(self.v + self._dt * a), nan=np.inf)))
+        name = tree_of(self.dynamics.model).velocity_names[worst]
         return RobotDynamicsError(
-            f"the simulation ran away at joint '{tree_of(self.dynamics.model).velocity_names[worst]}', "
+            f"the simulation ran away at joint '{name}', "
             f"which was moving at {self.v[worst]:.3g} and accelerating at {a[worst]:.3g}. "
             "Lower the efforts, shorten the time step, or give that joint a rotor inertia."
         )

@@ -19,7 +19,7 @@ from robot_dynamics.compiler.kernel import Kernel
 from robot_dynamics.dynamics.kernels import BUDGET, Kernels
 from robot_dynamics.dynamics.singularity import require_invertible_mass_matrix
 from robot_dynamics.errors import InputError, ModelError, RobotDynamicsWarning, did_you_mean
-from robot_dynamics.featherstone.mechanism import parameters_of, skeleton_of
+from robot_dynamics.featherstone.mechanism import skeleton_of, tunable_values
 from robot_dynamics.model.model import Model, require_model, tree_of
 from robot_dynamics.simulation.rollout_steps import rk4, semi_implicit_euler
 
@@ -95,7 +95,7 @@ def _parameters(model: Model, inertias: NDArray[Any]) -> Array:
     """Return a tunable kernel's last input: these inertias, then the model's gravity and rotors."""
     if (inertias[..., ::10] < 0).any():
         raise InputError("inertial_parameters holds a negative mass: every tenth number is a mass")
-    rest = np.array(parameters_of(model)[inertias.shape[-1] :])
+    rest = np.array(tunable_values(model)[inertias.shape[-1] :])
     rest = np.broadcast_to(rest, (*inertias.shape[:-1], len(rest)))
     return np.concatenate([inertias, rest], axis=-1, dtype=np.float64)
 

@@ -12,7 +12,7 @@ from robot_dynamics.errors import InputError, did_you_mean
 from robot_dynamics.model.model import Model, require_model
 from robot_dynamics.simulation.scene import Anchor, Loop, Plane, Scene, Sphere
 
-VERSION = 1
+VERSION = "1"
 SUFFIX = ".scene.yaml"
 _LISTS = {"planes": Plane, "spheres": Sphere, "loops": Loop}
 
@@ -21,14 +21,15 @@ SceneSource = Scene | str | os.PathLike[str] | None
 
 def load_scene(path: str | os.PathLike[str]) -> Scene:
     """Return the scene in a YAML file."""
-    import yaml
+    from robot_dynamics.trajectory.files.yaml_text import load_yaml
 
+    documents = load_yaml(Path(path))
     try:
-        return _scene(yaml.safe_load(Path(path).read_bytes()))
-    except OSError as error:
-        raise InputError(f"cannot read the scene '{path}': {error.strerror}") from None
-    except (yaml.YAMLError, InputError) as error:
-        raise InputError(f"{path}: {' '.join(str(error).split())}") from None
+        if len(documents) > 1:
+            raise InputError("a scene is one document, so delete the lines of '---' within it")
+        return _scene(documents[0] if documents else None)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def scene_of(model: Model, path: SceneSource = None) -> Scene:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +12,7 @@ from robot_dynamics.compiler.scalar import select
 from robot_dynamics.featherstone.mechanism import mechanism_of
 from robot_dynamics.featherstone.regrouping import regrouped
 from robot_dynamics.featherstone.rnea import rnea
+from robot_dynamics.featherstone.vectors import Vec3
 from robot_dynamics.model.model import Model
 
 TERMS = ("inertial", "coriolis", "gravity", "friction", "total")
@@ -22,7 +24,7 @@ _AT_REST = 1e-9
 def traceable_terms(model: Model) -> Callable[[Any, Any, Any], list[Any]]:
     """Return a function of q, v and a, as lists of scalars, that gives each joint's TERMS."""
     mechanism, rest = regrouped(mechanism_of(model)), [0.0] * model.nv
-    weightless = regrouped(mechanism_of(model.with_gravity((0, 0, 0))))
+    weightless = replace(mechanism, gravity=Vec3())
     coefficients = list(zip(model.friction.tolist(), model.damping.tolist(), strict=True))
 
     def terms(q: Any, v: Any, a: Any) -> list[Any]:

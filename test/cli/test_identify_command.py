@@ -32,9 +32,7 @@ def test_the_controller_loads_what_is_written_and_holds_the_real_load(cli, ros, 
     from sensor_msgs.msg import JointState
     from std_msgs.msg import Float64MultiArray
 
-    result = cli(
-        "identify", "two_link", "log.csv", *OUTPUTS, "--joints", "joint2", "joint1", "--json"
-    )
+    result = cli("identify", "two_link", "log.csv", *OUTPUTS, "--joints", "joint2,joint1", "--json")
     assert result.code == 0 and result.json["payload"]["mass"] == pytest.approx(3.0, rel=0.01)
     rotors = [e["value"] for e in result.json["estimates"] if e["parameter"] == "rotor_inertia"]
     assert rotors == pytest.approx([0, 0.5], abs=0.02)

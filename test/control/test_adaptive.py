@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from closed_loop import Loop, load, quintic
+from closed_loop import Loop, load, quintic, swap_in
 
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.pseudo_inertia import pseudo_inertia
@@ -70,7 +70,7 @@ def test_an_arm_lighter_than_its_model_needs_the_links_and_never_gets_a_negative
     )
     for links in (False, True):
         loop = Loop(model, [0.2, 0.5], mode="adaptive", adapt_links=links, rate=500.0)
-        loop.controller.set_model(heavy)
+        swap_in(loop.controller, model=heavy)
         for _ in range(2):
             errors[links] = to_and_fro(loop, 2, 0.8, 1.0)[-1]
             assert_possible(loop.controller.published)
@@ -93,6 +93,6 @@ def test_a_learned_payload_that_is_then_declared_is_not_carried_twice():
     loop.configure(bandwidth=22.0)
     loop.tick()
     assert loop.controller.published["payload_estimate"] == pytest.approx(learned, abs=0.01)
-    loop.controller.set_model(model.with_payload(0.5, "tip"))
+    swap_in(loop.controller, model=model.with_payload(0.5, "tip"))
     assert loop.run(0.5) < 2e-3
     assert loop.controller.published["payload_estimate"][0] == pytest.approx(0.5, abs=0.01)

@@ -1,7 +1,7 @@
 import numpy as np
 import pinocchio as pin
 import pytest
-from closed_loop import UR_POSE, Loop, load
+from closed_loop import UR_POSE, Loop, load, swap_in
 
 from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.settings import Settings
@@ -101,7 +101,7 @@ def test_a_new_payload_gives_no_step_and_compiles_nothing(monkeypatch):
     loop = Loop(hardware="firmware_gravity")
     monkeypatch.setattr("robot_dynamics.compiler.kernel.NativeEngine.__init__", None)
     loaded = loop.model.with_payload(2.0, "tool0")
-    loop.controller.set_model(loaded)
+    swap_in(loop.controller, model=loaded)
     monkeypatch.undo()
     loop.plant.set_payload(2.0, "tool0")
     loop.run(1.0)

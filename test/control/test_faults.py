@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from closed_loop import UR_POSE, Loop, load
+from closed_loop import UR_POSE, Loop, load, swap_in
 
 from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.goal import Refusal
@@ -259,7 +259,7 @@ def test_once_the_back_ends_disagree_on_gravity_the_last_agreed_torque_is_kept()
     loop = moving_loop()
     loop.run(0.5)
     agreed = loop.commands[-1]
-    loop.controller.set_model(misread('<mass value="', '<mass value="1'))
+    swap_in(loop.controller, model=misread('<mass value="', '<mass value="1'))
     loop.run(0.3)
     assert "the back ends disagree" in loop.controller.cause
     assert np.abs(np.array(loop.commands[-150:]) - agreed).max() < 0.05

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from closed_loop import UR_POSE, Loop, load
+from closed_loop import UR_POSE, Loop, load, swap_in
 
 from robot_dynamics.control.fitness import check_fit
 from robot_dynamics.dynamics.interface import Dynamics
@@ -46,7 +46,7 @@ def test_the_bound_on_damping_is_the_apparent_inertia_times_the_rate():
 def test_a_payload_given_in_grams_is_refused_and_the_arm_stays():
     loop = Loop()
     with pytest.raises(InputError, match="payload is in kg"):
-        loop.controller.set_model(loop.model.with_payload(600.0, "tool0"))
+        swap_in(loop.controller, model=loop.model.with_payload(600.0, "tool0"))
     assert loop.run(0.1) < 1e-9
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from closed_loop import UR_POSE, Loop, load, quintic
+from closed_loop import UR_POSE, Loop, load, quintic, swap_in
 
 from robot_dynamics.errors import InputError
 from robot_dynamics.simulation.imperfections import Imperfections, realistic
@@ -70,7 +70,7 @@ def test_what_was_learned_for_one_trajectory_is_never_applied_to_another(other):
         # Both stand at A with nothing learned in force, as neither knows this way there.
         go(loop, A, A, 0.3)
         if other == "payload":
-            loop.controller.set_model(load("two_link").with_payload(0.1, "tip"))
+            swap_in(loop.controller, model=load("two_link").with_payload(0.1, "tip"))
         loop.configure(mode="pd_feedforward" if other == "mode" else "computed_torque")
         loop.run(4.0 if other == "mode" else 1.0)
         go(loop, A, B + 0.01 * (other == "end"), 0.6 + 0.02 * (other == "duration"))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from closed_loop import load, quintic
+from closed_loop import load, quintic, swap_in
 
 from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.goal import Tolerances
@@ -63,10 +63,10 @@ class Events:
 
     def mode(self):
         mode = str(self.rng.choice(list(MODES)))
-        self.controller.configure(replace(self.controller.settings, mode=mode))
+        swap_in(self.controller, settings=replace(self.controller.settings, mode=mode))
 
     def payload(self):
-        self.controller.set_model(self.model.with_payload(self.rng.uniform(0, 3), "tip"))
+        swap_in(self.controller, model=self.model.with_payload(self.rng.uniform(0, 3), "tip"))
 
     def trip(self):
         self.controller.trip("a test", compliant=self.rng.random() < 0.5)

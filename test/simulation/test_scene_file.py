@@ -25,7 +25,9 @@ def test_the_scene_beside_a_description_is_found(tmp_path, name):
     [
         ("", "starts with 'version: 1'"),
         ("version: 2", "starts with 'version: 1'"),
-        ("version: 1\nplanes: [", "line 2"),
+        ("version: 1\nplanes: [", "line 2, at its end"),
+        ("version: 1\npassive: [slide]\npassive: []", "'passive' is given twice"),
+        ("version: 1\n---\npassive: []", "one document"),
         ("version: 1\nplane: []", "no key 'plane'. Did you mean 'planes'"),
         ("version: 1\nplanes: {friction: 1}", "'planes' must be a list"),
         ("version: 1\nplanes: [{}]", "add spheres, as meshes do not collide"),
@@ -45,10 +47,10 @@ def test_the_scene_beside_a_description_is_found(tmp_path, name):
 )
 def test_a_bad_scene_is_refused_with_its_file_and_the_cause(tmp_path, text, message):
     (tmp_path / "bad.yaml").write_text(text)
-    with pytest.raises(InputError, match=f"bad.yaml: .*{message}"):
+    with pytest.raises(InputError, match=f"bad.yaml[:,].*{message}"):
         scene_of(slider(), tmp_path / "bad.yaml")
 
 
 def test_a_missing_scene_is_refused(tmp_path):
-    with pytest.raises(InputError, match="cannot read the scene .*none.yaml"):
+    with pytest.raises(InputError, match="none.yaml cannot be read"):
         scene_of(slider(), tmp_path / "none.yaml")

@@ -11,7 +11,7 @@ import sympy
 from robot_dynamics.analysis.equations.lagrange import lagrange
 from robot_dynamics.analysis.equations.locking import with_locked_joints
 from robot_dynamics.analysis.equations.newton_euler import closed_forms, newton_euler, shared_forms
-from robot_dynamics.analysis.equations.parameters import GROUPS, mechanism_with, parameters_of
+from robot_dynamics.analysis.equations.parameters import GROUPS, mechanism_with, symbolic_parameters
 from robot_dynamics.analysis.equations.result import Equations
 from robot_dynamics.analysis.equations.series import Algebra, Series
 from robot_dynamics.compiler.graph import OverBudget
@@ -52,7 +52,7 @@ def equations(
         if "payload" in symbolic and not model.payload:
             model = model.with_payload(0.0, tool_frame(model, "a payload and its frame"))
     model, positions = with_locked_joints(model, joints, locked or {})
-    parameters = parameters_of(model, symbolic)
+    parameters = symbolic_parameters(model, symbolic)
     n = model.nv
     q, v = (tuple(sympy.Symbol(f"{name}{i + 1}") for i in range(n)) for name in ("q", "dq"))
     symbols = [*q, *v, *(parameter.symbol for parameter in parameters)]

@@ -38,7 +38,7 @@ Choose = Callable[[str, str, float, str, str], Scalar]
 """From a parameter's group, name, value, unit and meaning to the scalar that stands for it."""
 
 
-def parameters_of(model: Model, symbolic: Collection[str]) -> list[Parameter]:
+def symbolic_parameters(model: Model, symbolic: Collection[str]) -> list[Parameter]:
     """Return the symbols of these groups. Whatever is zero in the model stays zero."""
     for group in symbolic:
         if group not in GROUPS:

@@ -37,8 +37,11 @@ def load_yaml(path: Path) -> list[Any]:
         return list(yaml.load_all(text, _Loader))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        place = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        cause = getattr(error, "problem", None) or error
-        if mark and b"\t" in [*text.split(b"\n"), b""][mark.line]:
-            cause = "it has a tab, and must be indented with spaces"
+        place, cause, lines = "", getattr(error, "problem", None) or error, text.splitlines()
+        if mark and mark.line >= len(lines):
+            place = f", line {len(lines)}, at its end"
+        elif mark:
+            place = f", line {mark.line + 1}, column {mark.column + 1}"
+            if b"\t" in lines[mark.line]:
+                cause = "it has a tab, and must be indented with spaces"
         raise InputError(f"{path}{place}: this is not valid YAML: {cause}.") from None
