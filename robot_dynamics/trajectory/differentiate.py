@@ -1,115 +1,80 @@
 """Velocities and accelerations from samples, smoothed as much as their noise calls for.
 
-Each signal gets its own window. Widening it first removes noise and then removes motion, so the
-result changes least from one width to the next where neither matters: that width is taken. This
-is the quasi-optimality rule of Tikhonov and Glasko.
+Each signal gets its own window. Wherever that removes more than noise, as at a short, quick move in
+a calm log, it is narrowed until it does not.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.parallel import map_on_cores
-from robot_dynamics.trajectory.smoothers import (
-    DEGREE,
-    Orders,
-    even_derivatives,
-    short_derivative,
-)
-from robot_dynamics.trajectory.uneven_smoother import UnevenClock, usual_step
+from robot_dynamics.trajectory.clock import Clock, even_step
+from robot_dynamics.trajectory.smoothers import DEGREE, Orders, short_derivative
+from robot_dynamics.trajectory.windows import HALF_WIDTHS, MOST_REMOVED, best_half_width, noise_of
 
-_HALF_WIDTHS = (3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200, 300, 450, 675)
-_WIDE = 18
-"""The search starts at this half width, and tries the narrower only if none beyond is better."""
-_WIDEST = 1.0
-"""Seconds. Beyond this, what looks like noise may be motion that was sampled coarsely."""
-_EXCERPT = 4096
-_EPOCH_JITTER = 2.5e-7
-"""The spacing of float64 at today's epoch time, which a logger may have stored its stamps in."""
+_BEYOND_NOISE = 4.0
+"""Standard deviations. Noise takes two samples in a row past this once in 500 million."""
+_SCATTERED = np.arange(1000) * 0.6180339887 % 1
+"""Places in a signal, from 0 to 1, that fall in step with no vibration."""
 
 
-def even_step(t: Array) -> float | None:
-    """Return the step of a steady clock that gives these stamps when rounded, if there is one."""
-    step = (t[-1] - t[0]) / (len(t) - 1)
-    tolerance = min(_EPOCH_JITTER, step / 100)
-    for digit in (1e-6, 1e-5, 1e-4, 1e-3, 1e-2):
-        counts = (t[:_EXCERPT] - t[0]) / digit
-        if digit < 0.45 * step and np.abs(counts - counts.round()).max() < 1e-3:
-            tolerance = 0.55 * digit + _EPOCH_JITTER
-    if np.ptp(np.diff(t[:_EXCERPT])) > 4 * tolerance:
-        return None
-    index, centred = np.arange((1 - len(t)) / 2, len(t) / 2), t - t.mean()
-    # A long `@` would wake the BLAS's threads, which then spin on the cores.
-    step = np.einsum("i,i", index, centred) / (len(t) * (len(t) ** 2 - 1) / 12)
-    centred -= np.multiply(index, step, out=index)
-    return float(step) if max(centred.max(), -centred.min()) <= tolerance else None
+def _misfits(residual: Array, noise: float) -> NDArray[np.intp]:
+    """Return where two samples in a row lie to one side of the fit: one alone is a glitch."""
+    limit = _BEYOND_NOISE * noise
+    far = np.flatnonzero((residual > limit) | (residual < -limit))
+    return far[:-1].compress((np.diff(far) == 1) & (residual[far[:-1]] * residual[far[1:]] > 0))
 
 
-def _noise(t: Array | None, y: Array) -> float:
-    """Return the noise's standard deviation, from the differences that cancel any quintic."""
-    count = len(y) - DEGREE - 1
-    times = np.arange(DEGREE + 2.0)[:, None] if t is None else sliding_window_view(t, count)
-    span, weights = times[-1] - times[0], np.ones(times.shape)
-    for k, time in enumerate(times):
-        gaps = (times - time) / span
-        gaps[k] = 1.0
-        weights /= gaps
-    changes = sliding_window_view(y, count) - y[:count]
-    residuals = (weights * changes).sum(axis=0) / np.linalg.norm(weights, axis=0)
-    # An encoder at rest repeats one count, which says nothing of its noise in motion.
-    moving = np.abs(residuals[changes.any(axis=0)])
-    return float(np.median(moving)) / 0.6745 if len(moving) else 0.0
+def _zones(misfits: NDArray[np.intp], reach: int, count: int) -> list[slice]:
+    """Return the runs of samples that are within reach of a misfit."""
+    groups = np.split(misfits, np.flatnonzero(np.diff(misfits) > 2 * reach) + 1)
+    return [slice(max(0, x[0] - reach), min(count, x[-1] + reach + 2)) for x in groups if len(x)]
 
 
-def _liveliest(t: Array, y: Array) -> slice:
-    """Return the excerpt where the speed changes most, which smoothing would harm first."""
-    stride = _EXCERPT // 64
-    if len(y) <= _EXCERPT + 2 * stride:
-        return slice(None)
-    steps = np.diff(t[::stride])
-    bends = np.diff(np.diff(y[::stride]) / steps) / (steps[1:] + steps[:-1])
-    start = int(np.correlate(bends**2, np.hanning(62)).argmax()) * stride
-    return slice(start, start + _EXCERPT)
+class _Signal:
+    """A signal, and the arrays that its derivatives go to."""
 
+    def __init__(self, clock: Clock, y: Array, orders: Orders, out: Sequence[Array]) -> None:
+        self._clock, self._y, self._orders, self._out = clock, y, orders, out
 
-def _smoother(
-    t: Array, step: float | None
-) -> Callable[[Array, int, Orders, Sequence[Array]], None]:
-    return UnevenClock(t).derivatives if step is None else partial(even_derivatives, step)
+    def estimate(self, half: int, noise: float) -> None:
+        """Write the derivatives."""
+        if half == HALF_WIDTHS[0]:
+            self._clock.smooth(self._y, half, self._orders, self._out)
+            return
+        smooth = np.empty(len(self._y))
+        self._clock.smooth(self._y, half, (0, *self._orders), [smooth, *self._out])
+        residual = np.subtract(self._y, smooth, out=smooth)
+        # Filtered noise is larger than its differences show.
+        usual = np.median(np.abs(residual[(_SCATTERED * len(residual)).astype(int)])) / 0.6745
+        self._narrow(0, residual, half, float(np.clip(usual, noise, MOST_REMOVED * noise)))
 
+    def _within(self, zone: slice, half: int, orders: Orders) -> Array:
+        around = slice(max(0, zone.start - 4 * half), zone.stop + 4 * half)
+        found = np.empty((len(orders), len(self._y[around])))
+        self._clock[around].smooth(self._y[around], half, orders, list(found))
+        return found[:, zone.start - around.start : zone.stop - around.start]
 
-def _half_width(t: Array, y: Array, step: float | None, order: int) -> int:
-    """Return the half width, in samples, that best gives this signal's derivative."""
-    part = _liveliest(t, y)
-    t, y = t[part], y[part]
-    spacing = step or usual_step(t)
-    allowed = [h for h in _HALF_WIDTHS if 2 * h * spacing <= _WIDEST and 6 * h < len(y)]
-    if not np.ptp(y) or not allowed:
-        return _HALF_WIDTHS[0]
-    noise, smoother = _noise(t if step is None else None, y), _smoother(t, step)
-
-    def search(widths: list[int]) -> int:
-        best, least, change, previous = widths[0], np.inf, 0.0, None
-        for k, half in enumerate(widths):
-            smooth, derivative = np.empty((2, len(y)))
-            smoother(y, half, (0, order), [smooth, derivative])
-            if previous is not None:
-                change = float(np.std((derivative - previous)[half:-half]))
-                if change < least:
-                    best, least = widths[k - 1], change
-            # What is removed must be noise: a corner in clean data is not.
-            if np.std(smooth - y) > 4 * noise or change > 10 * least:
-                return best
-            previous = derivative
-        return widths[-1] if len(widths) > 1 and best == widths[-2] else best
-
-    wide = [half for half in allowed if half >= _WIDE]
-    return best if len(wide) > 2 and (best := search(wide)) > _WIDE else search(allowed)
+    def _narrow(self, first: int, residual: Array, half: int, noise: float) -> None:
+        """Estimate again where this width lost motion. Its `residual` starts at sample `first`."""
+        # The first width to lose nothing visible still flattens a peak, so the next one is used.
+        rank = HALF_WIDTHS.index(half)
+        tried, used = HALF_WIDTHS[rank - 1], HALF_WIDTHS[max(0, rank - 2)]
+        for own in _zones(_misfits(residual, noise), 2 * half, len(residual)):
+            zone = slice(first + own.start, first + own.stop)
+            # Jitter in the stamps makes a fast joint noisier than a slow one.
+            if not len(_misfits(residual[own], noise_of(self._clock[zone], self._y[zone]))):
+                continue
+            for row, values in zip(self._out, self._within(zone, used, self._orders), strict=True):
+                row[zone] = values
+            if used > HALF_WIDTHS[0]:
+                (smooth,) = self._within(zone, tried, (0,))
+                self._narrow(zone.start, self._y[zone] - smooth, tried, noise)
 
 
 def differentiate(
@@ -121,8 +86,10 @@ def differentiate(
             for order, row in zip(orders, rows, strict=True):
                 row[:] = short_derivative(t, y, order)
         return float(t[-1] - t[0])
-    step = even_step(t)
-    smooth = _smoother(t, step)
-    halves = [_half_width(t, y, step, max(orders)) for y in signals]
-    map_on_cores(lambda k: smooth(signals[k], halves[k], orders, out[k]), range(len(signals)))
-    return 2 * max(halves) * (step or usual_step(t))
+    clock = Clock(t, even_step(t))
+    chosen = [best_half_width(clock, y, max(orders)) for y in signals]
+    map_on_cores(
+        lambda k: _Signal(clock, signals[k], orders, out[k]).estimate(*chosen[k]),
+        range(len(signals)),
+    )
+    return 2 * max(half for half, _ in chosen) * clock.usual_step

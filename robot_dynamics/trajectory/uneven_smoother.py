@@ -19,19 +19,32 @@ from robot_dynamics.trajectory.spline_pieces import KNOTS, SUMS, TERMS
 
 _FAINT = 1e-3
 """Sums of powers lose the digits of a B-spline whose squares sum to less than this, a sample."""
+_LONGEST_END = 512
 _LEAST_GAP = 20
 """Usual steps. A longer one that is also longer than the window is not fitted across."""
 
 
-class _Runs:
-    """Times in runs of `length`, and the spline's piece that each run lies in."""
+def _end_runs(t: Array, length: int, usual: float) -> int:
+    """Return how many runs from t[0] on make an end piece, which has data on one side only.
 
-    def __init__(self, t: Array, length: int) -> None:
+    That is two, or more where so few instants would not settle a quintic, as in a burst of stamps.
+    """
+    instants = np.flatnonzero(np.abs(np.diff(t[:_LONGEST_END])) > usual / 10)[:TERMS]
+    return max(2, int(instants[-1]) // length + 1) if len(instants) else 2
+
+
+class _Runs:
+    """Times in runs of `length`. Each run is a piece of the spline, but for those at the ends."""
+
+    def __init__(self, t: Array, length: int, usual: float) -> None:
         self.t, self._length = t, length
-        # The end pieces take two runs or more, since they have data on one side only.
-        self.pieces = max(1, min(len(t) // length - 2, len(t) // 2 - DEGREE))
-        self.edges = np.concatenate([t[:1], t[2 * length :: length][: self.pieces - 1], t[-1:]])
-        self.piece = np.arange(-1, (len(t) - 1) // length).clip(0, self.pieces - 1)
+        self.lead = _end_runs(t, length, usual) - 1
+        """The runs before the last one of the first piece."""
+        inner = len(t) // length - self.lead - _end_runs(t[::-1], length, usual) + 1
+        self.pieces = max(1, min(inner, len(t) // 2 - DEGREE))
+        knots = t[(self.lead + 1) * length :: length][: self.pieces - 1]
+        self.edges = np.concatenate([t[:1], knots, t[-1:]])
+        self.piece = (np.arange(-(-len(t) // length)) - self.lead).clip(0, self.pieces - 1)
         self.spans = np.array([self.edges[:-1], 1 / np.diff(self.edges)])[:, self.piece].T
 
     def cut(self, *signals: Array) -> Iterator[tuple[slice, int, list[Array]]]:
@@ -54,19 +67,18 @@ def _fit(runs: _Runs, y: Array) -> Array | None:
     for some, length, samples in runs.cut(runs.t, y):
         given = [np.zeros(SUMS), runs.spans[some], y[:1], *samples]
         spline_pieces.adding().run_into([sums[some]], given, length)
-    sums[1] += sums[0]
-    sums[pieces] += sums[pieces + 1 :].sum(axis=0)
+    by_piece = sums[runs.lead : runs.lead + pieces]
+    by_piece[0] += sums[: runs.lead].sum(axis=0)
+    by_piece[-1] += sums[runs.lead + pieces :].sum(axis=0)
 
     edges, shares = runs.edges, np.empty((TERMS, TERMS + 1, pieces))
     padded = np.concatenate([edges[:1].repeat(DEGREE), edges, edges[-1:].repeat(DEGREE)])
     knots = sliding_window_view(padded, KNOTS)
-    spline_pieces.equations().run_into(
-        [shares.reshape(-1, pieces).T], [knots, sums[1 : pieces + 1]]
-    )
+    spline_pieces.equations().run_into([shares.reshape(-1, pieces).T], [knots, by_piece])
     system = np.zeros((TERMS + 1, pieces + DEGREE))
     for k, share in enumerate(shares):
         system[:, k : k + pieces] += share
-    if system[0].min() < _FAINT * sums[1, 0]:
+    if system[0].min() < _FAINT * by_piece[0, 0]:  # The first sum is a count of samples.
         return None
     system[0] *= 1 + 1e-14
     weights = solveh_banded(system[:-1], system[-1], lower=True, check_finite=False)
@@ -85,17 +97,11 @@ def _smooth(runs: _Runs, y: Array, orders: Orders, out: Sequence[Array]) -> None
         spline_pieces.derivatives(orders).run_into(rows, given, length)
 
 
-def usual_step(t: Array) -> float:
-    """Return the time from sample to sample, undisturbed by gaps and by stamps made in bursts."""
-    stride = max(1, len(t) // 64)
-    return float(np.median(np.diff(t[::stride]))) / stride
+class UnevenSmoother:
+    """Stamps that no steady clock gives, `usual` apart as a rule, and the gaps in them."""
 
-
-class UnevenClock:
-    """Stamps that no steady clock gives, and the gaps in them."""
-
-    def __init__(self, t: Array) -> None:
-        self._t, usual = t, usual_step(t)
+    def __init__(self, t: Array, usual: float) -> None:
+        self._t, self._usual = t, usual
         self._gaps = np.flatnonzero(np.diff(t) > _LEAST_GAP * usual) + 1
         self._gap_steps = (t[self._gaps] - t[self._gaps - 1]) / usual
 
@@ -108,5 +114,5 @@ class UnevenClock:
     def derivatives(self, y: Array, half: int, orders: Orders, out: Sequence[Array]) -> None:
         """Write derivatives about as smooth as the even filter's of that half width."""
         for part in self._stretches(2 * half + 1):
-            runs = _Runs(self._t[part], round(2 * half / 3))
+            runs = _Runs(self._t[part], round(2 * half / 3), self._usual)
             _smooth(runs, y[part], orders, [row[part] for row in out])

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from motions import waves
 
-from robot_dynamics.trajectory.differentiate import differentiate, even_step
+from robot_dynamics.trajectory.clock import even_step
+from robot_dynamics.trajectory.differentiate import differentiate
 
 
 def clock(kind, rate=200, seconds=4):
@@ -108,3 +109,46 @@ def test_stamps_in_bursts_are_no_gaps():
     t = (np.arange(400)[:, None] / 100 + np.arange(10) / 50_000).ravel()
     q, v, a = (x[:, 0] for x in waves(t, 1))
     assert errors(t, q.round(7), v, a)[1][200:-200].max() < 0.01
+
+
+def quintic(t, start, duration, size):
+    s = np.clip((t - start) / duration, 0, 1)
+    a = size * (60 * s - 180 * s**2 + 120 * s**3) / duration**2
+    return size * (10 * s**3 - 15 * s**4 + 6 * s**5), a
+
+
+@pytest.mark.parametrize("kind", ["even", "jitter"])
+@pytest.mark.parametrize("samples", [20, 50, 200])
+@pytest.mark.parametrize("swing", [0.0, 1.0])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_quick_move_keeps_its_peak_wherever_it_is(kind, samples, swing, seed):
+    t, random = clock(kind, rate=500, seconds=60), np.random.default_rng(seed)
+    q, a = quintic(t, random.uniform(1, 59), samples / 500, 0.1)
+    seen = q + swing * np.sin(3 * t) + random.normal(0, 3e-5, len(t))
+    (found,) = derivatives(t, seen, (2,))
+    assert (found + 9 * swing * np.sin(3 * t))[a != 0].max() == pytest.approx(a.max(), rel=0.1)
+
+
+def test_a_vibration_in_most_of_a_log_is_kept_though_the_liveliest_part_has_none():
+    t = clock("even", rate=1000, seconds=40)
+    q = quintic(t, 1, 3, 2.0)[0] + 5e-4 * np.sin(150 * t) * np.clip(t - 10, 0, 1)
+    (found,) = derivatives(t, q + np.random.default_rng(5).normal(0, 1e-5, len(t)), (2,))
+    assert found[12_000:].std() == pytest.approx(5e-4 * 150**2 / np.sqrt(2), rel=0.3)
+
+
+@pytest.mark.parametrize("spoil", ["glitches", "late stamps"])
+def test_noise_that_comes_and_goes_is_not_taken_for_motion(spoil):
+    t, random = clock("even", rate=1000, seconds=60), np.random.default_rng(6)
+    late = random.normal(0, 2e-5, len(t)) * (spoil == "late stamps")
+    (calm, _), (brisk, a) = quintic(t, 1, 3, 1.0), quintic(t + late, 40, 4, 1.0)
+    seen = calm + brisk + random.normal(0, 1e-6, len(t))
+    seen[::997] += 3e-5 * (spoil == "glitches")
+    assert np.abs(derivatives(t, seen, (2,))[0] - a)[10_000:-500].max() < 0.1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_first_and_last_bursts_of_stamps_do_not_blow_up(seed):
+    t = (np.arange(3000)[:, None] / 250 + np.arange(4) / 50_000).ravel()
+    q, peak = 1e-3 * np.sin(190 * t), 1e-3 * 190**2
+    (found,) = derivatives(t, q + np.random.default_rng(seed).normal(0, 1e-5, len(t)), (2,))
+    assert np.abs(found).max() < 2 * peak

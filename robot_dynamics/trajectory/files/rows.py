@@ -61,11 +61,11 @@ def _input(file: TextFile, header: Header) -> tuple[str | io.BytesIO, int, bool]
 
 
 def parse_rows(
-    file: TextFile, header: Header, decimal: str, stamps: dict[int, str]
+    file: TextFile, header: Header, decimal: str, stamps: tuple[int, str] | None
 ) -> tuple[Any, Cells | None]:
     """Return a data frame with a row for each line, and the stamps' cells if they are asked for.
 
-    `stamps` is empty, or has their column and the dtype of bytes to keep them in.
+    `stamps` is their column, and the dtype of bytes to keep them in.
     """
     import pandas
 
@@ -81,7 +81,7 @@ def parse_rows(
                 decimal=decimal,
                 header=None,
                 names=range(width + 1),  # One to spare, which catches a cell too many.
-                dtype=stamps or None,
+                dtype=stamps and dict([stamps]),
                 skip_blank_lines=False,
                 skipinitialspace=spaced,  # Skipping spaces slows the parser by a third.
             )
@@ -93,7 +93,8 @@ def parse_rows(
         _check_lengths(file, header, max(header.columns) + 1)
         raise InputError(f"{file.path}: some rows have more separators than the header.") from None
     cells = None
-    for column, dtype in stamps.items():
+    if stamps:
+        column, dtype = stamps
         cells = np.ascontiguousarray(frame[column], dtype=dtype)
         frame[column] = np.where(cells.view(np.uint8)[:: cells.itemsize] == 0, np.nan, 0.0)
     # A row of another length shifts its values into the wrong columns.

@@ -45,7 +45,10 @@ def epoch_unit(first: float) -> str | None:
 
 
 def _eight_digits(words: NDArray[np.uint64]) -> NDArray[np.int64]:
-    """Return the number that each word's eight characters spell, with zero bytes as zeros."""
+    """Return the number that each word's eight characters spell, with zero bytes as zeros.
+
+    Each round joins neighbours with one multiplication: 1 2 3 4 5 6 7 8, 12 34 56 78, 1234 5678.
+    """
     for digits, keep in ((1, 0x0F0F0F0F0F0F0F0F), (2, 0x00FF00FF00FF00FF), (4, 0x0000FFFF0000FFFF)):
         words = words & np.uint64(keep)
         words *= np.uint64((10**digits << 8 * digits) + 1)
@@ -54,11 +57,15 @@ def _eight_digits(words: NDArray[np.uint64]) -> NDArray[np.int64]:
 
 
 def _aligned_offsets(first: bytes, cells: Cells) -> Array | None:
-    """Return each stamp minus `first` fast, where all are digits with the mark in one place."""
+    """Return each stamp minus `first` fast, where all are digits with the mark in one place.
+
+    They are read in words of eight characters. In 17000000|12.34567|8, the mark is at `point` 10,
+    which is `place` 2 of word 1. Each word's change from the first stamp is exact.
+    """
     if not (shape := re.fullmatch(rb"(\d{1,19})([.,]\d*)?", first)):
         return None
     point = len(shape[1])
-    own, place = divmod(point, 8)
+    marked, place = divmod(point, 8)
     origin, words = (
         x.view("<u8").reshape(len(x), -1) for x in (np.array([first], cells.dtype), cells)
     )
@@ -67,10 +74,10 @@ def _aligned_offsets(first: bytes, cells: Cells) -> Array | None:
     whole, fraction = np.zeros((2, len(cells)))
     for k in range(words.shape[1]):
         word = np.concatenate([origin[:, k], words[:, k]])
-        if k > own and not word.any():
+        if k > marked and not word.any():
             break
         codes = word.view(np.uint8)
-        if k == own:
+        if k == marked:
             mark = codes[place::8]
             if not ((mark == ord(".")) | (mark == ord(",")) | (mark == 0)).all():
                 return None
@@ -78,13 +85,13 @@ def _aligned_offsets(first: bytes, cells: Cells) -> Array | None:
         if np.count_nonzero(codes) != np.count_nonzero(codes - np.uint8(ord("0")) < 10):
             return None
         number = _eight_digits(word)
-        if k < own:
+        if k < marked:
             whole += (number[1:] - number[0]) * 10.0 ** (point - 8 * (k + 1))
-        elif k == own:
+        elif k == marked:
             units = number // 10 ** (8 - place)
             whole += units[1:] - units[0]
             number -= units * 10 ** (8 - place)
-        if k >= own:
+        if k >= marked:
             fraction += (number[1:] - number[0]) / 10.0 ** (8 * (k + 1) - point - 1)
     return np.asarray(whole + fraction)
 

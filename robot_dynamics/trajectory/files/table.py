@@ -25,6 +25,7 @@ from robot_dynamics.trajectory.files.text import MISSING, decimal_marks, number_
 from robot_dynamics.trajectory.files.text_file import TextFile
 
 _HEAD_LINES = 300
+_COURSE = 20
 
 
 @dataclass
@@ -118,6 +119,18 @@ def _check_names_stay(table: _Table) -> None:
             raise table.log.error(sample, table.label(index), cause)
 
 
+def _warn_if_cut_short(log: Log, channel: Channel) -> None:
+    """Point out a last value that is far off its course, as a logger that was killed leaves it."""
+    *before, last = channel.values[-_COURSE:].tolist()
+    if len(before) < _COURSE - 1:
+        return
+    if abs(2 * before[-1] - before[-2] - last) > 10 * np.abs(np.diff(before, 2)).max() + 1e-12:
+        log.warn(
+            f"The file has no line end after row {log.places[-1]}, where {channel.label} is "
+            f"{last:g} after {before[-1]:g}. If the row was cut short, delete it."
+        )
+
+
 def read_table(
     path: Path, joint_names: Sequence[str], topic: str | None, time_unit: str | None, timed: bool
 ) -> Log:
@@ -134,9 +147,12 @@ def read_table(
     marks = decimal_marks(row[k] for row in rows[:50] for k in (clock, *joints))
     decimal = "," if marks == {","} else "."
     first = next((row[clock] for row in rows if row[clock].strip()), "0")
-    as_text = {} if not timed or _is_small_number(first, decimal) else {clock: stamps.dtype(first)}
+    as_text = (
+        (clock, stamps.dtype(first)) if timed and not _is_small_number(first, decimal) else None
+    )
     parsed_mark = "." if header.separator == "," else decimal
     frame, cells = parse_rows(file, header, parsed_mark, as_text)
+    ended = file.ends_its_line
     del file
 
     joints = {k: column for k, column in joints.items() if column.quantity != "name"}
@@ -162,4 +178,6 @@ def read_table(
     for index, column in joints.items():
         channel = Channel(table.numbers(index), table.label(index), column.unit)
         log.channels[column.joint, column.quantity] = channel
+        if not ended and index == len(header.titles) - 1:
+            _warn_if_cut_short(log, channel)
     return log

@@ -76,11 +76,17 @@ class TextFile:
             start = start.rstrip(bytes(range(128, 256)))  # The cut may have split a character.
         return self._made_plain(start).decode().split("\n", count)[:count]
 
-    def marks_below(self, lines: int, marks: bytes) -> set[int] | None:
-        """Return which of the marks occur below that many lines, if the file is plain as it lies.
+    @property
+    def ends_its_line(self) -> bool:
+        """Whether the last line has a line end."""
+        return self._raw[-4:].tobytes().rstrip(b"\0").endswith((b"\n", b"\r"))
 
-        Plain is what any parser reads rightly: UTF-8 with no quotes in those lines, and ASCII below
-        them, with LF or CRLF line ends, in a file that can be opened again.
+    def marks_below(self, lines: int, marks: bytes) -> set[int] | None:
+        """Return which of the marks occur below that many lines, or None unless the file is plain.
+
+        One scan answers both. Plain is what any parser reads rightly as it lies: UTF-8 with no
+        quotes in those lines, and ASCII below them, with LF or CRLF line ends, in a file that can
+        be opened again.
         """
         above = self._raw[:_PIECE_BYTES].tobytes().split(b"\n", lines)[:-1]
         top = b"\n".join([*above, b""])

@@ -75,6 +75,17 @@ def test_a_fault_is_named_with_its_place(read, text, message):
         read(text)
 
 
+@pytest.mark.parametrize("lost", [4, 6, 7])
+def test_a_last_number_that_was_cut_short_is_pointed_out(read, lost, recwarn):
+    text = table_text(
+        ["time", *ARM.joint_names], [TIME / 10, *waves(TIME / 10, 2)[0].T], form="{:.6f}"
+    )
+    read(text[:-1])
+    assert not recwarn
+    with pytest.warns(rd.RobotDynamicsWarning, match="row 201, where column 'joint2' .* cut short"):
+        read(text[:-lost])
+
+
 def test_options_give_the_units_that_a_header_leaves_out(read):
     text = table_text(
         ["time", "joint1", "joint2 [rad]"], [TIME * 1e3, np.degrees(Q[:, 0]), Q[:, 1]]
