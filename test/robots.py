@@ -56,7 +56,8 @@ def _example_folder():
     for wheel in importlib.metadata.distributions(name="example-robot-data"):
         folders.insert(0, Path(wheel.locate_file(f"cmeel.prefix/{inside}")))
     found = [folder for folder in folders if folder.is_dir()]
-    assert found, "example-robot-data is not installed: run scripts/setup"
+    if not found:  # It has no rosdep key.
+        pytest.skip("example-robot-data is not installed", allow_module_level=True)
     return found[0]
 
 

@@ -33,8 +33,10 @@ def command_lines(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
 def test_python_snippets_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(compile("\n".join(blocks(page, "python")), page, "exec"), names)
+    source, names = "\n".join(blocks(page, "python")), {}
+    if "rd.retime(" in source:
+        pytest.importorskip("toppra")
+    exec(compile(source, page, "exec"), names)
     assert names["rd"].__name__ == "robot_dynamics"
 
 
@@ -45,6 +47,8 @@ def test_command_lines_parse_and_run(page, cli, tmp_path, monkeypatch):
         words = shlex.split(line, comments=True)[1:]
         assert build_parser(words[0]).parse_args(words).run_command
         if not ONLY_PARSED.search(shlex.join(words)):
+            if words[0] == "retime":
+                pytest.importorskip("toppra")
             outcome = cli(*words)
             assert outcome.code == 0, f"{line}\n{outcome.out}{outcome.err}"
 

@@ -59,7 +59,7 @@ PARAMETERS = (
     Parameter(
         "discovery_time",
         float,
-        1.0,
+        4.0,  # Fast DDS repeats a missed step of discovery only after 3 s.
         "How long to look for another publisher of `joint_states` before starting; 0 not to.",
         unit="s",
         low=0,

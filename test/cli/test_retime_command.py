@@ -1,5 +1,7 @@
 import pytest
 
+pytest.importorskip("toppra")
+
 
 @pytest.mark.parametrize("name", ["fast.csv", "fast.yaml"])
 def test_waypoints_with_no_time_become_a_motion_that_just_fits(cli, tmp_path, name):

@@ -35,8 +35,9 @@ def stamped(message, stamp):
     return message
 
 
-@pytest.mark.parametrize("robot", ["ur5e", robots.example("ur5")], ids=["ur5e", "ur5"])
+@pytest.mark.parametrize("robot", ["ur5e", "ur5"])
 def test_on_default_settings_in_lock_step_a_quintic_is_tracked_within_1e_4(ros, robot):
+    robot = robots.example(robot) if robot == "ur5" else robot
     arm = Client(ros)
     ros.start("simulator", {**LOCKSTEP, "robot": robot, "time_step": 0.001})
     settings = {"robot": robot, "autostart": True, "use_sim_time": True, "state_timeout": 120}

@@ -8,6 +8,8 @@ from motions import waves
 import robot_dynamics as rd
 from robot_dynamics.trajectory.retime import InfeasiblePath, retime
 
+pytest.importorskip("toppra")
+
 WEIGHTLESS = robots.load("pendulum", gravity=(0, 0, 0))  # 1 kg m², 50 N m, 20 rad/s
 UR5 = robots.load("example:ur5").with_payload(4.0, "tool0")
 RUBBING = UR5.with_friction(*(dict.fromkeys(UR5.joint_names, size) for size in (3.0, 4.0)))

@@ -2,8 +2,6 @@ import numpy as np
 import pytest
 import robots
 from motions import waves
-from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_typestore
 
 import robot_dynamics as rd
 from robot_dynamics.trajectory.files.read import read_trajectory
@@ -18,6 +16,10 @@ NONE = np.empty(0)
 
 def write_bag(folder, kind, states):
     """Write (topic, stamp, names, position, velocity, effort) tuples, each received a bit late."""
+    pytest.importorskip("rosbags")
+    from rosbags import rosbag1, rosbag2
+    from rosbags.typesys import Stores, get_typestore
+
     store = get_typestore(Stores.ROS1_NOETIC if kind == "ros1" else Stores.ROS2_HUMBLE)
     if kind == "ros1":
         path, serialize, extra = folder / "run.bag", store.serialize_ros1, (0,)
