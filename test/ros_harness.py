@@ -5,7 +5,7 @@ import threading
 import time
 from contextlib import ExitStack
 from importlib.util import find_spec
-from signal import SIGINT
+from signal import SIGCONT, SIGINT
 
 import rclpy
 from rcl_interfaces.srv import SetParameters
@@ -62,7 +62,7 @@ class Ros:
             for process in self.processes:
                 process.signal(SIGINT)
             for process in self.processes:
-                process.stop()
+                process.stop(SIGCONT)  # A second SIGINT can make `ros2 launch` abandon its nodes.
                 print(f"--- {process.module}\n{process.output}", end="")
                 process.close()
             self._done = True

@@ -108,6 +108,8 @@ class UnevenSmoother:
     def _stretches(self, window: int) -> list[slice]:
         """Return the parts between gaps. A gap counts only with a window of samples each side."""
         gaps, count = self._gaps[self._gap_steps > window], len(self._t)
+        if not len(gaps):
+            return [slice(None)]
         roomy = np.diff([0, *gaps, count]) >= window
         return [slice(*ends) for ends in pairwise([0, *gaps[roomy[:-1] & roomy[1:]], count])]
 

@@ -17,8 +17,8 @@ from robot_dynamics.trajectory.smoothers import DEGREE
 HALF_WIDTHS = (3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200, 300, 450, 675)
 MOST_REMOVED = 4.0
 """What a window takes from a signal may be this many times its noise, in RMS."""
-_WIDE = 18
-"""The search starts at this half width, and tries the narrower only if none beyond is better."""
+_STARTS = (40, 18)
+"""The search begins at these half widths. It tries narrower ones only if none beyond is better."""
 _WIDEST = 1.0
 """Seconds. Beyond this, what looks like noise may be motion that was sampled coarsely."""
 _EXCERPT = 4096
@@ -75,6 +75,8 @@ def best_half_width(clock: Clock, y: Array, order: int) -> tuple[int, float]:
             previous = derivative
         return widths[-1] if len(widths) > 1 and best == widths[-2] else best
 
-    wide = [half for half in allowed if half >= _WIDE]
-    best = search(wide) if len(wide) > 2 else _WIDE
-    return best if best > _WIDE else search(allowed), noise
+    for start in _STARTS:
+        wide = [half for half in allowed if half >= start]
+        if len(wide) > 2 and (best := search(wide)) > start:
+            return best, noise
+    return search(allowed), noise
