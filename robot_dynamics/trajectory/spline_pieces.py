@@ -24,7 +24,7 @@ Values = list[Any]
 
 
 def _kernel(function: Callable[..., Any], variant: object = None, **inputs: int) -> Kernel:
-    identity = digest(function.__name__, variant, source_digest(Path(__file__).parent))
+    identity = digest(function.__name__, variant, inputs, source_digest(Path(__file__).parent))
     return Kernel(function, inputs, identity)
 
 
@@ -51,17 +51,19 @@ def _dot(a: Values, b: Values) -> Any:
 
 
 @cache
-def adding() -> Kernel:
-    """Return the kernel that adds a sample to SUMS. `span` is its piece's start and 1 / width."""
+def adding(samples: int) -> Kernel:
+    """Return the kernel that adds samples to SUMS. `span` is their piece's start and 1 / width."""
 
     def add(sums: Values, span: Values, level: Values, t: Values, y: Values) -> Values:
-        powers = [1.0, (t[0] - span[0]) * span[1]]
-        for power in range(2, 2 * DEGREE + 1):
-            powers.append(powers[power // 2] * powers[power - power // 2])
-        terms = [*powers, *((y[0] - level[0]) * x for x in powers[:TERMS])]
-        return [total + term for total, term in zip(sums, terms, strict=True)]
+        for time, value in zip(t, y, strict=True):
+            powers = [1.0, (time - span[0]) * span[1]]
+            for power in range(2, 2 * DEGREE + 1):
+                powers.append(powers[power // 2] * powers[power - power // 2])
+            terms = [*powers, *((value - level[0]) * x for x in powers[:TERMS])]
+            sums = [total + term for total, term in zip(sums, terms, strict=True)]
+        return sums
 
-    return _kernel(add, sums=SUMS, span=2, level=1, t=1, y=1)
+    return _kernel(add, sums=SUMS, span=2, level=1, t=samples, y=samples)
 
 
 @cache
@@ -93,16 +95,18 @@ def polynomial() -> Kernel:
 
 
 @cache
-def derivatives(orders: Orders) -> Kernel:
+def derivatives(samples: int, orders: Orders) -> Kernel:
     """Return the kernel for the derivatives in time of `level` plus a polynomial in u."""
 
-    def at(polynomial: Values, span: Values, level: Values, t: Values) -> tuple[Any, ...]:
-        u, found = (t[0] - span[0]) * span[1], []
+    def at(polynomial: Values, span: Values, level: Values, t: Values) -> tuple[Values, ...]:
+        places, found = [(time - span[0]) * span[1] for time in t], []
         for order in orders:
-            value = 0.0
+            values: Values = [0.0] * samples
             for power in reversed(range(order, TERMS)):
-                value = value * u + math.perm(power, order) * polynomial[power]
-            found.append(value * math.prod([span[1]] * order) if order else value + level[0])
+                coefficient = math.perm(power, order) * polynomial[power]
+                values = [x * u + coefficient for x, u in zip(values, places, strict=True)]
+            scale = math.prod([span[1]] * order)
+            found.append([x * scale if order else x + level[0] for x in values])
         return tuple(found)
 
-    return _kernel(at, orders, polynomial=TERMS, span=2, level=1, t=1)
+    return _kernel(at, orders, polynomial=TERMS, span=2, level=1, t=samples)

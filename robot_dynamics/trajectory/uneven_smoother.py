@@ -19,6 +19,8 @@ from robot_dynamics.trajectory.spline_pieces import KNOTS, SUMS, TERMS
 
 _FAINT = 1e-3
 """Sums of powers lose the digits of a B-spline whose squares sum to less than this, a sample."""
+_AT_ONCE = 4
+"""Samples that a kernel takes in one step, where runs are long enough to be multiples of it."""
 _LONGEST_END = 512
 _LEAST_GAP = 20
 """Usual steps. A longer one that is also longer than the window is not fitted across."""
@@ -47,13 +49,14 @@ class _Runs:
         self.piece = (np.arange(-(-len(t) // length)) - self.lead).clip(0, self.pieces - 1)
         self.spans = np.array([self.edges[:-1], 1 / np.diff(self.edges)])[:, self.piece].T
 
-    def cut(self, *signals: Array) -> Iterator[tuple[slice, int, list[Array]]]:
-        """Yield the whole runs and then the rest: which, their length, and the signals by run."""
+    def cut(self, *signals: Array) -> Iterator[tuple[slice, list[Array]]]:
+        """Yield the whole runs and then the rest, with each signal by run, step and sample."""
         whole, rest = divmod(len(self.t), self._length)
         for first, count, length in ((0, whole, self._length), (whole, 1, rest)):
             if count * length:
                 own = [x[first * self._length :][: count * length] for x in signals]
-                yield slice(first, first + count), length, [x.reshape(count, -1, 1) for x in own]
+                at_once = 1 if length % _AT_ONCE else _AT_ONCE
+                yield slice(first, first + count), [x.reshape(count, -1, at_once) for x in own]
 
 
 def _fit(runs: _Runs, y: Array) -> Array | None:
@@ -64,9 +67,9 @@ def _fit(runs: _Runs, y: Array) -> Array | None:
     from scipy.linalg import solveh_banded
 
     sums, pieces = np.empty((SUMS, len(runs.piece))).T, runs.pieces
-    for some, length, samples in runs.cut(runs.t, y):
-        given = [np.zeros(SUMS), runs.spans[some], y[:1], *samples]
-        spline_pieces.adding().run_into([sums[some]], given, length)
+    for some, (t, values) in runs.cut(runs.t, y):
+        given = [np.zeros(SUMS), runs.spans[some], y[:1], t, values]
+        spline_pieces.adding(t.shape[2]).run_into([sums[some]], given, t.shape[1])
     by_piece = sums[runs.lead : runs.lead + pieces]
     by_piece[0] += sums[: runs.lead].sum(axis=0)
     by_piece[-1] += sums[runs.lead + pieces :].sum(axis=0)
@@ -92,9 +95,9 @@ def _smooth(runs: _Runs, y: Array, orders: Orders, out: Sequence[Array]) -> None
         for order, row in zip(orders, out, strict=True):
             row[:] = spline(runs.t, order)
         return
-    for some, length, (t, *rows) in runs.cut(runs.t, *out):
+    for some, (t, *rows) in runs.cut(runs.t, *out):
         given = [polynomials.take(runs.piece[some], axis=0), runs.spans[some], y[:1], t]
-        spline_pieces.derivatives(orders).run_into(rows, given, length)
+        spline_pieces.derivatives(t.shape[2], orders).run_into(rows, given, t.shape[1])
 
 
 class UnevenSmoother:
@@ -115,6 +118,9 @@ class UnevenSmoother:
 
     def derivatives(self, y: Array, half: int, orders: Orders, out: Sequence[Array]) -> None:
         """Write derivatives about as smooth as the even filter's of that half width."""
+        length = round(2 * half / 3)
+        if length > 2 * _AT_ONCE:
+            length = round(length / _AT_ONCE) * _AT_ONCE
         for part in self._stretches(2 * half + 1):
-            runs = _Runs(self._t[part], round(2 * half / 3), self._usual)
+            runs = _Runs(self._t[part], length, self._usual)
             _smooth(runs, y[part], orders, [row[part] for row in out])

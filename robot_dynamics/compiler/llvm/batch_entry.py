@@ -8,7 +8,9 @@ from robot_dynamics.compiler.program import Signature
 
 _PAIR = "<2 x double>"
 _PREFETCH = "declare void @llvm.prefetch.p0i8(i8*, i32, i32, i32)"
-_PARAMETERS = "i8* %data, i64 %stride, i64 %pitch, i64 %row, i64 %last, i64 %bytes, i8* %slots"
+_PARAMETERS = (
+    "i8* %data, i64 %stride, i64 %pitch, i64 %ahead, i64 %row, i64 %last, i64 %bytes, i8* %slots"
+)
 
 
 def _row_addresses(f: Function, lanes: int) -> list[str]:
@@ -49,7 +51,7 @@ def _copy_pairs(f: Function, gather: bool, rows: list[str]) -> None:
     """Copy rows whose values lie side by side, two columns at a time."""
     lanes = len(rows)
     V, width = vector_type(lanes), 8 * lanes
-    last_pair, next_rows = f.value("sub i64 %bytes, 16"), f.value(f"mul i64 %stride, {lanes}")
+    last_pair = f.value("sub i64 %bytes, 16")
     counter = f.begin_loop("pair")
     inside = f.value(f"icmp slt i64 {counter}, {last_pair}")
     at = f.value(f"select i1 {inside}, i64 {counter}, i64 {last_pair}")
@@ -68,7 +70,7 @@ def _copy_pairs(f: Function, gather: bool, rows: list[str]) -> None:
             f.store(pair, row, at, _PAIR)
     for line in range(0, 16 * lanes, 64):
         passed = f.value(f"add i64 {f.value(f'mul i64 {counter}, {lanes}')}, {line}")
-        _prefetch(f, rows[0], f.value(f"add i64 {passed}, {next_rows}"), not gather)
+        _prefetch(f, rows[0], f.value(f"add i64 {passed}, %ahead"), not gather)
     f.end_loop("pair", 16, "%bytes")
     f.add("ret void")
 
@@ -100,9 +102,8 @@ def _copy_values(f: Function, gather: bool, rows: list[str]) -> None:
     """Copy one value at a time. A slot is written whole, or its next read would have to wait."""
     V, vector = vector_type(len(rows)), "undef"
     at, slot = _begin_column(f, "value", len(rows))
-    ahead = f.value(f"add i64 {at}, {f.value(f'mul i64 %stride, {len(rows)}')}")
+    _prefetch(f, rows[0], f.value(f"add i64 {at}, %ahead"), not gather)
     for lane, row in enumerate(rows):
-        _prefetch(f, row, ahead, not gather)
         if gather:
             value = f.load(row, at, "double")
             vector = f.value(f"insertelement {V} {vector}, double {value}, i32 {lane}")
@@ -179,7 +180,10 @@ def emit_batch_entry(signature: Signature, lanes: int) -> str:
         f.require(f"or i1 {due}, {f.value(f'icmp ne i64 {step_stride}, 0')}", f"copied{k}")
         now = f.value(f"getelementptr i8, i8* {data}, i64 {offset}")
         slots = f.value(f"getelementptr i8, i8* %memory, i64 {slot * width}")
-        numbers = ", ".join(f"i64 {x}" for x in (stride, pitch, row, last, 8 * size))
+        # Over its steps, a vector of rows prefetches all of the next one, from front to back.
+        passed = f.value(f"mul i64 {offset}, {lanes - 1}")
+        ahead = f.value(f"add i64 {passed}, {f.value(f'mul i64 {stride}, {lanes}')}")
+        numbers = ", ".join(f"i64 {x}" for x in (stride, pitch, ahead, row, last, 8 * size))
         arguments = f"i8* {now}, {numbers}, i8* {slots}"
         f.add(f"call void @{'gather' if k < len(inputs) else 'scatter'}({arguments})")
         f.add(f"br label %copied{k}", f"copied{k}:")
