@@ -100,7 +100,9 @@ def test_bad_targets_and_parameters_are_refused_by_name(running):
         (pose_message(HOME[:3, 3], [0, 0, 0, 0]), "quaternion (0, 0, 0, 0) is not a rotation"),
     ):
         send_until(running, publisher, message, lambda w=words: w in running.process.output, words)
-    assert "is not a rotation" in running.wait_until("active")[1]["target"]
+    # A report from before the last refusal may still be on its way.
+    _, values = running.health(lambda _, values: "is not a rotation" in values.get("target", ""))
+    assert values["state"] == "active"
     for name, value in (("linear_stiffness", [1.0, 2.0]), ("tool_frame", "hand")):
         result = running.ros.set_parameter(NODE, name, value)
         assert not result.successful and ("'hand'" in result.reason or name in result.reason)
