@@ -31,6 +31,7 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/hook", ["resource/command_path.dsv"]),
         *(
             (f"share/{NAME}/{folder}", glob(f"{folder}/*.*"))
             for folder in ("config", "launch", "urdf")

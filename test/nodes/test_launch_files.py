@@ -1,6 +1,7 @@
 """These need `ros2 launch` and the package built by colcon, as under `colcon test`."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,10 @@ pytestmark = pytest.mark.skipif(
 
 def launch(ros, file, *arguments):
     return ros.run("launch", "robot_dynamics", file, *arguments, module="ros2_command")
+
+
+def test_the_command_of_the_manual_is_on_the_path():
+    assert "preflight" in subprocess.check_output(["robot-dynamics", "--help"], text=True)
 
 
 def test_the_simulated_loop_comes_up_in_its_namespace_on_a_topic_of_its_own(ros):
