@@ -86,9 +86,11 @@ class Simulator(RobotNode):
 
     def _refuse_to_share_joint_states(self) -> None:
         """Simulated states among a real robot's would have its controller act on them."""
-        deadline = self._born + self.settings["discovery_time"]
-        while self.settings["discovery_time"]:
-            topic = self.resolve_topic_name(TOPIC)
+        if not (duration := self.settings["discovery_time"]):
+            return
+        deadline, topic = self._born + duration, self.resolve_topic_name(TOPIC)
+        self.get_logger().info(f"making sure for {duration:g} s that no robot publishes {topic}")
+        while True:
             if others := self.get_publishers_info_by_topic(topic):
                 name = f"{others[0].node_namespace.rstrip('/')}/{others[0].node_name}"
                 raise RobotDynamicsError(

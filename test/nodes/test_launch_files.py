@@ -11,9 +11,9 @@ pytest.importorskip("ros2launch")
 msg = pytest.importorskip("sensor_msgs.msg")
 
 PREFIXES = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
+BUILT = [Path(prefix) for prefix in PREFIXES if Path(prefix, "lib/robot_dynamics").is_dir()]
 pytestmark = pytest.mark.skipif(
-    not any(Path(prefix, "lib/robot_dynamics").is_dir() for prefix in PREFIXES),
-    reason="robot_dynamics has not been built with colcon and sourced",
+    not BUILT, reason="robot_dynamics has not been built with colcon and sourced"
 )
 
 
@@ -21,8 +21,11 @@ def launch(ros, file, *arguments):
     return ros.run("launch", "robot_dynamics", file, *arguments, module="ros2_command")
 
 
-def test_the_command_of_the_manual_is_on_the_path():
-    assert "preflight" in subprocess.check_output(["robot-dynamics", "--help"], text=True)
+def test_sourcing_the_workspace_puts_the_command_of_the_manual_on_the_path():
+    setup = next(x for f in (BUILT[0], BUILT[0].parent) if (x := f / "local_setup.bash").exists())
+    script = 'source "$0" && command -v robot-dynamics'
+    found = subprocess.check_output(["bash", "-c", script, setup], text=True)
+    assert Path(found.strip()) == BUILT[0] / "lib/robot_dynamics/robot-dynamics"
 
 
 def test_the_simulated_loop_comes_up_in_its_namespace_on_a_topic_of_its_own(ros):
