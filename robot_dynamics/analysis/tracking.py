@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,8 @@ class Tracking:
     reference: Array
     position: Array
     effort: Array | None = None
+    effort_limits: Mapping[str, float] = field(default_factory=dict)
+    """Those that the controller has in place of the model's."""
 
     @property
     def error(self) -> Array:
@@ -56,7 +58,8 @@ class Tracking:
             }
             if self.effort is not None:
                 row["peak_effort"] = float(np.abs(self.effort[:, k]).max())
-                row["effort_limit"] = self.model.joint(name).effort_limit
+                described = self.model.joint(name).effort_limit
+                row["effort_limit"] = self.effort_limits.get(name, described)
             rows.append(row)
         return rows
 

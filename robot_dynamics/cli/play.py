@@ -58,6 +58,7 @@ def run(args: argparse.Namespace) -> int:
         model = _model(args, link)
         trajectory = load_trajectory(args, model, partial=True)
         now = link.reference()
+        limits = link.effort_limits(list(now))
         if not (joints := [name for name in trajectory.joint_names if name in now]):
             raise InputError(f"{args.file} has none of the controller's joints: {', '.join(now)}")
         notes = list(trajectory.notes)
@@ -73,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
         with progress("Playing", goal.times[-1]) as advance:
             ran = link.follow(trajectory_message(joints, *goal[:4]), lambda t: advance(to=t))
 
-    tracking = _tracking(model, joints, goal, ran)
+    tracking = _tracking(model, joints, goal, ran, limits)
     if tracking and args.plot:
         plot_tracking(tracking, args.plot, f"{model.name}: {args.file}", inputs)
     if args.json:
@@ -104,7 +105,9 @@ def _model(args: argparse.Namespace, link: ControllerLink) -> Model:
         ) from None
 
 
-def _tracking(model: Model, joints: list[str], goal: Playback, ran: Run) -> Tracking | None:
+def _tracking(
+    model: Model, joints: list[str], goal: Playback, ran: Run, limits: dict[str, float]
+) -> Tracking | None:
     """Return the controller's own record of the file's stretch, if the arm got that far."""
     import numpy as np
 
@@ -119,4 +122,5 @@ def _tracking(model: Model, joints: list[str], goal: Playback, ran: Run) -> Trac
     columns = [ran.states[0].joint_names.index(name) for name in joints]
     states = [ran.states[row] for row in rows]
     records = [(s.reference.positions, s.feedback.positions, s.output.effort) for s in states]
-    return Tracking(model, joints, times[rows], *np.array(records)[:, :, columns].swapaxes(0, 1))
+    reference, position, effort = np.array(records)[:, :, columns].swapaxes(0, 1)
+    return Tracking(model, joints, times[rows], reference, position, effort, limits)

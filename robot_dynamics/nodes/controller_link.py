@@ -71,10 +71,7 @@ class ControllerLink:
 
     def description(self) -> tuple[str, list[str]]:
         """Return the controller's robot, as `load_model` takes it, and its xacro arguments."""
-        request = GetParameters.Request(names=["robot", "robot_description", "xacro_args"])
-        robot, text, xacro_args = self._client.call(
-            GetParameters, f"{self._name}/get_parameters", request, self._timeout
-        ).values
+        robot, text, xacro_args = self._parameters("robot", "robot_description", "xacro_args")
         if given := robot.string_value or text.string_value:
             return given, list(xacro_args.string_array_value)
         topic, heard = f"{self._name.rpartition('/')[0]}/robot_description", list[str]()
@@ -83,6 +80,13 @@ class ControllerLink:
         )
         self._client.require(lambda: heard, self._timeout, f"nothing on {topic}: give --robot")
         return heard[0], []
+
+    def effort_limits(self, joints: list[str]) -> dict[str, float]:
+        """Return the limits that replace the description's, given the controller's joints."""
+        (limits,) = self._parameters("effort_limits")
+        if limits.double_value:
+            return dict.fromkeys(joints, limits.double_value)
+        return dict(zip(joints, limits.double_array_value, strict=False))
 
     def reference(self) -> dict[str, float]:
         """Return where the controller now holds each of its joints."""
@@ -117,6 +121,10 @@ class ControllerLink:
         run.succeeded = ended.status == GoalStatus.STATUS_SUCCEEDED
         run.message = ended.result.error_string
         return run
+
+    def _parameters(self, *names: str) -> Any:
+        service, request = f"{self._name}/get_parameters", GetParameters.Request(names=list(names))
+        return self._client.call(GetParameters, service, request, self._timeout).values
 
     @property
     def _silence(self) -> str:

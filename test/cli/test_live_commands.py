@@ -22,7 +22,8 @@ def state(module_ros):
     nodes = bringup.simulated(arguments)
     for name, wiring in nodes.items():
         module = name.removeprefix("dynamics_")
-        module_ros.start(module, wiring.parameters, "left", wiring.remappings)
+        lowered = {"effort_limits": [900, 450]} if module == "controller" else {}
+        module_ros.start(module, {**wiring.parameters, **lowered}, "left", wiring.remappings)
     # Taken on demand: a callback for each state would slow the commands, which run in this process.
     states = module_ros.node.create_subscription(
         JointState, "left/joint_states", lambda _: None, 1, callback_group=HiddenFromExecutor()
@@ -77,6 +78,7 @@ def test_a_file_is_approached_and_played(state, module_ros, cli, tmp_path):
     assert outcome.code == 0 and report["succeeded"] and report["largest_error"] < 1e-3
     module_ros.until(lambda: list(state().position) == pytest.approx([0.5, 0.1], abs=1e-3))
     assert (tmp_path / "p.png").exists()
+    assert [row["effort_limit"] for row in report["joints"]] == [900, 450]
 
 
 def test_ctrl_c_stops_the_arm(state, module_ros, tmp_path):
