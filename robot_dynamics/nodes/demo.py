@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
+from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from robot_dynamics.arrays import Array
@@ -25,6 +26,8 @@ HOLD_TIME = 1.5
 # Time for the trajectory to arrive before it starts, and for the arm to settle after it.
 _LEAD_TIME, _SETTLING_TIME = 0.5, 0.5
 _PATIENCE = 180.0
+_START_TIME = 2.0
+"""Seconds of asking again, as a start is refused while states are held up."""
 _CONTROLLER = "dynamics_controller"
 
 Stage = Callable[[str, float | None], AbstractContextManager[Callable[..., None]]]
@@ -53,7 +56,7 @@ class Recording:
 def run_demo(robot: dict[str, Any], move: Spline, lockstep: bool, stage: Stage) -> Recording:
     """Hold, then follow `move`. `robot` holds the parameters of both nodes, `joints` among them."""
     simulator = {"initial_positions": move.positions[0], "lockstep": lockstep, "discovery_time": 0}
-    controller = {"mode": "gravity_compensation", "autostart": True, "use_sim_time": lockstep}
+    controller = {"mode": "gravity_compensation", "use_sim_time": lockstep}
     if lockstep:
         # The simulator waits for each command, so no stall can harm the arm.
         controller["state_timeout"] = _PATIENCE
@@ -85,7 +88,10 @@ class _Script:
 
     def play(self, move: Spline) -> Recording:
         with self._stage("Starting the simulator and the controller", None):
-            self._client.require(self._is_up, _PATIENCE, "the controller never became active")
+            # Fast DDS can hold up a node's messages for a third of a second when it discovers
+            # another, which is a fault. So the arm is taken only once all have found each other.
+            self._client.require(self._is_up, _PATIENCE, "the controller never came up")
+            self._start()
         del self._states[:-1]
         self._let_pass(HOLD_TIME, "Holding still under gravity compensation")
         hold_end = self._now()
@@ -120,8 +126,19 @@ class _Script:
         )
 
     def _is_up(self) -> bool:
-        started = self._health.get("state") in ("active", "fault")
-        return started and bool(self._states and self._trajectories.get_subscription_count())
+        hears = float(self._health.get("state_rate") or 0) > 0
+        return hears and bool(self._states and self._trajectories.get_subscription_count())
+
+    def _start(self) -> None:
+        answers = []
+
+        def is_started() -> bool:
+            request = Trigger.Request()
+            answers.append(self._client.call(Trigger, f"{_CONTROLLER}/start", request, _PATIENCE))
+            return bool(answers[-1].success)
+
+        if not self._client.wait(is_started, _START_TIME):
+            raise RobotDynamicsError(f"the controller did not start: {answers[-1].message}")
 
     def _now(self) -> int:
         """Return the simulator's time, in ns."""
