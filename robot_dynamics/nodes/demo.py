@@ -26,8 +26,8 @@ HOLD_TIME = 1.5
 # Time for the trajectory to arrive before it starts, and for the arm to settle after it.
 _LEAD_TIME, _SETTLING_TIME = 0.5, 0.5
 _PATIENCE = 180.0
-_START_TIME = 2.0
-"""Seconds of asking again, as a start is refused while states are held up."""
+_START_TIME = 10.0
+"""Seconds of asking again, as a start is refused until states come."""
 _CONTROLLER = "dynamics_controller"
 
 Stage = Callable[[str, float | None], AbstractContextManager[Callable[..., None]]]
@@ -126,8 +126,7 @@ class _Script:
         )
 
     def _is_up(self) -> bool:
-        hears = float(self._health.get("state_rate") or 0) > 0
-        return hears and bool(self._states and self._trajectories.get_subscription_count())
+        return bool(self._health and self._states and self._trajectories.get_subscription_count())
 
     def _start(self) -> None:
         answers = []
