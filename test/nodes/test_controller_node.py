@@ -11,6 +11,7 @@ pytest.importorskip("control_msgs")
 import robots
 from closed_loop import UR_POSE, load
 from controller_clients import LOCKSTEP, PATIENT, UR_JOINTS, Client, move_to
+from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
@@ -38,15 +39,19 @@ def stamped(message, stamp):
 @pytest.mark.parametrize("robot", ["ur5e", "ur5"])
 def test_on_default_settings_in_lock_step_a_quintic_is_tracked_within_1e_4(ros, robot):
     robot = robots.example(robot) if robot == "ur5" else robot
-    arm = Client(ros)
+    arm = Client(ros, hears_states=False)
+    # Lock-step outruns this listener, so its queue must hold all that it has yet to read.
+    heard = ros.listen(JointState, "joint_states", QoSProfile(depth=100_000))
     ros.start("simulator", {**LOCKSTEP, "robot": robot, "time_step": 0.001})
     settings = {"robot": robot, "autostart": True, "use_sim_time": True, "state_timeout": 120}
     ros.start("controller", settings)
-    ros.until(lambda: arm.states and seconds(arm.states[-1].header.stamp) > 1.01, "the loop")
+    ros.until(lambda: heard and seconds(heard[-1].header.stamp) > 1.01, "the loop")
     feedback = []
     assert arm.outcome(arm.send(move_to(UR_POSE + 0.8, 1.5), feedback.append))[1] == 0
-    last, states = feedback[-1].feedback, arm.states[:]
+    last = feedback[-1].feedback
     began = seconds(last.header.stamp) - seconds(last.desired.time_from_start)
+    ros.until(lambda: seconds(heard[-1].header.stamp) > began + 1.5, "the move's last state")
+    states = heard[:]
     s = np.clip([(seconds(each.header.stamp) - began) / 1.5 for each in states], 0, 1)
     wanted = UR_POSE + 0.8 * (10 * s**3 - 15 * s**4 + 6 * s**5)[:, None]
     assert ((s > 0) & (s < 1)).sum() > 300
