@@ -49,16 +49,12 @@ def joint_position(text: str) -> tuple[str, float]:
     return joint, number(position)
 
 
-def add_joints(parser: argparse.ArgumentParser) -> None:
+def add_joints(
+    parser: argparse._ActionsContainer,
+    meaning: str = "the commanded joints, in order (default: those from the base to the tool)",
+) -> None:
     """Add --joints, which `load_joints` reads."""
-    parser.add_argument(
-        "--joints",
-        type=names,
-        nargs="+",
-        default=[],
-        metavar="A,B,C",
-        help="the commanded joints, in order (default: those from the base to the tool)",
-    )
+    parser.add_argument("--joints", type=names, nargs="+", metavar="A,B,C", help=meaning)
 
 
 def load_joints(args: argparse.Namespace, model: Model) -> list[str]:
@@ -66,7 +62,7 @@ def load_joints(args: argparse.Namespace, model: Model) -> list[str]:
     from robot_dynamics.model.tool import arm_joints
     from robot_dynamics.nodes.robot_settings import chosen_joints
 
-    listed = [name for group in args.joints for name in group]
+    listed = [name for group in args.joints or [] for name in group]
     if not (joints := chosen_joints(model, listed or arm_joints(model))):
         raise InputError(f"robot '{model.name}' has no joint to command")
     return joints

@@ -7,7 +7,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from robot_dynamics.cli.arguments import add_json, add_robot, load_robot, names, numbers, positive
+from robot_dynamics.cli.arguments import (
+    add_joints,
+    add_json,
+    add_robot,
+    load_joints,
+    load_robot,
+    numbers,
+    positive,
+)
 from robot_dynamics.cli.identify_report import show_identification
 from robot_dynamics.cli.move_arguments import positions
 from robot_dynamics.cli.terminal import console, print_json, table
@@ -31,13 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     fit.add_argument("--validate", metavar="FILE", help="a second log, to judge the result on")
     fit.add_argument("--urdf", metavar="OUT", help="write the identified robot")
     fit.add_argument("--yaml", metavar="OUT", help="write the parameters that load it in the nodes")
-    fit.add_argument(
-        "--joints",
-        type=names,
-        nargs="+",
-        metavar="A,B,C",
-        help="the controller's `joints`, for --yaml",
-    )
+    add_joints(fit, "the controller's `joints`, for --yaml")
     design = parser.add_argument_group("designing a motion to log; collisions are not checked")
     design.add_argument("--excite", metavar="OUT", help="write the motion: .csv or .yaml")
     design.add_argument("--duration", type=positive, metavar="S", help="default: 20")
@@ -102,11 +104,10 @@ def _write(args: argparse.Namespace, model: Model, joints: list[str], inputs: li
 
 def _estimate(args: argparse.Namespace, model: Model, frame: str | None, inputs: list[str]) -> int:
     from robot_dynamics.analysis.identification.identify import identify
-    from robot_dynamics.nodes.robot_settings import chosen_joints
 
     if args.yaml and not args.urdf:
         raise InputError("--yaml names the identified URDF, so it needs --urdf OUT as well")
-    joints = chosen_joints(model, sum(args.joints, [])) if args.joints else None
+    joints = load_joints(args, model) if args.joints else None
     log, second = load_trajectory(args, model), None
     if args.validate:
         second = load_trajectory(argparse.Namespace(**{**vars(args), "file": args.validate}), model)

@@ -15,7 +15,13 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.parallel import map_on_cores
 from robot_dynamics.trajectory.clock import Clock, even_step
 from robot_dynamics.trajectory.smoothers import DEGREE, Orders, short_derivative
-from robot_dynamics.trajectory.windows import HALF_WIDTHS, MOST_REMOVED, best_half_width, noise_of
+from robot_dynamics.trajectory.windows import (
+    HALF_WIDTHS,
+    MOST_REMOVED,
+    best_half_width,
+    noise_of,
+    usual_size,
+)
 
 _BEYOND_NOISE = 4.0
 """Standard deviations. Noise takes two samples in a row past this once in 500 million."""
@@ -51,7 +57,7 @@ class _Signal:
         self._clock.smooth(self._y, half, (0, *self._orders), [smooth, *self._out])
         residual = np.subtract(self._y, smooth, out=smooth)
         # Filtered noise is larger than its differences show.
-        usual = np.median(np.abs(residual[(_SCATTERED * len(residual)).astype(int)])) / 0.6745
+        usual = usual_size(residual[(_SCATTERED * len(residual)).astype(int)])
         self._narrow(0, residual, half, float(np.clip(usual, noise, MOST_REMOVED * noise)))
 
     def _within(self, zone: slice, half: int, orders: Orders) -> Array:

@@ -22,6 +22,12 @@ _STARTS = (40, 18)
 _WIDEST = 1.0
 """Seconds. Beyond this, what looks like noise may be motion that was sampled coarsely."""
 _EXCERPT = 4096
+_NORMAL_QUARTILE = 0.6745
+
+
+def usual_size(residuals: Array) -> float:
+    """Return the standard deviation of normal noise about zero, unmoved by outliers."""
+    return float(np.median(np.abs(residuals))) / _NORMAL_QUARTILE
 
 
 def noise_of(clock: Clock, y: Array) -> float:
@@ -36,8 +42,8 @@ def noise_of(clock: Clock, y: Array) -> float:
     changes = sliding_window_view(y, count) - y[:count]
     residuals = (weights * changes).sum(axis=0) / np.linalg.norm(weights, axis=0)
     # An encoder at rest repeats one count, which says nothing of its noise in motion.
-    moving = np.abs(residuals[changes.any(axis=0)])
-    return float(np.median(moving)) / 0.6745 if len(moving) else 0.0
+    moving = residuals[changes.any(axis=0)]
+    return usual_size(moving) if len(moving) else 0.0
 
 
 def _liveliest(t: Array, y: Array) -> slice:
