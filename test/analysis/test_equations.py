@@ -105,9 +105,8 @@ def test_three_joints_with_a_payload_agree_with_pinocchio_and_by_both_methods(na
     assert_agrees_with_pinocchio(ours, model)
     for term in "MCg":
         difference = (getattr(ours, term) - getattr(lagranges, term)).expand()
-        assert all(
-            abs(x) < 1e-10 for entry in difference for x in entry.as_coefficients_dict().values()
-        )
+        summands = [x for entry in difference for x in entry.as_ordered_terms()]
+        assert all(abs(x.as_coeff_Mul()[0]) < 1e-10 for x in summands)
 
 
 @pytest.mark.parametrize("method", METHODS)
