@@ -105,7 +105,7 @@ def test_three_joints_with_a_payload_agree_with_pinocchio_and_by_both_methods(na
     assert_agrees_with_pinocchio(ours, model)
     for term in "MCg":
         difference = (getattr(ours, term) - getattr(lagranges, term)).expand()
-        summands = [x for entry in difference for x in entry.as_ordered_terms()]
+        summands = [x for entry in difference for x in entry.as_ordered_terms() if x != 0]
         assert all(abs(x.as_coeff_Mul()[0]) < 1e-10 for x in summands)
 
 
