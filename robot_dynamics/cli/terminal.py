@@ -59,18 +59,19 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[Any]], title: str | No
 
 @contextmanager
 def progress(description: str, total: float | None = None) -> Iterator[Callable[..., None]]:
-    """Show a bar on a terminal's standard error. Yield `advance(by=1, to=None)`."""
+    """Show a bar, or with no total a spinner, on a terminal. Yield `advance(by=1, to=None)`."""
     from rich import progress as bars
 
     screen = console(stderr=True)
+    # rich 11, which Ubuntu 22.04 ships, has no column for a percentage and no task without a total.
+    share = bars.TextColumn("{task.percentage:>3.0f}%", style="progress.percentage")
     columns = (
         bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
+        *((bars.BarColumn(), share) if total else (bars.SpinnerColumn(),)),
         bars.TimeElapsedColumn(),
     )
     with bars.Progress(
         *columns, console=screen, transient=True, disable=not screen.is_terminal
     ) as bar:
-        task = bar.add_task(description, total=total)
+        task = bar.add_task(description, total=total or 1)
         yield lambda by=1, to=None: bar.update(task, advance=by, completed=to)
