@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from packaging.requirements import Requirement
 
 import robot_dynamics
 
@@ -27,6 +28,24 @@ def test_the_manifest_and_the_package_agree_on_the_version():
 def test_every_requirement_is_pinned():
     wanted = set().union(*(names_in(file.name) for file in ROOT.glob("requirements/*.txt")))
     assert wanted == names_in("pinned.txt"), "run scripts/lock"
+
+
+@pytest.mark.parametrize(
+    ("python", "system", "machine", "expected"),
+    [
+        ("3.10", "linux", "x86_64", {"pin", "toppra", "ros"}),
+        ("3.14", "linux", "x86_64", {"pin", "ros"}),
+        ("3.15", "linux", "x86_64", set()),
+        ("3.15", "darwin", "arm64", set()),
+        ("3.12", "linux", "aarch64", {"pin", "toppra"}),
+    ],
+)
+def test_a_package_with_no_wheel_does_not_stop_the_install(python, system, machine, expected):
+    here = {"python_version": python, "sys_platform": system, "platform_machine": machine}
+    text = "".join((ROOT / "requirements" / x).read_text() for x in ("library.txt", "ros.txt"))
+    listed = [Requirement(line) for line in text.splitlines() if line[:1].isalpha()]
+    chosen = {x.name.partition("-")[0] for x in listed if not x.marker or x.marker.evaluate(here)}
+    assert chosen & {"pin", "toppra", "ros"} == expected
 
 
 def test_the_manifest_names_every_interface_package_that_is_imported():

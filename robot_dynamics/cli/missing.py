@@ -19,12 +19,13 @@ def what_to_install(error: ModuleNotFoundError) -> str:
         return f"this needs {module}: install {package}, or with no ROS run scripts/setup"
     if module not in _ROS_MODULES and not module.endswith("_msgs"):
         return f"this needs {module}: pip install {_PIP_NAMES.get(module, module)}"
-    if sys.platform == "linux" and platform.machine() == "x86_64":
+    if sys.platform == "linux" and platform.machine() == "x86_64" and sys.version_info < (3, 15):
         return (
             "this command needs ROS 2. Source your ROS installation, or install this package "
             "with its [ros] extra in a virtual environment"
         )
     return (
-        "this command needs ROS 2, whose wheels exist for Linux on x86-64 only. Source a ROS "
-        "installation, or use the commands that need none: check, simulate, torques, equations"
+        "this command needs ROS 2, whose wheels exist only for Python 3.10 to 3.14 on Linux "
+        "x86-64. Source a ROS installation, or use the commands that need none, such as "
+        "torques, equations and codegen"
     )
