@@ -4,6 +4,7 @@ import dataclasses
 import math
 import random
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -160,13 +161,15 @@ def test_division_by_zero_gives_infinity_on_every_engine(native):
 
 def test_calls_leak_no_references():
     kernel = compile_kernel(lambda x: (x[0], [x, x]), {"x": 2})
-    x, fresh = np.ones(2), np.ones(2)
+    x = np.ones(2)
     before = sys.getrefcount(x), sys.getrefcount(x.dtype)
     for _ in range(100):
         number, matrix = kernel(x)
     assert sys.getrefcount(x) == before[0]
     assert abs(sys.getrefcount(x.dtype) - before[1]) < 5
-    assert sys.getrefcount(matrix) == sys.getrefcount(fresh)
+    result = weakref.ref(matrix)
+    del matrix
+    assert result() is None
     assert type(number) is float
 
 
