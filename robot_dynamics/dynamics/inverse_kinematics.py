@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,10 +11,8 @@ from numpy.typing import ArrayLike
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.arguments import real_array
 from robot_dynamics.dynamics.manifold import rotation_vector
+from robot_dynamics.dynamics.operations import Kinematics
 from robot_dynamics.errors import InputError
-
-if TYPE_CHECKING:
-    from robot_dynamics.dynamics.interface import Dynamics
 
 _LONGEST_STEP = 0.5  # rad or m: keeps the search near the solution that is nearest to the start
 _STUCK = 1e8  # a damping at which steps no longer move the robot
@@ -82,7 +79,7 @@ def _step(J: Array, error: Array, damping: float, least: Array, most: Array) -> 
 
 
 def solve(
-    dynamics: Dynamics,
+    dynamics: Kinematics,
     frame: str,
     target: ArrayLike,
     q0: ArrayLike | None,

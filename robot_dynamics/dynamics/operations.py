@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from robot_dynamics.arrays import Array
 from robot_dynamics.featherstone import centroidal, energy, frames
 from robot_dynamics.featherstone.coriolis import coriolis_matrix
 from robot_dynamics.featherstone.crba import crba
@@ -71,6 +72,23 @@ class Backend(Protocol):
 
     def with_model(self, model: Model) -> Backend:
         """Return this back end for a model with the same kinematics."""
+
+
+class Kinematics(Protocol):
+    """The part of `Dynamics` that wrenches and inverse kinematics are built on."""
+
+    @property
+    def model(self) -> Model:
+        """The robot."""
+
+    def frame_pose(self, q: ArrayLike, frame: str) -> Array:
+        """Return the frame's pose in the world, 4 by 4."""
+
+    def frame_jacobian(self, q: ArrayLike, frame: str) -> Array:
+        """Return J(q), 6 by nv."""
+
+    def integrate(self, q: ArrayLike, v: ArrayLike) -> Array:
+        """Return where a velocity v, held for one second, takes q."""
 
 
 def row_by_row(function: Callable[..., Any], arrays: Arrays, rows: int | None) -> Any:

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.arguments import checked
+from robot_dynamics.dynamics.operations import Kinematics
 from robot_dynamics.errors import InputError
-
-if TYPE_CHECKING:
-    from robot_dynamics.dynamics.interface import Dynamics
 
 Wrenches = Mapping[str, ArrayLike]
 
 
 def with_wrench_efforts(
-    dynamics: Dynamics, q: ArrayLike, tau: ArrayLike, wrenches: Wrenches, sign: float
+    dynamics: Kinematics, q: ArrayLike, tau: ArrayLike, wrenches: Wrenches, sign: float
 ) -> Array:
     """Return tau + sign Σ Jᵀ w. By virtual work, Jᵀ w is the effort that a wrench w exerts."""
     if not isinstance(wrenches, Mapping):

@@ -10,7 +10,7 @@ import sympy
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
-from robot_dynamics.analysis.equations.result import Equations
+from robot_dynamics.analysis.equations.terms import Terms
 
 _TERMS_WIDTH = 110
 # SymPy's latex_escape runs a command such as \textbackslash into the letters after it.
@@ -26,7 +26,7 @@ _NAME = re.compile(r"(dq|[a-zA-Z])(\w*)")
 class TextPrinter(StrPrinter):
     """Prints Python's syntax, with numbers to so many digits."""
 
-    def __init__(self, equations: Equations, digits: int) -> None:
+    def __init__(self, equations: Terms, digits: int) -> None:
         # Sorting the terms of thousands of lines takes longer than deriving them.
         super().__init__({"order": "none" if equations.shared else None})
         self._digits = digits
@@ -36,7 +36,7 @@ class TextPrinter(StrPrinter):
 
 
 class _LatexPrinter(LatexPrinter):
-    def __init__(self, equations: Equations, digits: int) -> None:
+    def __init__(self, equations: Terms, digits: int) -> None:
         super().__init__({"order": "none" if equations.shared else None})
         self._digits = digits
 
@@ -49,7 +49,7 @@ class _LatexPrinter(LatexPrinter):
         return (r"\dot{q}" if letter == "dq" else letter) + (f"_{{{index}}}" if index else "")
 
 
-def _entries(equations: Equations) -> Iterator[tuple[str, str, Any]]:
+def _entries(equations: Terms) -> Iterator[tuple[str, str, Any]]:
     """Yield each entry's letter, index and expression. Of M, only the upper triangle."""
     n = range(len(equations.q))
     yield from (("M", f"{i + 1},{j + 1}", equations.M[i, j]) for i in n for j in n[i:])
@@ -58,7 +58,7 @@ def _entries(equations: Equations) -> Iterator[tuple[str, str, Any]]:
     yield from (("T", "", equations.T), ("U", "", equations.U))
 
 
-def legend(equations: Equations) -> list[tuple[Any, str]]:
+def legend(equations: Terms) -> list[tuple[Any, str]]:
     """Return each symbol with what it stands for."""
     lines = [
         (q, f"position of {name}") for q, name in zip(equations.q, equations.joints, strict=True)
@@ -68,7 +68,7 @@ def legend(equations: Equations) -> list[tuple[Any, str]]:
     ]
 
 
-def remarks(equations: Equations) -> list[str]:
+def remarks(equations: Terms) -> list[str]:
     """Return what a reader must know besides the symbols."""
     lines = []
     if equations.locked:
@@ -82,7 +82,7 @@ def remarks(equations: Equations) -> list[str]:
     return lines
 
 
-def as_text(equations: Equations, digits: int) -> str:
+def as_text(equations: Terms, digits: int) -> str:
     """Return the equations, one entry to a line."""
     show = TextPrinter(equations, digits).doprint
     lines = [f"Robot '{equations.robot}': tau = M(q) ddq + C(q, dq) dq + g(q)"]
@@ -117,7 +117,7 @@ def _prose(text: str) -> str:
     return escaped.replace(_ESCAPES["^"] + "2", "$^2$")
 
 
-def as_latex(equations: Equations, digits: int) -> str:
+def as_latex(equations: Terms, digits: int) -> str:
     """Return the equations as an `align*`, then a table of the symbols."""
     printer = _LatexPrinter(equations, digits)
     sides = [(printer.doprint(name), value) for name, value in equations.shared]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from robot_dynamics.analysis.equations.printing import TextPrinter, legend, remarks
-from robot_dynamics.analysis.equations.result import Equations
+from robot_dynamics.analysis.equations.terms import Terms
 
 # Python's compiler recurses once for each term of a sum.
 _MOST_TERMS = 200
@@ -34,7 +34,7 @@ def _comment(text: str) -> str:
     return "# " + "".join(c if c.isprintable() else " " for c in text)
 
 
-def _steps(equations: Equations, results: Iterable[Any]) -> list[tuple[Any, Any]]:
+def _steps(equations: Terms, results: Iterable[Any]) -> list[tuple[Any, Any]]:
     """Return the shared subexpressions that these results need."""
     wanted = set().union(*(result.free_symbols for result in results))
     steps = []
@@ -45,7 +45,7 @@ def _steps(equations: Equations, results: Iterable[Any]) -> list[tuple[Any, Any]
     return steps[::-1]
 
 
-def as_python(equations: Equations) -> str:
+def as_python(equations: Terms) -> str:
     """Return a module with a function for each term, and the parameters as constants."""
     show = _PythonPrinter(equations, 17).doprint
     meanings = dict(legend(equations))
