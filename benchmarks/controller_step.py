@@ -13,9 +13,9 @@ from side_by_side import Report, robot_file, robots
 from closed_loop import inner_pose, quintic  # isort: skip
 
 from robot_dynamics.control.controller import Controller
-from robot_dynamics.control.goal import Tolerances
+from robot_dynamics.control.core.settings import Settings
 from robot_dynamics.control.laws import MODES
-from robot_dynamics.control.settings import Settings
+from robot_dynamics.control.reference.goal import Tolerances
 
 
 class Stepper:

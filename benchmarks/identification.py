@@ -20,7 +20,7 @@ import experiments  # isort: skip
 import robot_dynamics as rd
 from robot_dynamics.analysis.identification.excitation import exciting_trajectory
 from robot_dynamics.analysis.identification.identify import identify
-from robot_dynamics.simulation.imperfections import realistic
+from robot_dynamics.simulation.hardware.imperfections import realistic
 from robot_dynamics.trajectory.files.read import read_trajectory
 from robot_dynamics.trajectory.moves import joint_move
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from controller_step import Stepper
 from side_by_side import Report, best_times, robot_file, robots
 
+from robot_dynamics.control.core.task_space import position_of, quaternion_of, rotation_of
+from robot_dynamics.control.core.tool import Tool
 from robot_dynamics.control.laws import MODES
-from robot_dynamics.control.pose_target import PoseTarget
-from robot_dynamics.control.task_space import position_of, quaternion_of, rotation_of
-from robot_dynamics.control.tool import Tool
+from robot_dynamics.control.reference.pose_target import PoseTarget
 
 # Adaptive control learns on every twentieth step, so steps are timed twenty at a time.
 BATCH = 20
@@ -31,14 +31,14 @@ def stepping(model, name):
     options = {"adaptation_dead_zone": 0.0, "adaptation_rate": 1e-6, "stream_timeout": 1e6}
     settings = replace(controller.settings, **options, **CASES[name])
     controller.adopt(controller.setup.changed(settings=settings))
-    rig = controller.setup.rig
+    robot = controller.setup.robot
     if "learning" in name:
-        controller.learning.arm(rig)
+        controller.learning.arm(robot)
         stepper.send_goal(duration=100.0)
     if "stream" in name:
-        tool = Tool(rig)
+        tool = Tool(robot)
         pose = tool.pose(controller.tick.q, tool.name).ravel()
-        controller.aim(PoseTarget(rig, position_of(pose), quaternion_of(rotation_of(pose))))
+        controller.aim(PoseTarget(robot, position_of(pose), quaternion_of(rotation_of(pose))))
     # The blend after a change of settings is over by then.
     for _ in range(300):
         stepper.step()

@@ -10,7 +10,7 @@ from side_by_side import Report, best_times, robots
 
 import rigs  # isort: skip
 
-from robot_dynamics.simulation.imperfections import PRESETS
+from robot_dynamics.simulation.hardware.imperfections import PRESETS
 from robot_dynamics.simulation.plant import Plant
 
 SECONDS = 5

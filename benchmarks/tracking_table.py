@@ -17,10 +17,10 @@ from side_by_side import Report, robots
 from closed_loop import UR_POSE, quintic  # isort: skip
 
 from robot_dynamics.control.controller import Controller
-from robot_dynamics.control.gains import default_bandwidth
-from robot_dynamics.control.settings import Settings
+from robot_dynamics.control.core.gains import default_bandwidth
+from robot_dynamics.control.core.settings import Settings
 from robot_dynamics.dynamics.interface import Dynamics
-from robot_dynamics.simulation.imperfections import Imperfections, realistic
+from robot_dynamics.simulation.hardware.imperfections import Imperfections, realistic
 from robot_dynamics.simulation.plant import Plant
 from robot_dynamics.trajectory.spline import Spline
 
@@ -64,7 +64,7 @@ class Case:
         plant = self.plant()
         controller = Controller(self.model, Settings(self.joints, autostart=True, **MODES[name]))
         if "learning" in name:
-            controller.learning.arm(controller.setup.rig)
+            controller.learning.arm(controller.setup.robot)
 
         def run(steps):
             worst = 0.0

@@ -19,25 +19,25 @@ if TYPE_CHECKING:
     from robot_dynamics.model.inertia import Inertia
     from robot_dynamics.model.loading import load_model
     from robot_dynamics.model.model import Model
-    from robot_dynamics.model.urdf_writer import to_urdf
-    from robot_dynamics.simulation.imperfections import Imperfections, realistic
-    from robot_dynamics.simulation.loops import ClosedLoops
+    from robot_dynamics.model.urdf.writer import to_urdf
+    from robot_dynamics.simulation.hardware.imperfections import Imperfections, realistic
+    from robot_dynamics.simulation.physics.loops import ClosedLoops
     from robot_dynamics.simulation.plant import Plant
-    from robot_dynamics.simulation.rollout import rollout
+    from robot_dynamics.simulation.rollout.rollout import rollout
     from robot_dynamics.trajectory.files.read import read_trajectory
     from robot_dynamics.trajectory.files.write import write_trajectory
     from robot_dynamics.trajectory.moves import joint_move, line_move
-    from robot_dynamics.trajectory.retime import retime
+    from robot_dynamics.trajectory.retiming.retime import retime
     from robot_dynamics.trajectory.sampled import SampledTrajectory
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `import robot_dynamics` and `--help` stay instant.
 _HOMES = {
-    "ClosedLoops": "simulation.loops",
+    "ClosedLoops": "simulation.physics.loops",
     "DHLink": "model.denavit_hartenberg",
     "Dynamics": "dynamics.interface",
-    "Imperfections": "simulation.imperfections",
+    "Imperfections": "simulation.hardware.imperfections",
     "Inertia": "model.inertia",
     "Model": "model.model",
     "Plant": "simulation.plant",
@@ -52,10 +52,10 @@ _HOMES = {
     "load_model": "model.loading",
     "model_from_dh": "model.denavit_hartenberg",
     "read_trajectory": "trajectory.files.read",
-    "realistic": "simulation.imperfections",
-    "retime": "trajectory.retime",
-    "rollout": "simulation.rollout",
-    "to_urdf": "model.urdf_writer",
+    "realistic": "simulation.hardware.imperfections",
+    "retime": "trajectory.retiming.retime",
+    "rollout": "simulation.rollout.rollout",
+    "to_urdf": "model.urdf.writer",
     "torque_budget": "analysis.budget.torques",
     "write_trajectory": "trajectory.files.write",
 }

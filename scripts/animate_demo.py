@@ -14,7 +14,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import robot_dynamics as rd
 from robot_dynamics.nodes.demo import run_demo
-from robot_dynamics.trajectory.showcase import showcase_move
+from robot_dynamics.trajectory.demo_move import demo_move
 from robot_dynamics.viewer.drawing import Drawing
 from robot_dynamics.viewer.server import local_server
 
@@ -76,7 +76,7 @@ def main(path):
     if not (program := next(filter(None, map(shutil.which, BROWSERS)), None)):
         sys.exit(f"error: none of {', '.join(BROWSERS)} is on the PATH")
     model = rd.load_model("ur5e")
-    move = showcase_move(model, model.joint_names)
+    move = demo_move(model, model.joint_names)
     robot = {"robot": "ur5e", "joints": model.joint_names}
     heard = run_demo(robot, move, True, lambda *_: nullcontext(lambda to: None))
     frames = film(program, model, heard, move)

@@ -7,10 +7,10 @@ import numpy as np
 import robots
 
 from robot_dynamics.control.controller import Controller
-from robot_dynamics.control.goal import Tolerances
-from robot_dynamics.control.settings import Settings
-from robot_dynamics.control.waypoints import Waypoints
-from robot_dynamics.simulation.motors import Hardware
+from robot_dynamics.control.core.settings import Settings
+from robot_dynamics.control.reference.goal import Tolerances
+from robot_dynamics.control.reference.waypoints import Waypoints
+from robot_dynamics.simulation.hardware.motors import Hardware
 from robot_dynamics.simulation.plant import Plant
 
 UR_POSE = np.array([0.3, -1.2, 1.0, -1.0, 0.7, 0.2])
@@ -54,8 +54,8 @@ class Loop:
         return self.plant.q[self.index]
 
     @property
-    def rig(self):
-        return self.controller.setup.rig
+    def robot(self):
+        return self.controller.setup.robot
 
     def tick(self, spoil=None, deliver=True):
         """Run one tick. `spoil` edits the message, a dict, or returns a list of others."""

@@ -3,9 +3,9 @@
 import numpy as np
 
 from robot_dynamics.control.controller import Controller
-from robot_dynamics.control.settings import Settings
-from robot_dynamics.control.waypoints import Waypoints
-from robot_dynamics.simulation.imperfections import Imperfections, realistic
+from robot_dynamics.control.core.settings import Settings
+from robot_dynamics.control.reference.waypoints import Waypoints
+from robot_dynamics.simulation.hardware.imperfections import Imperfections, realistic
 from robot_dynamics.simulation.plant import Plant
 from robot_dynamics.trajectory.files.write import write_csv
 

@@ -6,8 +6,8 @@ import numpy as np
 from closed_loop import Loop, load
 from scipy.spatial.transform import Rotation
 
-from robot_dynamics.control.pose_target import PoseTarget
-from robot_dynamics.control.tool import tool_name
+from robot_dynamics.control.core.tool import tool_name
+from robot_dynamics.control.reference.pose_target import PoseTarget
 from robot_dynamics.dynamics.interface import Dynamics
 
 PANDA_POSE = np.array([0.0, -0.3, 0.0, -2.2, 0.0, 2.0, 0.8, 0.02])
@@ -30,7 +30,7 @@ class ToolLoop(Loop):
     def __init__(self, *arguments, **options):
         self.references = []
         super().__init__(*arguments, **options)
-        self.kinematics, self.tool = _kinematics(self.model), tool_name(self.rig)
+        self.kinematics, self.tool = _kinematics(self.model), tool_name(self.robot)
 
     def tick(self, *arguments, **options):
         super().tick(*arguments, **options)
@@ -48,7 +48,7 @@ class ToolLoop(Loop):
 
     def target(self, position, rotation=None):
         rotation = self.pose(self.controller.reference.q)[:3, :3] if rotation is None else rotation
-        return PoseTarget(self.rig, position, Rotation.from_matrix(rotation).as_quat())
+        return PoseTarget(self.robot, position, Rotation.from_matrix(rotation).as_quat())
 
     def stream(self, target_at, seconds, rates=(10.0, 30.0)):
         """Aim at `target_at(t)`, at intervals drawn between those of two rates."""

@@ -11,7 +11,7 @@ import numpy as np
 from robot_dynamics.analysis.finding import OK, PROBLEM, WARNING, Finding
 from robot_dynamics.analysis.preflight_gravity import check_gravity
 from robot_dynamics.arrays import Array
-from robot_dynamics.control.gains import LONGEST_HOLD
+from robot_dynamics.control.core.gains import LONGEST_HOLD
 from robot_dynamics.errors import did_you_mean
 from robot_dynamics.model.model import Model
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from robot_dynamics.analysis.finding import OK, PROBLEM, WARNING, Finding
 from robot_dynamics.arrays import Array
-from robot_dynamics.control.weighing import Rest, weigh
+from robot_dynamics.control.estimation.payload import Rest, weigh
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model

@@ -14,7 +14,7 @@ from robot_dynamics.model.model import tree_of
 
 if TYPE_CHECKING:
     from robot_dynamics.dynamics.cross_check import CrossCheck
-    from robot_dynamics.model.fault import Fault
+    from robot_dynamics.model.defect import Defect
     from robot_dynamics.model.model import Model
 
 
@@ -32,14 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Return 1 if the file has a serious fault, or the back ends differ or cannot be compared."""
     from robot_dynamics.dynamics.cross_check import cross_check
-    from robot_dynamics.model.faults import FaultWarning, find_faults
+    from robot_dynamics.model.lint import DefectWarning, find_defects
 
     if not 1 <= args.samples <= 100_000 or args.seed < 0:
         raise InputError("--samples must be from 1 to 100000, and --seed 0 or more")
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", FaultWarning)
+        warnings.simplefilter("ignore", DefectWarning)
         model = load_robot(args)
-    faults = find_faults(model)
+    faults = find_defects(model)
     comparison, obstacle = None, None
     try:
         comparison = cross_check(model, args.samples, args.seed)
@@ -68,7 +68,7 @@ def _mass(model: Model) -> float:
 
 
 def _report(
-    model: Model, faults: list[Fault], comparison: CrossCheck | None, obstacle: str | None
+    model: Model, faults: list[Defect], comparison: CrossCheck | None, obstacle: str | None
 ) -> dict[str, Any]:
     return {
         "robot": model.name,
@@ -98,7 +98,7 @@ def _report(
 
 def _show(
     model: Model,
-    faults: list[Fault],
+    faults: list[Defect],
     comparison: CrossCheck | None,
     obstacle: str | None,
     samples: int,

@@ -50,13 +50,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from robot_dynamics.analysis.tracking import Tracking, check_plot, plot_tracking
     from robot_dynamics.nodes.demo import run_demo
-    from robot_dynamics.trajectory.showcase import showcase_move
+    from robot_dynamics.trajectory.demo_move import demo_move
 
     check_view(args)
     check_plot(args.plot, [args.robot])
     model = load_robot(args)
     joints = model.joint_names
-    move = showcase_move(model, joints)
+    move = demo_move(model, joints)
     console(stderr=True).print(f"{model.name}: a move of {move.end:g} s on every joint")
     heard = run_demo(_robot_parameters(args, model), move, args.lockstep, _stage)
     reference = move.sample(heard.time).q
@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _robot_parameters(args: argparse.Namespace, model: Model) -> dict[str, Any]:
-    from robot_dynamics.model.urdf_writer import to_urdf
+    from robot_dynamics.model.urdf.writer import to_urdf
 
     parameters = {"robot": args.robot, "gravity": model.gravity, "joints": model.joint_names}
     if model.payload:
@@ -113,7 +113,7 @@ def _report(tracking: Tracking, heard: Recording, tolerance: float) -> dict[str,
 
 
 def _print(tracking: Tracking, report: dict[str, Any]) -> None:
-    from robot_dynamics.control.gains import LONGEST_HOLD
+    from robot_dynamics.control.core.gains import LONGEST_HOLD
 
     screen, unit = console(), tracking.unit("rad", "m")
     median, p99 = 1e6 * report["latency_median"], 1e6 * report["latency_p99"]

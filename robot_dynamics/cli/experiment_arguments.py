@@ -13,7 +13,7 @@ from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, load_tr
 from robot_dynamics.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:
-    from robot_dynamics.simulation.experiment import Experiment
+    from robot_dynamics.simulation.experiments.experiment import Experiment
 
 
 def add_experiment(parser: argparse.ArgumentParser) -> None:
@@ -41,13 +41,13 @@ def add_experiment(parser: argparse.ArgumentParser) -> None:
 
 def load_experiment(args: argparse.Namespace, default_preset: str) -> Experiment:
     """Return the experiment that the arguments of `add_experiment` describe."""
-    from robot_dynamics.control.settings import Settings
-    from robot_dynamics.control.waypoints import Waypoints
+    from robot_dynamics.control.core.settings import Settings
+    from robot_dynamics.control.reference.waypoints import Waypoints
     from robot_dynamics.nodes.robot_settings import chosen_joints
-    from robot_dynamics.simulation.experiment import Experiment
-    from robot_dynamics.simulation.imperfections import PRESETS, Imperfections
+    from robot_dynamics.simulation.experiments.experiment import Experiment
+    from robot_dynamics.simulation.hardware.imperfections import PRESETS, Imperfections
     from robot_dynamics.simulation.scene_file import scene_of
-    from robot_dynamics.trajectory.showcase import showcase_move
+    from robot_dynamics.trajectory.demo_move import demo_move
 
     settings = Settings(**{"mode": args.mode, **_assignments("--set", args.set, Settings)})
     flaws = _assignments("--imperfection", args.imperfection, Imperfections)
@@ -66,7 +66,7 @@ def load_experiment(args: argparse.Namespace, default_preset: str) -> Experiment
         times = path.time - path.time[0]
         move = Waypoints(joints, times, path.position, path.velocity, path.acceleration)
     else:
-        spline = showcase_move(model, joints)
+        spline = demo_move(model, joints)
         move = Waypoints(joints, spline.times, *spline.sample(spline.times))
     preset = PRESETS[args.preset or default_preset](model)
     return Experiment(model, move, settings, replace(preset, **flaws), scene)

@@ -24,7 +24,7 @@ from robot_dynamics.outputs import check_output, write_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    from robot_dynamics.control.hardware import PROFILES
+    from robot_dynamics.control.core.hardware import PROFILES
 
     add_robot(parser)
     add_joints(parser)
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from robot_dynamics.model.urdf_writer import to_urdf
+    from robot_dynamics.model.urdf.writer import to_urdf
     from robot_dynamics.nodes.starter_files import Arm, starter_files
 
     if args.rate != int(args.rate):

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from robot_dynamics.model.model import Model
-    from robot_dynamics.trajectory.retime import Retiming
+    from robot_dynamics.trajectory.retiming.retime import Retiming
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -100,7 +100,7 @@ def run(args: argparse.Namespace) -> int:
     """Retime the path. Return 1 if no timing keeps to the limits."""
     from robot_dynamics.trajectory.files.write import write_trajectory
     from robot_dynamics.trajectory.moves import require_fixed_base
-    from robot_dynamics.trajectory.retime import InfeasiblePath, retime
+    from robot_dynamics.trajectory.retiming.retime import InfeasiblePath, retime
 
     inputs = [args.robot, args.file]
     check_outputs([args.output], inputs)

@@ -22,7 +22,7 @@ from robot_dynamics.outputs import check_outputs
 
 if TYPE_CHECKING:
     from robot_dynamics.analysis.tracking import Tracking
-    from robot_dynamics.simulation.experiment import Experiment, Run
+    from robot_dynamics.simulation.experiments.experiment import Experiment, Run
 
 _SPREAD = {"best": 0, "median": 50, "p95": 95, "worst": 100}
 
@@ -113,7 +113,7 @@ def run(args: argparse.Namespace) -> int:
 def _trials(args: argparse.Namespace, experiment: Experiment) -> dict[str, Any]:
     import numpy as np
 
-    from robot_dynamics.simulation import trials
+    from robot_dynamics.simulation.experiments import trials
 
     path = args.journal or f"trials-{trials.identity(experiment)}.jsonl"
     journal, seeds = trials.Journal(path, experiment), range(args.seed, args.seed + args.trials)

@@ -7,12 +7,15 @@ expressions and on `Traced` values.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from robot_dynamics.compiler.graph import Graph, Ref
 
 Scalar = Any
 """A float, a SymPy expression or a `Traced`."""
+Vector = Sequence[Scalar]
+Matrix = list[list[Scalar]]
 
 
 class Traced:
@@ -133,3 +136,8 @@ def minimum(a: Scalar, b: Scalar) -> Scalar:
 def maximum(a: Scalar, b: Scalar) -> Scalar:
     """Return the larger of a and b; a if either is NaN."""
     return select(b - a, b, a)
+
+
+def clamp(x: Scalar, low: Scalar, high: Scalar) -> Scalar:
+    """Return x, kept between low and high."""
+    return minimum(maximum(x, low), high)

@@ -10,10 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.control.checked_dynamics import CheckedDynamics, Disagreement
+from robot_dynamics.control.core.checked_dynamics import CheckedDynamics, Disagreement
+from robot_dynamics.control.core.hardware import Command
+from robot_dynamics.control.core.robot import Tick
+from robot_dynamics.control.core.settings import Settings
 from robot_dynamics.control.drive import Drive
-from robot_dynamics.control.fitness import check_fit
-from robot_dynamics.control.goal import (
+from robot_dynamics.control.laws.ilc.learning import Learning
+from robot_dynamics.control.reference.goal import (
     INVALID_GOAL,
     PATH_TOLERANCE_VIOLATED,
     Goal,
@@ -21,20 +24,17 @@ from robot_dynamics.control.goal import (
     Refusal,
     Tolerances,
 )
-from robot_dynamics.control.hardware import Command
-from robot_dynamics.control.hearing import Hearing
-from robot_dynamics.control.joint_states import RobotState
-from robot_dynamics.control.learning import Learning
-from robot_dynamics.control.motion import Motion, braking, holding
-from robot_dynamics.control.output_stage import Output
-from robot_dynamics.control.plan import Plan, join, make_plan
-from robot_dynamics.control.rig import Tick
-from robot_dynamics.control.settings import Settings
+from robot_dynamics.control.reference.motion import Motion, braking, holding
+from robot_dynamics.control.reference.plan import Plan, join, make_plan
+from robot_dynamics.control.reference.stream import Stream, Target
+from robot_dynamics.control.reference.waypoints import Waypoints
+from robot_dynamics.control.safety.output_stage import Output
+from robot_dynamics.control.safety.stability import check_stability
+from robot_dynamics.control.safety.supervisor import ACTIVE, FAULT, IDLE, Status
+from robot_dynamics.control.safety.windup import WindUp
+from robot_dynamics.control.sensing.joint_states import RobotState
+from robot_dynamics.control.sensing.state_timeout import StateMonitor
 from robot_dynamics.control.setup import Setup
-from robot_dynamics.control.stream import Stream, Target
-from robot_dynamics.control.supervisor import ACTIVE, FAULT, IDLE, Status
-from robot_dynamics.control.waypoints import Waypoints
-from robot_dynamics.control.wind_up import WindUp
 from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.spline import Sample
@@ -51,9 +51,9 @@ class Controller:
 
     def __init__(self, model: Model, settings: Settings | None = None) -> None:
         settings = settings or Settings()
-        self.hearing = Hearing(model, settings)
+        self.state_monitor = StateMonitor(model, settings)
         self.setup = Setup(model, settings, CheckedDynamics(model, settings.backend))
-        self.joints = self.setup.rig.joints.names
+        self.joints = self.setup.robot.joints.names
         self.status = Status()
         self.tick: Tick | None = None
         """The last good state, with the reference at its stamp."""
@@ -71,7 +71,7 @@ class Controller:
     @property
     def settings(self) -> Settings:
         """The settings in force."""
-        return self.setup.rig.settings
+        return self.setup.robot.settings
 
     @property
     def state(self) -> str:
@@ -86,7 +86,7 @@ class Controller:
     @property
     def unready(self) -> str:
         """Why the arm cannot be taken or reset now; empty if it can."""
-        return self._unready or ("" if self.tick else self.hearing.why_silent())
+        return self._unready or ("" if self.tick else self.state_monitor.why_silent())
 
     @property
     def reference(self) -> Sample:
@@ -116,7 +116,7 @@ class Controller:
     @property
     def max_backend_difference(self) -> float:
         """The largest difference between Pinocchio and Featherstone so far."""
-        return self.setup.rig.dynamics.largest_difference
+        return self.setup.robot.dynamics.largest_difference
 
     def start(self) -> None:
         """Take the arm where it is, at the next state."""
@@ -132,7 +132,7 @@ class Controller:
     def stop(self) -> list[Command]:
         """Let go. Return the last commands, a period apart, which end at the gravity torque."""
         commands: list[Command] = []
-        period = self.setup.rig.period
+        period = self.setup.robot.period
         while self.state != IDLE and len(commands) * period < _LONGEST_RELEASE:
             command = self._coast(period)
             if commands and np.array_equal(command.effort, commands[-1].effort):
@@ -162,10 +162,10 @@ class Controller:
     def adopt(self, setup: Setup) -> None:
         """Take up `setup.changed(...)` with no step in the effort, if it can hold the arm."""
         if self.state != IDLE:
-            check_fit(setup.rig, self._last_tick().q, self.setup.rig)
+            check_stability(setup.robot, self._last_tick().q, self.setup.robot)
         new_law = type(setup.law) is not type(self.setup.law)
         if not setup.law.follows_reference:
-            self._end_goal(INVALID_GOAL, f"the mode changed to {setup.rig.settings.mode}")
+            self._end_goal(INVALID_GOAL, f"the mode changed to {setup.robot.settings.mode}")
         setup.monitors.continue_from(self.setup.monitors)
         self.setup = setup
         self._drive.change(setup, restart_law=new_law)
@@ -174,15 +174,15 @@ class Controller:
         self, waypoints: Waypoints, start: float | None = None, may_end_moving: bool = False
     ) -> Plan:
         """Check waypoints, which takes a while. `start` is a stamp, or None for at once."""
-        return make_plan(self.setup.rig, self._steerable(), waypoints, start, may_end_moving)
+        return make_plan(self.setup.robot, self._steerable(), waypoints, start, may_end_moving)
 
     def follow(self, plan: Plan, tolerances: Tolerances | None = None) -> Goal | None:
         """Take up a plan in place of the current motion. With tolerances it is a judged goal."""
-        motion, start = join(self.setup.rig, self._steerable(), plan)
+        motion, start = join(self.setup.robot, self._steerable(), plan)
         self.steer(motion, "another trajectory took over")
-        self.learning.begin(self.setup.rig, plan.path, motion, start)
+        self.learning.begin(self.setup.robot, plan.path, motion, start)
         if tolerances:
-            self._goal = Goal(self.setup.rig, plan.named, plan.path, start, tolerances)
+            self._goal = Goal(self.setup.robot, plan.named, plan.path, start, tolerances)
         return self._goal
 
     def aim(self, target: Target) -> None:
@@ -199,16 +199,16 @@ class Controller:
         """End the goal and brake along the reference."""
         self._end_goal(INVALID_GOAL, why)
         if self.tick and self.state == ACTIVE and self.moving:
-            self._motion = braking(self.setup.rig.joints, self.tick, *self.tick.reference[:2])
+            self._motion = braking(self.setup.robot.joints, self.tick, *self.tick.reference[:2])
 
     def step(self, time: float, q: ArrayLike, v: ArrayLike) -> Command | None:
         """Return the command for a state of the whole model; None while idle."""
         state = RobotState(float(time), np.array(q, dtype=float), np.array(v, dtype=float))
-        if not state.q.shape == state.v.shape == (nv := self.setup.rig.model.nv,):
+        if not state.q.shape == state.v.shape == (nv := self.setup.robot.model.nv,):
             raise InputError(f"q and v have shape ({nv},), not {state.q.shape}, {state.v.shape}")
         if math.isfinite(state.time + state.q.dot(state.q) + state.v.dot(state.v)):
             return self._step(state)
-        return self._without_state("a joint state is not finite", self.setup.rig.period)
+        return self._without_state("a joint state is not finite", self.setup.robot.period)
 
     def receive(
         self,
@@ -224,11 +224,11 @@ class Controller:
         A caller that is `behind` with its messages gets the newest answered, by `catch_up`, and of
         the others only enough that a long backlog neither starves the arm nor looks like a jump.
         """
-        if state := self.hearing.update(names, position, velocity, stamp, now):
+        if state := self.state_monitor.update(names, position, velocity, stamp, now):
             self._sent, self._unanswered = now, state
             recent = self.tick is None or state.time - self.tick.time < _LONGEST_SKIP
             return None if behind and recent and not state.upset else self.catch_up()
-        if behind or not self.hearing.merger.repeated:
+        if behind or not self.state_monitor.merger.repeated:
             return None
         # A lock-step simulator repeats a state whose answer it has not had.
         if self.tick and self.state != IDLE and not self.command:
@@ -242,10 +242,10 @@ class Controller:
 
     def check_silence(self, now: float) -> Command | None:
         """Call this on a steady timer. Once states have stopped, it returns what to send."""
-        if not self.hearing.silent(now):
+        if not self.state_monitor.silent(now):
             return None
         dt, self._sent = now - self._sent, now
-        return self._without_state(self.hearing.why_silent(), dt)
+        return self._without_state(self.state_monitor.why_silent(), dt)
 
     def _without_state(self, cause: str, dt: float) -> Command | None:
         self.trip(cause)
@@ -294,26 +294,26 @@ class Controller:
 
     def _sense(self, state: RobotState) -> Tick | None:
         """Return the tick of a state, still with the last reference, and trip on what is wrong."""
-        rig, last, (time, q, v, upset) = self.setup.rig, self.tick, state
+        robot, last, (time, q, v, upset) = self.setup.robot, self.tick, state
         dt = time - last.time if last else 0.0
         if dt < 0:
             upset = upset or f"time ran backwards by {-dt:.3g} s"
-        elif dt > 2 * rig.period and dt > self.hearing.timeout:
+        elif dt > 2 * robot.period and dt > self.state_monitor.timeout:
             upset = f"the joint states' stamps jumped ahead by {dt:.3g} s"
         if upset:
             self.trip(upset)
             self._brake_from_state = True
         if upset or not dt or self._unready:
-            dt = rig.period
-        pick = rig.joints.pick
+            dt = robot.period
+        pick = robot.joints.pick
         if self.status.state == ACTIVE and self.setup.law.checks_gravity:
-            gravity = pick(rig.unchecked_gravity(q))
+            gravity = pick(robot.unchecked_gravity(q))
         elif (checked := self._checked_gravity(q)) is not None:
             gravity = checked
         else:
             return None
-        mass_matrix, output = rig.mass_matrix(q), self._drive.output
-        apparent, shared = rig.inertias(mass_matrix.ravel())
+        mass_matrix, output = robot.mass_matrix(q), self._drive.output
+        apparent, shared = robot.inertias(mass_matrix.ravel())
         saturated = output is not None and any(output.excess.tolist())
         reference = last.reference if last else Sample.at_rest(pick(q))
         model = (gravity, mass_matrix, apparent, shared)
@@ -322,9 +322,9 @@ class Controller:
 
     def _checked_gravity(self, q: Array) -> Array | None:
         """Return the gravity torque, or the last one on which the back ends agreed."""
-        rig = self.setup.rig
+        robot = self.setup.robot
         try:
-            gravity, self._unready = rig.joints.pick(rig.gravity_torque(q)), ""
+            gravity, self._unready = robot.joints.pick(robot.gravity_torque(q)), ""
         except Disagreement as error:
             self.trip(str(error))
             self._unready = str(error)
@@ -342,7 +342,7 @@ class Controller:
             self._brake_from_state = True
             return
         if self._brake_from_state:
-            self._motion = braking(self.setup.rig.joints, tick, tick.position, tick.velocity)
+            self._motion = braking(self.setup.robot.joints, tick, tick.position, tick.velocity)
             self._brake_from_state = False
         tick.motion, tick.reference = self._motion, self._motion.sample(tick.time)
 
@@ -351,9 +351,9 @@ class Controller:
         return self._commanded(self._drive.coast(tick, dt), Sample.at_rest(tick.position))
 
     def _commanded(self, output: Output, target: Sample) -> Command:
-        rig = self.setup.rig
-        if rig.profile.motor_pd:
-            position = target.q - rig.joints.pick(self.hearing.merger.turns)
+        robot = self.setup.robot
+        if robot.profile.motor_pd:
+            position = target.q - robot.joints.pick(self.state_monitor.merger.turns)
             self.command = Command(output.command, position, target.v.copy())
         else:
             self.command = Command(output.command)

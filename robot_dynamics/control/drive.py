@@ -6,12 +6,12 @@ import math
 from typing import Any
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.control.core.robot import Tick
 from robot_dynamics.control.fade import Fade
-from robot_dynamics.control.learning import Learning
-from robot_dynamics.control.output_stage import Output
-from robot_dynamics.control.rig import Tick
+from robot_dynamics.control.laws.ilc.learning import Learning
+from robot_dynamics.control.safety.output_stage import Output
+from robot_dynamics.control.safety.windup import WindUp
 from robot_dynamics.control.setup import Setup
-from robot_dynamics.control.wind_up import WindUp
 from robot_dynamics.errors import RobotDynamicsError
 
 _BLEND_TIME = 0.25
@@ -28,7 +28,7 @@ class Drive:
         self.wind_up = WindUp()
         self._memory = _FRESH
         self._walls = setup.soft_limits.open
-        self._usual_dt = setup.rig.period
+        self._usual_dt = setup.robot.period
         self._blend_next, self._blend = False, Fade()
 
     @property
@@ -44,7 +44,7 @@ class Drive:
     def change(self, setup: Setup, restart_law: bool) -> None:
         """Go on with another setup, or with the law begun anew, with no step in the effort."""
         self.setup, self._blend_next = setup, True
-        self._learning.adopt(setup.rig)
+        self._learning.adopt(setup.robot)
         if restart_law:
             self._learning.interrupt()
             self._memory, self._walls = _FRESH, setup.soft_limits.open
@@ -59,7 +59,7 @@ class Drive:
         memory = law.begin(tick) if self._memory is _FRESH else self._memory
         effort, self._memory = law.step(tick, memory)
         if self._learning.busy:
-            effort = effort + self._learning.effort(self.setup.rig, tick)
+            effort = effort + self._learning.effort(self.setup.robot, tick)
         return self._send(tick, effort, law.follows_reference)
 
     def hold(self, tick: Tick, compliant: bool) -> Output:
@@ -76,7 +76,7 @@ class Drive:
         effort, walls = setup.soft_limits.step(tick, effort, self._walls, follows)
         if not math.isfinite(sum(effort.tolist())):
             i = [math.isfinite(x) for x in effort.tolist()].index(False)
-            name = setup.rig.joints.names[i]
+            name = setup.robot.joints.names[i]
             raise RobotDynamicsError(f"the effort of joint '{name}' came out as {effort[i]}")
         self._walls = walls
         firmware = setup.output.firmware_effort(tick.q, tick.gravity)
@@ -84,7 +84,7 @@ class Drive:
             self._blend.begin(self.output.sent + firmware - effort)
         self._blend_next = False
         effort = self._blend.added_to(effort, tick.dt / _BLEND_TIME)
-        joints = setup.rig.joints
+        joints = setup.robot.joints
         if self.wind_up.cause:
             effort = self.wind_up.calmed(joints, effort, tick.gravity)
         output = self._shape(effort, firmware, tick.dt)
@@ -94,6 +94,6 @@ class Drive:
 
     def _shape(self, effort: Array, firmware: Array, dt: float) -> Output:
         # One long gap must not let a large step past the rate limit, though a slow rate may.
-        dt, self._usual_dt = min(dt, self._usual_dt), max(dt, self.setup.rig.period)
+        dt, self._usual_dt = min(dt, self._usual_dt), max(dt, self.setup.robot.period)
         self.output = self.setup.output.step(effort, firmware, self.output, dt)
         return self.output

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from robot_dynamics.control.checked_dynamics import CheckedDynamics
+from robot_dynamics.control.core.checked_dynamics import CheckedDynamics
+from robot_dynamics.control.core.robot import ControlledRobot
+from robot_dynamics.control.core.settings import Settings
 from robot_dynamics.control.laws import MODES
 from robot_dynamics.control.laws.dual_rate import DualRate
 from robot_dynamics.control.laws.fault_hold import FaultHold
-from robot_dynamics.control.monitors import Monitors
-from robot_dynamics.control.output_stage import OutputStage
-from robot_dynamics.control.rig import Rig
-from robot_dynamics.control.settings import Settings
-from robot_dynamics.control.soft_limits import SoftLimits
+from robot_dynamics.control.safety.monitors import Monitors
+from robot_dynamics.control.safety.output_stage import OutputStage
+from robot_dynamics.control.safety.soft_limits import SoftLimits
 from robot_dynamics.model.model import Model
 
 
@@ -18,16 +18,16 @@ class Setup:
     """Building one may compile, so it happens off the control loop."""
 
     def __init__(self, model: Model, settings: Settings, dynamics: CheckedDynamics) -> None:
-        self.rig = rig = Rig(model, settings, dynamics)
+        self.robot = robot = ControlledRobot(model, settings, dynamics)
         dual_rate = settings.mode == "computed_torque" and settings.model_rate
-        self.law = DualRate(rig) if dual_rate else MODES[settings.mode](rig)
-        self.hold = FaultHold(rig)
-        self.soft_limits = SoftLimits(rig)
-        self.monitors = Monitors(rig)
-        self.output = OutputStage(rig)
+        self.law = DualRate(robot) if dual_rate else MODES[settings.mode](robot)
+        self.hold = FaultHold(robot)
+        self.soft_limits = SoftLimits(robot)
+        self.monitors = Monitors(robot)
+        self.output = OutputStage(robot)
 
     def changed(self, model: Model | None = None, settings: Settings | None = None) -> Setup:
         """Return the setup for the same robot with other inertias or other settings."""
-        rig = self.rig
-        dynamics = rig.dynamics.with_model(model) if model else rig.dynamics
-        return Setup(model or rig.model, settings or rig.settings, dynamics)
+        robot = self.robot
+        dynamics = robot.dynamics.with_model(model) if model else robot.dynamics
+        return Setup(model or robot.model, settings or robot.settings, dynamics)

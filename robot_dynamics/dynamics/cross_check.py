@@ -10,7 +10,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.dynamics.sampling import random_states
 from robot_dynamics.errors import InputError, ModelError
-from robot_dynamics.model.fault import Fault
+from robot_dynamics.model.defect import Defect
 from robot_dynamics.model.model import Model, tree_of
 
 TOLERANCE = 1e-9
@@ -40,7 +40,7 @@ class CrossCheck:
     """The largest differences, the parts that were read differently, and what was left out."""
 
     differences: list[Difference]
-    misread: list[Fault]
+    misread: list[Defect]
     skipped: dict[str, str]
     """The reason for each operation that this robot does not have."""
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.pinocchio_reading import Reading, inertia_of, read_with_pinocchio
-from robot_dynamics.model.fault import Fault
+from robot_dynamics.model.defect import Defect
 from robot_dynamics.model.model import Model
 
 _PROBLEM = "the two parsers read its {} differently"
 _TOLERANCE = 1e-9
 
 
-def misread_parts(model: Model) -> list[Fault]:
+def misread_parts(model: Model) -> list[Defect]:
     """Return each link and joint whose numbers the two parsers disagree on. Nothing compiles."""
     reading = read_with_pinocchio(model)
     return [*_links(model, reading), *_joints(model, reading)]
@@ -26,7 +26,7 @@ def _shown(values: Array) -> str:
     return " ".join(f"{value + 0.0:.6g}" for value in values)
 
 
-def _links(model: Model, reading: Reading) -> Iterator[Fault]:
+def _links(model: Model, reading: Reading) -> Iterator[Defect]:
     for link in model.links:
         theirs = reading.links[link.name]
         # Pinocchio's figure for a link may be what is left of a larger body, with that rounding.
@@ -46,10 +46,10 @@ def _links(model: Model, reading: Reading) -> Iterator[Fault]:
             central = np.where(np.abs(other.inertia) > rounding, other.inertia, 0)
             pair = (np.array(link.inertia.tensor)[entries], central[entries])
         detail = f"ours {_shown(pair[0])}, Pinocchio's {_shown(pair[1])} {unit}"
-        yield Fault("link", link.name, link.place, _PROBLEM.format(what), detail, serious=True)
+        yield Defect("link", link.name, link.place, _PROBLEM.format(what), detail, serious=True)
 
 
-def _joints(model: Model, reading: Reading) -> Iterator[Fault]:
+def _joints(model: Model, reading: Reading) -> Iterator[Defect]:
     for joint in model.joints:
         index = reading.joints.get(joint.name)
         X_BJ = reading.parsed.jointPlacements[index] if index else reading.links[joint.child].X_JL
@@ -62,4 +62,4 @@ def _joints(model: Model, reading: Reading) -> Iterator[Fault]:
         for what, (ours, theirs) in pairs.items():
             if theirs is not None and not np.allclose(ours, theirs, _TOLERANCE, _TOLERANCE):
                 detail = f"ours {_shown(np.ravel(ours))}, Pinocchio's {_shown(np.ravel(theirs))}"
-                yield Fault("joint", joint.name, joint.place, _PROBLEM.format(what), detail, True)
+                yield Defect("joint", joint.name, joint.place, _PROBLEM.format(what), detail, True)

@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from robot_dynamics.compiler.scalar import Matrix as Matrix
 from robot_dynamics.compiler.scalar import Scalar
+from robot_dynamics.compiler.scalar import Vector as Vector
 from robot_dynamics.featherstone.rotations import rotation_about, rotation_of_quaternion
 from robot_dynamics.featherstone.spatial import Motion, SpatialInertia, Transform
 from robot_dynamics.featherstone.vectors import AXES, Mat3, Vec3
 from robot_dynamics.model.model import Model, tree_of
 from robot_dynamics.model.pose import Pose
 from robot_dynamics.model.tree import WORLD
-
-Vector = Sequence[Scalar]
-Matrix = list[list[Scalar]]
 
 # Exact zeros and ones drop out of a traced program. This must stay at the level of rounding: the
 # 5e-12 that π/2 to eleven decimals leaves already moves a light wrist's acceleration by 1e-9.

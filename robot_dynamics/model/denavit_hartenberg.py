@@ -13,8 +13,8 @@ from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model
 from robot_dynamics.model.parts import Joint, Link
 from robot_dynamics.model.pose import Pose
-from robot_dynamics.model.urdf_reader import read_urdf
-from robot_dynamics.model.urdf_writer import urdf_of_parts
+from robot_dynamics.model.urdf.reader import read_urdf
+from robot_dynamics.model.urdf.writer import urdf_of_parts
 
 # Wider than a turn, an angle is almost surely in degrees.
 _WIDEST_ANGLE = 2 * math.pi + 1e-3

@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike
 
 from robot_dynamics.errors import InputError, ModelError, did_you_mean
 from robot_dynamics.model.bundled import bundled_robots
-from robot_dynamics.model.faults import FaultWarning, loading_faults, summarize
+from robot_dynamics.model.lint import DefectWarning, loading_defects, summarize
 from robot_dynamics.model.model import Model, tree_of
 from robot_dynamics.model.place import Place
 from robot_dynamics.model.tree import FLOATING_BASE, WORLD
-from robot_dynamics.model.urdf_reader import read_urdf
-from robot_dynamics.model.xml_text import read_text, refuse_oversize, tidy
+from robot_dynamics.model.urdf.reader import read_urdf
+from robot_dynamics.model.urdf.xml_text import read_text, refuse_oversize, tidy
 
 _XACRO_ELEMENT = re.compile(r"<xacro:\w")
 
@@ -48,7 +48,7 @@ def load_model(
     if origin.lower().endswith(".xacro") or (
         "<xacro:" in text and _XACRO_ELEMENT.search(tidy(text))
     ):
-        from robot_dynamics.model.xacro_expansion import expand_xacro
+        from robot_dynamics.model.urdf.xacro_expansion import expand_xacro
 
         text, places = expand_xacro(text, origin, folder, xacro_args or {})
     elif xacro_args:
@@ -57,9 +57,9 @@ def load_model(
     model = read_urdf(text, origin, places).with_gravity(gravity)
     if floating_base:
         model = _set_afloat(model)
-    if lines := summarize(loading_faults(model)):
+    if lines := summarize(loading_defects(model)):
         separator = "\n  " if len(lines) > 1 else " "
-        warnings.warn(separator.join([f"{origin}:", *lines]), FaultWarning, stacklevel=2)
+        warnings.warn(separator.join([f"{origin}:", *lines]), DefectWarning, stacklevel=2)
     return model
 
 
@@ -73,7 +73,7 @@ def _locate(robot: object) -> Path:
     if isinstance(robot, str) and name in bundled:
         return bundled[name]
     if name.startswith("package://"):
-        from robot_dynamics.model.ros_packages import find_package
+        from robot_dynamics.model.urdf.ros_packages import find_package
 
         package, _, inside = name.removeprefix("package://").partition("/")
         name = str(find_package(package, Path.cwd()) / inside)

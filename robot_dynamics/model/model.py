@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError, did_you_mean
-from robot_dynamics.model.fault import Fault
+from robot_dynamics.model.defect import Defect
 from robot_dynamics.model.inertia import Inertia, is_amount
 from robot_dynamics.model.parts import ONE_AXIS_KINDS, Joint, Link, Payload
 from robot_dynamics.model.pose import Triple, triple
@@ -38,7 +38,7 @@ class Model:
     floating_base: bool = False
     payload: Payload | None = None
     _edited_links: tuple[Link, ...] = ()
-    _reading_faults: tuple[Fault, ...] = field(default=(), compare=False)
+    _reading_defects: tuple[Defect, ...] = field(default=(), compare=False)
 
     def __repr__(self) -> str:
         return f"<Model '{self.name}': nq={self.nq}, nv={self.nv}, {len(self.links)} links>"
@@ -258,9 +258,9 @@ def edited_links_of(model: Model) -> tuple[Link, ...]:
     return model._edited_links
 
 
-def reading_faults_of(model: Model) -> tuple[Fault, ...]:
+def reading_defects_of(model: Model) -> tuple[Defect, ...]:
     """Return what the reader had to make good, such as a limit of zero."""
-    return model._reading_faults
+    return model._reading_defects
 
 
 def require_model(given: object, taker: str) -> None:

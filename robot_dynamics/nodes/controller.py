@@ -12,8 +12,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from robot_dynamics.control.controller import Controller
-from robot_dynamics.control.hardware import Command
-from robot_dynamics.control.rig import Tick
+from robot_dynamics.control.core.hardware import Command
+from robot_dynamics.control.core.robot import Tick
 from robot_dynamics.dynamics.misreading import misread_parts
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.model.model import Model
@@ -55,7 +55,7 @@ class ControllerNode(RobotNode):
     def setup(self) -> None:
         self.controller = Controller(self.model, control_settings(self.settings, self.joints))
         if self.settings["real_robot"]:
-            joints = self.controller.setup.rig.joints
+            joints = self.controller.setup.robot.joints
             check_real_robot(self.settings, self._parameter_overrides, joints)
         for part in misread_parts(self.model):
             self.get_logger().warning(f"the back ends will disagree: {part}")
@@ -95,7 +95,7 @@ class ControllerNode(RobotNode):
             commands = self.controller.stop()
         for command in commands:
             self._commands.publish(command, self._stamp)
-            time.sleep(self.controller.setup.rig.period)
+            time.sleep(self.controller.setup.robot.period)
 
     def publish_often(self, often: bool) -> None:
         """Set the pace of the state's and the feedback's timer."""
@@ -129,10 +129,10 @@ class ControllerNode(RobotNode):
         command = controller.receive(
             message.name, message.position, message.velocity, stamp, began, behind
         )
-        if command or controller.hearing.merger.time == stamp:
+        if command or controller.state_monitor.merger.time == stamp:
             self._stamp = header
             self._backlog += 1
-        self._answer(command, began, last, again=controller.hearing.merger.repeated)
+        self._answer(command, began, last, again=controller.state_monitor.merger.repeated)
 
     def _on_drained(self) -> None:
         if self._backlog > _LONGEST_BACKLOG:
@@ -152,9 +152,9 @@ class ControllerNode(RobotNode):
             self._announce()
 
     def _check_silence(self) -> None:
-        hearing = self.controller.hearing
-        hearing.simulated_time = self.timing.waits_at(hearing.merger.time)
-        hearing.awake(now := time.monotonic())
+        state_monitor = self.controller.state_monitor
+        state_monitor.simulated_time = self.timing.waits_at(state_monitor.merger.time)
+        state_monitor.awake(now := time.monotonic())
         if command := self.controller.check_silence(now):
             self._commands.publish(command, self._stamp)
         if self.controller.status is not self._status:
@@ -170,7 +170,7 @@ class ControllerNode(RobotNode):
         self.report_now()
 
     def _on_payload(self, model: Model) -> None:
-        if model.payload == self.controller.setup.rig.model.payload:
+        if model.payload == self.controller.setup.robot.model.payload:
             return
         setup = self.controller.setup.changed(model=model)
         with self.lock:

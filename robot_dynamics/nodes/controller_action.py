@@ -14,8 +14,14 @@ from rclpy.task import Future
 from trajectory_msgs.msg import JointTrajectoryPoint
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.control.goal import INVALID_GOAL, SUCCESSFUL, Goal, Outcome, Tolerances
-from robot_dynamics.control.rig import Tick
+from robot_dynamics.control.core.robot import Tick
+from robot_dynamics.control.reference.goal import (
+    INVALID_GOAL,
+    SUCCESSFUL,
+    Goal,
+    Outcome,
+    Tolerances,
+)
 from robot_dynamics.nodes.qos import RELIABLE
 from robot_dynamics.nodes.stamps import duration_message, seconds, time_message
 

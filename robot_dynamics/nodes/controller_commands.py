@@ -8,7 +8,7 @@ from builtin_interfaces.msg import Time
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
-from robot_dynamics.control.hardware import Command
+from robot_dynamics.control.core.hardware import Command
 from robot_dynamics.nodes.controller_manager import forward_controllers, sends_names
 from robot_dynamics.nodes.qos import RELIABLE
 from robot_dynamics.nodes.robot_node import RobotNode

@@ -12,8 +12,8 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
-from robot_dynamics.control.fitness import check_fit
-from robot_dynamics.control.supervisor import ACTIVE, FAULT, IDLE
+from robot_dynamics.control.safety.stability import check_stability
+from robot_dynamics.control.safety.supervisor import ACTIVE, FAULT, IDLE
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.nodes.controller_manager import ControllerManager
 from robot_dynamics.nodes.qos import RELIABLE
@@ -78,7 +78,7 @@ class HandOver:
                 raise RobotDynamicsError("the node is shutting down")
             with node.lock:
                 if controller.tick and not controller.unready:
-                    check_fit(controller.setup.rig, controller.tick.q)
+                    check_stability(controller.setup.robot, controller.tick.q)
                 controller.start()
             if manager:
                 self._switch_to_forward(manager)

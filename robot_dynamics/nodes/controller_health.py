@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from robot_dynamics.control.laws.impedance import ImpedanceLaw
-from robot_dynamics.control.supervisor import IDLE
+from robot_dynamics.control.safety.supervisor import IDLE
 from robot_dynamics.nodes.health import ERROR, OK, WARN, Health
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class HealthReport:
 
     def __call__(self) -> Health:
         node, controller = self._node, self._node.controller
-        merger, warnings = controller.hearing.merger, dict(self._warnings())
+        merger, warnings = controller.state_monitor.merger, dict(self._warnings())
         self._dropped = merger.dropped
         for kind in sorted(warnings.keys() - self._logged - {"description"}):
             node.get_logger().warning(warnings[kind])
@@ -53,7 +53,7 @@ class HealthReport:
 
     def _warnings(self) -> Iterator[tuple[str, str]]:
         node, controller, timing = self._node, self._node.controller, self._node.timing
-        merger, expected = controller.hearing.merger, controller.settings.rate
+        merger, expected = controller.state_monitor.merger, controller.settings.rate
         if controller.unready and not controller.cause:
             yield "unready", controller.unready
         if merger.dropped > self._dropped:
@@ -73,7 +73,7 @@ class HealthReport:
             yield "law", controller.warning
         # Giving way is what an impedance is for.
         if controller.tick and not isinstance(controller.setup.law, ImpedanceLaw):
-            joints = controller.setup.rig.joints
+            joints = controller.setup.robot.joints
             errors = abs(controller.tick.reference.q - controller.tick.position)
             if (beyond := errors - joints.setting("path_tolerance")).max() > 0:
                 i = int(beyond.argmax())

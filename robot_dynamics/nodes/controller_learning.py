@@ -29,7 +29,7 @@ def serve_learning(node: ControllerNode) -> None:
         return response
 
     actions = {
-        "arm": lambda: learning.arm(controller.setup.rig),
+        "arm": lambda: learning.arm(controller.setup.robot),
         "freeze": learning.freeze,
         "clear": learning.clear,
     }

@@ -8,7 +8,7 @@ from typing import Any
 
 from rcl_interfaces.srv import GetParameters
 
-from robot_dynamics.control.hardware import PROFILES, Command
+from robot_dynamics.control.core.hardware import PROFILES, Command
 from robot_dynamics.errors import InputError, RobotDynamicsError, did_you_mean
 from robot_dynamics.nodes.base import Node
 from robot_dynamics.nodes.parameters import ParameterValues

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from robot_dynamics.control.each_joint import UNBOUNDED
-from robot_dynamics.control.joints import Joints
-from robot_dynamics.control.settings import Settings
+from robot_dynamics.compiler.vectorize import UNBOUNDED
+from robot_dynamics.control.core.joints import Joints
+from robot_dynamics.control.core.settings import Settings
 from robot_dynamics.errors import InputError
 from robot_dynamics.nodes.parameters import (
     FLOATS,

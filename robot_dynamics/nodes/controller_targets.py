@@ -10,13 +10,13 @@ from geometry_msgs.msg import PoseStamped, TwistStamped
 from sensor_msgs.msg import JointState
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.control.goal import Refusal
-from robot_dynamics.control.joint_target import JointTarget
-from robot_dynamics.control.pose_target import PoseTarget
-from robot_dynamics.control.rig import Rig
-from robot_dynamics.control.stream import Target
-from robot_dynamics.control.task_space import position_of, quaternion_of, rotation_of
-from robot_dynamics.control.tool import tool_name
+from robot_dynamics.control.core.robot import ControlledRobot
+from robot_dynamics.control.core.task_space import position_of, quaternion_of, rotation_of
+from robot_dynamics.control.core.tool import tool_name
+from robot_dynamics.control.reference.goal import Refusal
+from robot_dynamics.control.reference.joint_target import JointTarget
+from robot_dynamics.control.reference.pose_target import PoseTarget
+from robot_dynamics.control.reference.stream import Target
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.nodes.qos import RELIABLE, STATES_IN
 from robot_dynamics.nodes.stamps import time_message
@@ -47,7 +47,7 @@ class Targets:
         self._node = node
         self.refusal = ""
         """Why the last target was refused; empty if it was taken."""
-        self._newest: deque[Callable[[Rig], Target]] = deque(maxlen=1)
+        self._newest: deque[Callable[[ControlledRobot], Target]] = deque(maxlen=1)
         self._kind = ""
         node.create_subscription(JointState, "~/target_joint", self._on_joints, STATES_IN)
         node.create_subscription(PoseStamped, "~/target_pose", self._on_pose, STATES_IN)
@@ -63,34 +63,36 @@ class Targets:
         if not any(publisher.get_subscription_count() for publisher in self._publishers):
             return False
         with self._node.lock:
-            rig, tick = controller.setup.rig, controller.tick
+            robot, tick = controller.setup.robot, controller.tick
         if not tick:
             return True
         try:
-            name = tool_name(rig)
+            name = tool_name(robot)
         except RobotDynamicsError as error:
             self._node.get_logger().warning(f"the tool's pose is not published: {error}", once=True)
             return False
-        kinematics = rig.dynamics.pinocchio
+        kinematics = robot.dynamics.pinocchio
         messages: list[Any] = [
             _pose_message(kinematics.frame_pose(tick.q, name)),
             _twist_message(kinematics.frame_jacobian(tick.q, name).dot(tick.v)),
-            _pose_message(kinematics.frame_pose(rig.joints.spread(tick.reference.q, tick.q), name)),
+            _pose_message(
+                kinematics.frame_pose(robot.joints.spread(tick.reference.q, tick.q), name)
+            ),
         ]
         for publisher, message in zip(self._publishers, messages, strict=True):
             message.header.stamp = time_message(round(tick.time * 1e9))
-            message.header.frame_id = rig.model.root
+            message.header.frame_id = robot.model.root
             publisher.publish(message)
         return True
 
     def _on_joints(self, message: JointState) -> None:
-        self._queue(lambda rig: JointTarget(rig, message.name, message.position))
+        self._queue(lambda robot: JointTarget(robot, message.name, message.position))
 
     def _on_pose(self, message: PoseStamped) -> None:
         p, r, frame = message.pose.position, message.pose.orientation, message.header.frame_id
-        self._queue(lambda rig: PoseTarget(rig, (p.x, p.y, p.z), (r.x, r.y, r.z, r.w), frame))
+        self._queue(lambda robot: PoseTarget(robot, (p.x, p.y, p.z), (r.x, r.y, r.z, r.w), frame))
 
-    def _queue(self, make: Callable[[Rig], Target]) -> None:
+    def _queue(self, make: Callable[[ControlledRobot], Target]) -> None:
         self._newest.append(make)
         self._node.trajectories.worker.submit(self._aim)
 
@@ -99,7 +101,7 @@ class Targets:
         if not self._newest:
             return
         try:
-            target = self._newest.popleft()(node.controller.setup.rig)
+            target = self._newest.popleft()(node.controller.setup.robot)
             with node.lock:
                 if node.hand_over.under_way:
                     raise Refusal("the controller is starting or stopping")

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from trajectory_msgs.msg import JointTrajectory
 
-from robot_dynamics.control.feasibility import warm_up
-from robot_dynamics.control.goal import Goal, Refusal, Tolerances
-from robot_dynamics.control.waypoints import Waypoints
+from robot_dynamics.control.reference.feasibility import warm_up
+from robot_dynamics.control.reference.goal import Goal, Refusal, Tolerances
+from robot_dynamics.control.reference.waypoints import Waypoints
 from robot_dynamics.nodes.qos import RELIABLE
 from robot_dynamics.nodes.stamps import seconds
 from robot_dynamics.nodes.worker import Worker
@@ -49,7 +49,7 @@ class Trajectories:
         self.last_word = ""
         """How the last goal ended, or why the last trajectory was refused."""
         self._waiting: deque[JointTrajectory] = deque(maxlen=_BACKLOG)
-        warm_up(node.controller.setup.rig)
+        warm_up(node.controller.setup.robot)
         node.create_subscription(JointTrajectory, "~/joint_trajectory", self._on_message, RELIABLE)
 
     def begin(

@@ -16,8 +16,8 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.control.joint_states import JointStateMerger
-from robot_dynamics.control.observer import Observer
+from robot_dynamics.control.estimation.observer import Observer
+from robot_dynamics.control.sensing.joint_states import JointStateMerger
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model, link_frame
 from robot_dynamics.model.tool import tool_frame

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from robot_dynamics.control.bounds import Bounds
+from robot_dynamics.control.core.bounds import Bounds
 from robot_dynamics.errors import InputError, did_you_mean
 
 FLOATS = "list of numbers"

@@ -9,7 +9,7 @@ from functools import partial
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
-from robot_dynamics.control.hardware import PROFILES
+from robot_dynamics.control.core.hardware import PROFILES
 from robot_dynamics.errors import InputError
 from robot_dynamics.nodes.qos import STATES_IN
 from robot_dynamics.nodes.robot_node import RobotNode

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import fields, replace
 
-from robot_dynamics.control.hardware import PROFILES
+from robot_dynamics.control.core.hardware import PROFILES
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model, tree_of
 from robot_dynamics.nodes.parameters import (
@@ -14,8 +14,13 @@ from robot_dynamics.nodes.parameters import (
     Parameter,
     ParameterValues,
 )
-from robot_dynamics.simulation.imperfections import PRESETS, Imperfections, amounts, joint_amounts
-from robot_dynamics.simulation.motors import Hardware
+from robot_dynamics.simulation.hardware.imperfections import (
+    PRESETS,
+    Imperfections,
+    amounts,
+    joint_amounts,
+)
+from robot_dynamics.simulation.hardware.motors import Hardware
 from robot_dynamics.simulation.plant import Plant
 
 _IMPERFECTIONS = tuple(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from robot_dynamics import __version__
-from robot_dynamics.control.hardware import PROFILES
+from robot_dynamics.control.core.hardware import PROFILES
 from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.parameter_file import yaml_value
 

@@ -1,6 +1,6 @@
 """The parameters of `dynamics_watchdog`, of which the controller shares those of the hand-over."""
 
-from robot_dynamics.control.hardware import PROFILES
+from robot_dynamics.control.core.hardware import PROFILES
 from robot_dynamics.nodes.parameters import Parameter
 
 HAND_OVER_PARAMETERS = (

@@ -10,21 +10,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.control.hardware import PROFILES, Command
+from robot_dynamics.control.core.hardware import PROFILES, Command
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model, link_frame
-from robot_dynamics.simulation.command_link import CommandLink
-from robot_dynamics.simulation.constraints import Constraints
-from robot_dynamics.simulation.drives import Drives
-from robot_dynamics.simulation.imperfections import Imperfections, as_built
-from robot_dynamics.simulation.mechanics import Mechanics
-from robot_dynamics.simulation.motors import Hardware, Motors
+from robot_dynamics.simulation.hardware.command_link import CommandLink
+from robot_dynamics.simulation.hardware.drives import Drives
+from robot_dynamics.simulation.hardware.imperfections import Imperfections, as_built
+from robot_dynamics.simulation.hardware.motors import Hardware, Motors
+from robot_dynamics.simulation.hardware.sensors import Reading, Sensors
+from robot_dynamics.simulation.physics.constraints import Constraints
+from robot_dynamics.simulation.physics.mechanics import Mechanics
+from robot_dynamics.simulation.physics.start_pose import StartPose, start_pose
 from robot_dynamics.simulation.scene import Scene
 from robot_dynamics.simulation.scene_file import SceneSource, scene_of
-from robot_dynamics.simulation.sensors import Reading, Sensors
-from robot_dynamics.simulation.start_pose import StartPose, start_pose
 from robot_dynamics.simulation.vectors import finite_vector
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import trimesh
 
 from robot_dynamics.errors import ModelError
-from robot_dynamics.model.ros_packages import find_package
+from robot_dynamics.model.urdf.ros_packages import find_package
 
 
 def read_meshes(address: str, folder: Path) -> list[trimesh.Trimesh]:

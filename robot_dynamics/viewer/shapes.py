@@ -14,7 +14,7 @@ import trimesh
 from robot_dynamics.errors import ModelError, RobotDynamicsWarning
 from robot_dynamics.model.model import Model, link_frame, tree_of
 from robot_dynamics.model.pose import Pose
-from robot_dynamics.model.xml_text import tidy
+from robot_dynamics.model.urdf.xml_text import tidy
 from robot_dynamics.viewer.mesh_files import read_meshes
 
 Color = tuple[float, ...]

@@ -10,7 +10,7 @@ import robot_dynamics as rd
 from robot_dynamics.analysis.identification.excitation import exciting_trajectory
 from robot_dynamics.analysis.identification.identify import identify
 from robot_dynamics.model.model import edited_links_of, tree_of
-from robot_dynamics.model.urdf_writer import to_urdf
+from robot_dynamics.model.urdf.writer import to_urdf
 from robot_dynamics.trajectory.files.read import read_trajectory
 from robot_dynamics.trajectory.moves import joint_move
 from robot_dynamics.trajectory.sampled import SampledTrajectory

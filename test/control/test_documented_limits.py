@@ -5,9 +5,9 @@ import pytest
 from closed_loop import Loop, quintic
 from rigs import slider
 
-from robot_dynamics.control.goal import Refusal
-from robot_dynamics.control.waypoints import Waypoints
-from robot_dynamics.simulation.imperfections import Imperfections
+from robot_dynamics.control.reference.goal import Refusal
+from robot_dynamics.control.reference.waypoints import Waypoints
+from robot_dynamics.simulation.hardware.imperfections import Imperfections
 
 
 def cart(q0=0.0, plant=None, mass=1.0, limit=1.0, effort=100.0, **settings):
@@ -80,7 +80,7 @@ def test_learned_effort_stops_at_three_tenths_of_the_effort_limit(load, learned)
     kp = 4000.0
     loop = Loop(lift, [0.0], plant, mode="pd_feedforward", kp=kp, kd=150.0)
     loop.run(0.5)
-    loop.controller.learning.arm(loop.rig)
+    loop.controller.learning.arm(loop.robot)
     for _ in range(16):
         loop.controller.follow(loop.controller.plan(quintic(loop.names, [0.0], [0.0], 0.2)))
         loop.run(0.25)

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 import robot_dynamics as rd
 from robot_dynamics.model.bundled import bundled_robots
 from robot_dynamics.model.denavit_hartenberg import DHLink, model_from_dh
-from robot_dynamics.model.faults import find_faults
+from robot_dynamics.model.lint import find_defects
 
 RIGHT = math.pi / 2
 
@@ -29,7 +29,7 @@ RIGHT = math.pi / 2
 def test_a_bundled_robot_is_sound_and_has_shapes_but_no_meshes(name, nv):
     model = rd.load_model(name)
     assert (model.nv, model.origin) == (nv, str(bundled_robots()[name]))
-    assert not any(fault.serious for fault in find_faults(model))
+    assert not any(fault.serious for fault in find_defects(model))
     assert np.isfinite([model.effort_limits, model.velocity_limits]).all()
     assert "<visual>" in model.source and "<mesh" not in model.source
 

@@ -8,7 +8,7 @@ from urdf_snippets import INERTIAL, arm
 import robot_dynamics as rd
 from robot_dynamics.dynamics.misreading import misread_parts
 from robot_dynamics.model.model import tree_of
-from robot_dynamics.model.urdf_writer import to_urdf
+from robot_dynamics.model.urdf.writer import to_urdf
 
 LOAD = (
     rd.Inertia.box(2, (0.1, 0.2, 0.3)).rotated(pin.rpy.rpyToMatrix(1, 2, 3)).translated((1, 0, 2))

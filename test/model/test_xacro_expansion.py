@@ -5,7 +5,7 @@ from urdf_snippets import AXIS, LIMIT, TENSOR, joint, link, robot
 
 import robot_dynamics as rd
 from robot_dynamics.errors import InputError, ModelError
-from robot_dynamics.model.ros_packages import find_package
+from robot_dynamics.model.urdf.ros_packages import find_package
 
 SEGMENT = robot(
     '<xacro:macro name="segment" params="name parent mass">',

@@ -22,7 +22,7 @@ import robot_dynamics as rd
 from robot_dynamics.nodes.payload import payload_message
 from robot_dynamics.nodes.qos import RELIABLE
 from robot_dynamics.nodes.stamps import nanoseconds
-from robot_dynamics.simulation.imperfections import realistic
+from robot_dynamics.simulation.hardware.imperfections import realistic
 from robot_dynamics.simulation.plant import Plant
 
 COMMANDS = "effort_controller/commands"

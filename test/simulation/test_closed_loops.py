@@ -10,7 +10,7 @@ from scipy.integrate import solve_ivp
 import robot_dynamics as rd
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.pose import Pose
-from robot_dynamics.simulation.loops import ClosedLoops
+from robot_dynamics.simulation.physics.loops import ClosedLoops
 from robot_dynamics.simulation.plant import Plant
 from robot_dynamics.simulation.scene import Anchor, Loop, Scene
 from robot_dynamics.simulation.scene_file import scene_of

@@ -7,11 +7,11 @@ import pytest
 import robots
 
 import robot_dynamics as rd
-from robot_dynamics.control.hardware import PROFILES
-from robot_dynamics.control.settings import Settings
-from robot_dynamics.control.waypoints import Waypoints
-from robot_dynamics.simulation.experiment import Experiment
-from robot_dynamics.simulation.imperfections import realistic
+from robot_dynamics.control.core.hardware import PROFILES
+from robot_dynamics.control.core.settings import Settings
+from robot_dynamics.control.reference.waypoints import Waypoints
+from robot_dynamics.simulation.experiments.experiment import Experiment
+from robot_dynamics.simulation.hardware.imperfections import realistic
 
 ARMS = "panda ur5e iiwa14 abb_irb120 kinova_jaco2 kinova_gen3_2f85 so101 scara baxter"
 

@@ -9,8 +9,8 @@ from rigs import G, run, slider
 
 import robot_dynamics as rd
 from robot_dynamics.errors import InputError
-from robot_dynamics.simulation.imperfections import Imperfections, amounts, realistic
-from robot_dynamics.simulation.motors import Hardware
+from robot_dynamics.simulation.hardware.imperfections import Imperfections, amounts, realistic
+from robot_dynamics.simulation.hardware.motors import Hardware
 from robot_dynamics.simulation.plant import Plant
 
 

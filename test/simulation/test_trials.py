@@ -6,18 +6,18 @@ from dataclasses import replace
 import pytest
 
 import robot_dynamics as rd
-from robot_dynamics.control.settings import Settings
-from robot_dynamics.control.waypoints import Waypoints
+from robot_dynamics.control.core.settings import Settings
+from robot_dynamics.control.reference.waypoints import Waypoints
 from robot_dynamics.errors import InputError
-from robot_dynamics.simulation.experiment import Experiment
-from robot_dynamics.simulation.imperfections import Imperfections
-from robot_dynamics.simulation.trials import (
+from robot_dynamics.simulation.experiments.experiment import Experiment
+from robot_dynamics.simulation.experiments.trials import (
     Journal,
     dask_cluster,
     local_processes,
     run_trial,
     run_trials,
 )
+from robot_dynamics.simulation.hardware.imperfections import Imperfections
 
 REST = [[0.0], [0.0]]
 SWING = Experiment(

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from motions import waves
 
-from robot_dynamics.trajectory.clock import even_step
-from robot_dynamics.trajectory.differentiate import differentiate
+from robot_dynamics.trajectory.smoothing.clock import even_step
+from robot_dynamics.trajectory.smoothing.differentiate import differentiate
 
 
 def clock(kind, rate=200, seconds=4):

@@ -6,7 +6,7 @@ import robots
 from motions import waves
 
 import robot_dynamics as rd
-from robot_dynamics.trajectory.retime import InfeasiblePath, retime
+from robot_dynamics.trajectory.retiming.retime import InfeasiblePath, retime
 
 pytest.importorskip("toppra")
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from robot_dynamics.control.laws.adaptive import Adaptive
+from robot_dynamics.control.laws.adaptive.law import Adaptive
 from robot_dynamics.control.laws.cartesian_impedance import CartesianImpedance
 from robot_dynamics.control.laws.computed_torque import ComputedTorque
 from robot_dynamics.control.laws.gravity_compensation import GravityCompensation

@@ -9,11 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.compiler import linalg as m
+from robot_dynamics.compiler.eigen import eigen
 from robot_dynamics.compiler.kernel import compile_kernel
-from robot_dynamics.compiler.scalar import Scalar, maximum, minimum, select, sqrt
-from robot_dynamics.control import matrices as m
-from robot_dynamics.control.each_joint import UNBOUNDED, clamp
-from robot_dynamics.control.jacobi import eigen
+from robot_dynamics.compiler.scalar import Scalar, clamp, maximum, minimum, select, sqrt
+from robot_dynamics.compiler.vectorize import UNBOUNDED
+from robot_dynamics.control.core.robot import ControlledRobot, Tick
+from robot_dynamics.control.core.task_space import TaskSpace, position_of, rotation_of, turn_between
+from robot_dynamics.control.core.tool import Tool, workspace
 from robot_dynamics.control.laws.impedance import (
     ImpedanceLaw,
     Ramp,
@@ -21,9 +24,6 @@ from robot_dynamics.control.laws.impedance import (
     stiffness_along,
 )
 from robot_dynamics.control.laws.posture import posture_gains
-from robot_dynamics.control.rig import Rig, Tick
-from robot_dynamics.control.task_space import TaskSpace, position_of, rotation_of, turn_between
-from robot_dynamics.control.tool import Tool, workspace
 from robot_dynamics.featherstone.factorisation import factorise, unit_vectors
 from robot_dynamics.featherstone.mechanism import Matrix, Vector
 
@@ -145,9 +145,9 @@ class CartesianImpedance(ImpedanceLaw[Spring]):
     adding any force at the tool.
     """
 
-    def __init__(self, rig: Rig) -> None:
-        super().__init__(rig)
-        s, self._tool = rig.settings, Tool(rig)
+    def __init__(self, robot: ControlledRobot) -> None:
+        super().__init__(robot)
+        s, self._tool = robot.settings, Tool(robot)
         stiffnesses = (s.linear_stiffness, s.angular_stiffness)
         self._given = any(each is not None for each in stiffnesses)
         self._goal = np.append(np.zeros(8), self.fastest if self._given else self.bandwidth)
@@ -156,18 +156,18 @@ class CartesianImpedance(ImpedanceLaw[Spring]):
             if self._given and given is None:
                 self._goal[6 + k] = (_BESIDE * self.fastest) ** -2
         reach = np.array([s.max_target_distance, s.max_target_angle, _WALL * self.fastest])
-        self._constants = (*posture_gains(rig), workspace(rig), reach)
+        self._constants = (*posture_gains(robot), workspace(robot), reach)
         self._limits = np.array([self.ratio, s.max_force, s.max_torque])
-        index = tuple(rig.joints.index.tolist())
-        self._geometry = _geometry(rig.model.nv, index, s.stiffness_axes == "tool")
+        index = tuple(robot.joints.index.tolist())
+        self._geometry = _geometry(robot.model.nv, index, s.stiffness_axes == "tool")
         self._wrench = _wrench()
 
     def begin(self, tick: Tick) -> Spring:
         return Spring(Ramp.at(self._goal), _OPEN, self._goal[:6], np.zeros(6), np.zeros(6))
 
     def step(self, tick: Tick, memory: Spring) -> tuple[Array, Spring]:
-        tool, name, joints = self._tool, self._tool.name, self.rig.joints
-        ramp = memory.ramp.towards(self._goal, tick.dt / self.rig.settings.stiffness_ramp_time)
+        tool, name, joints = self._tool, self._tool.name, self.robot.joints
+        ramp = memory.ramp.towards(self._goal, tick.dt / self.robot.settings.stiffness_ramp_time)
         q_ref, J = joints.spread(tick.reference.q, tick.q), tool.jacobian(tick.q, name)
         *deflection, acceleration, walls = self._geometry(
             self.mass_matrix(tick.q).ravel(),

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.scalar import Scalar
-from robot_dynamics.control.each_joint import each_joint
+from robot_dynamics.compiler.vectorize import each_joint
+from robot_dynamics.control.core.robot import ControlledRobot, Tick
 from robot_dynamics.control.laws.tracking import TrackingLaw
-from robot_dynamics.control.rig import Rig, Tick
 
 
 def _acceleration(
@@ -20,14 +20,14 @@ class ComputedTorque(TrackingLaw):
 
     checks_gravity = True
 
-    def __init__(self, rig: Rig) -> None:
-        super().__init__(rig)
-        self.acceleration = each_joint(_acceleration, rig.joints.count)
+    def __init__(self, robot: ControlledRobot) -> None:
+        super().__init__(robot)
+        self.acceleration = each_joint(_acceleration, robot.joints.count)
 
     def step(self, tick: Tick, memory: Array) -> tuple[Array, Array]:
         if not self.feeds_back:
             return self.feedforward(tick, tick.v, tick.reference.a), memory
-        gains = self.rig.gains
+        gains = self.robot.gains
         acceleration = self.acceleration(
             tick.position, tick.velocity, *tick.reference, gains.stiffness, gains.damping
         )
@@ -38,7 +38,7 @@ class ComputedTorque(TrackingLaw):
         """Return the effort with integral action, and the next memory."""
         if not self.integrates:
             return effort, self.no_effort
-        gains, joints = self.rig.gains, self.rig.joints
+        gains, joints = self.robot.gains, self.robot.joints
         pull = joints.spread(gains.stiffness * (tick.reference.q - tick.position))
         memory = self.integrated(tick, memory, joints.pick(tick.mass_matrix.dot(pull)))
         return effort + memory, memory

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.control.checked_dynamics import Disagreement
+from robot_dynamics.control.core.checked_dynamics import Disagreement
+from robot_dynamics.control.core.robot import Tick
 from robot_dynamics.control.laws.pd_feedforward import PdFeedforward
-from robot_dynamics.control.rig import Tick
 
 
 class FaultHold(PdFeedforward):
@@ -13,7 +13,7 @@ class FaultHold(PdFeedforward):
 
     def effort(self, tick: Tick) -> Array:
         """Return the effort that follows the reference to rest and stays there."""
-        v = self.rig.joints.spread(tick.reference.v, tick.v)
+        v = self.robot.joints.spread(tick.reference.v, tick.v)
         try:
             feedforward = self.feedforward(tick, v, tick.reference.a)
         except Disagreement:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from robot_dynamics.compiler.scalar import Scalar
-from robot_dynamics.control.each_joint import clamp
+from robot_dynamics.compiler.scalar import Scalar, clamp
 
 
 def friction(velocity: Scalar, coulomb: Scalar, viscous: Scalar, creep: float) -> Scalar:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.scalar import Scalar
-from robot_dynamics.control.each_joint import each_joint
+from robot_dynamics.compiler.vectorize import each_joint
+from robot_dynamics.control.core.robot import ControlledRobot, Tick
 from robot_dynamics.control.laws.friction import friction
 from robot_dynamics.control.laws.law import Law
-from robot_dynamics.control.rig import Rig, Tick
 
 # Well above the noise of a measured velocity, whose sign would otherwise rattle the joint.
 _CREEP = 0.02
@@ -24,9 +24,9 @@ class GravityCompensation(Law[None]):
 
     follows_reference = False
 
-    def __init__(self, rig: Rig) -> None:
-        super().__init__(rig)
-        joints, share = rig.joints, rig.settings.friction_compensation
+    def __init__(self, robot: ControlledRobot) -> None:
+        super().__init__(robot)
+        joints, share = robot.joints, robot.settings.friction_compensation
         damping = joints.setting("float_damping")
         self._constants = (damping, share * joints.coulomb, share * joints.viscous)
         self._effort = each_joint(_effort, joints.count)

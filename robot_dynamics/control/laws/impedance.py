@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.compiler import linalg as m
 from robot_dynamics.compiler.scalar import Scalar, maximum, minimum, sqrt
-from robot_dynamics.control import matrices as m
+from robot_dynamics.control.core.robot import ControlledRobot
 from robot_dynamics.control.laws.law import Memory
 from robot_dynamics.control.laws.tracking import FeedforwardLaw
-from robot_dynamics.control.rig import Rig
 from robot_dynamics.featherstone.mechanism import Vector
 
 # In radians a tick. A critically damped mode this fast survives nine ticks of delay.
@@ -78,20 +78,20 @@ class ImpedanceLaw(FeedforwardLaw[Memory]):
 
     checks_gravity = True
 
-    def __init__(self, rig: Rig) -> None:
-        super().__init__(rig)
-        rig.require_own_feedback(f"mode {rig.settings.mode}")
-        self.mass_matrix = rig.dynamics.checked("mass_matrix", rig.model.neutral())
-        self.bandwidth = float(np.sqrt(rig.gains.stiffness.min()))
-        self.fastest = max(_FASTEST * rig.settings.rate, self.bandwidth)
-        self.ratio = float(rig.joints.setting("damping_ratio").min())
+    def __init__(self, robot: ControlledRobot) -> None:
+        super().__init__(robot)
+        robot.require_own_feedback(f"mode {robot.settings.mode}")
+        self.mass_matrix = robot.dynamics.checked("mass_matrix", robot.model.neutral())
+        self.bandwidth = float(np.sqrt(robot.gains.stiffness.min()))
+        self.fastest = max(_FASTEST * robot.settings.rate, self.bandwidth)
+        self.ratio = float(robot.joints.setting("damping_ratio").min())
 
     def softening(self, highest_square: float, names: str) -> str:
         """Return the warning that a stiffness is not what was asked for, if it is not."""
         if highest_square <= 1.02 * self.fastest**2:
             return ""
         return (
-            f"{names} is too high for a light part of the arm at {self.rig.settings.rate:g} Hz, "
+            f"{names} is too high for a light part of the arm at {self.robot.settings.rate:g} Hz, "
             f"which gets {self.fastest**2 / highest_square:.1%} of it so that it does not ring. "
             "Lower it, or set 'rotor_inertia'"
         )

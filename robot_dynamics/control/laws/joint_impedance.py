@@ -9,17 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.compiler import linalg as m
 from robot_dynamics.compiler.kernel import compile_kernel
-from robot_dynamics.compiler.scalar import sqrt
-from robot_dynamics.control import matrices as m
-from robot_dynamics.control.each_joint import clamp
+from robot_dynamics.compiler.scalar import clamp, sqrt
+from robot_dynamics.control.core.robot import ControlledRobot, Tick
 from robot_dynamics.control.laws.impedance import (
     ImpedanceLaw,
     Ramp,
     spring_and_damper,
     stiffness_along,
 )
-from robot_dynamics.control.rig import Rig, Tick
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.featherstone.factorisation import factorise, unit_vectors
 from robot_dynamics.featherstone.mechanism import Matrix, Vector
@@ -74,9 +73,9 @@ def _kernels(nv: int, index: tuple[int, ...]) -> tuple[Callable[..., Any], Calla
 class JointImpedance(ImpedanceLaw[Springs]):
     """tau = M a_ref + C(q, v_ref) v_ref + g + friction(v_ref) + K e + D(q) ė, with K diagonal."""
 
-    def __init__(self, rig: Rig) -> None:
-        super().__init__(rig)
-        joints, settings = rig.joints, rig.settings
+    def __init__(self, robot: ControlledRobot) -> None:
+        super().__init__(robot)
+        joints, settings = robot.joints, robot.settings
         self._given = settings.joint_stiffness is not None
         default = (_DEFAULT_SHARE * self.bandwidth**2, self.bandwidth)
         tail = (0.0, self.fastest) if self._given else default
@@ -86,13 +85,13 @@ class JointImpedance(ImpedanceLaw[Springs]):
             joints.setting("max_joint_effort", joints.effort_limit / 2),
             np.array([self.ratio]),
         )
-        self._frequencies, self._effort = _kernels(rig.model.nv, tuple(joints.index.tolist()))
+        self._frequencies, self._effort = _kernels(robot.model.nv, tuple(joints.index.tolist()))
 
     def begin(self, tick: Tick) -> Springs:
         return Springs(Ramp.at(self._goal), self._goal[:-2], 0.0)
 
     def step(self, tick: Tick, memory: Springs) -> tuple[Array, Springs]:
-        ramp = memory.ramp.towards(self._goal, tick.dt / self.rig.settings.stiffness_ramp_time)
+        ramp = memory.ramp.towards(self._goal, tick.dt / self.robot.settings.stiffness_ramp_time)
         q_ref, v_ref, a_ref = tick.reference
         matrix, stiffness = self._frequencies(self.mass_matrix(tick.q).ravel(), ramp.value)
         try:
@@ -104,7 +103,7 @@ class JointImpedance(ImpedanceLaw[Springs]):
         feedback, stiffness = self._effort(
             squares, shapes, stiffness, ramp.value, *state, *self._limits
         )
-        effort = self.feedforward(tick, self.rig.joints.spread(v_ref, tick.v), a_ref) + feedback
+        effort = self.feedforward(tick, self.robot.joints.spread(v_ref, tick.v), a_ref) + feedback
         return effort, Springs(ramp, stiffness, squares[-1])
 
     def published(self, memory: Springs) -> dict[str, Array]:

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar, Generic, TypeVar
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.control.rig import Rig, Tick
+from robot_dynamics.control.core.robot import ControlledRobot, Tick
 
 Memory = TypeVar("Memory")
 
@@ -23,10 +23,10 @@ class Law(ABC, Generic[Memory]):
     follows_reference: ClassVar[bool] = True
     """Whether it takes trajectories. If not, the reference is wherever the arm is."""
     checks_gravity: ClassVar[bool] = False
-    """Whether every step calls `rig.inverse_dynamics`, which spares checking gravity by itself."""
+    """Whether every step calls `robot.inverse_dynamics`, which spares checking gravity by itself."""
 
-    def __init__(self, rig: Rig) -> None:
-        self.rig = rig
+    def __init__(self, robot: ControlledRobot) -> None:
+        self.robot = robot
 
     @abstractmethod
     def begin(self, tick: Tick) -> Memory:

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.compiler import linalg as m
 from robot_dynamics.compiler.kernel import compile_kernel
-from robot_dynamics.control import matrices as m
+from robot_dynamics.control.core.robot import ControlledRobot, Tick
+from robot_dynamics.control.core.task_space import TaskSpace, position_of, rotation_of, turn_between
+from robot_dynamics.control.core.tool import Tool
 from robot_dynamics.control.laws.posture import posture_gains
 from robot_dynamics.control.laws.tracking import TrackingLaw
-from robot_dynamics.control.rig import Rig, Tick
-from robot_dynamics.control.task_space import TaskSpace, position_of, rotation_of, turn_between
-from robot_dynamics.control.tool import Tool
 from robot_dynamics.featherstone.mechanism import Vector
 
 # Near a singularity the posture takes over early, or the elbow could be pushed through it.
@@ -53,16 +53,16 @@ class OperationalSpace(TrackingLaw):
 
     checks_gravity = True
 
-    def __init__(self, rig: Rig) -> None:
-        super().__init__(rig)
-        self._tool = Tool(rig)
-        self._mass_matrix = rig.dynamics.checked("mass_matrix", rig.model.neutral())
-        gains = np.array([rig.gains.stiffness.min(), rig.gains.damping.min()])
-        self._gains = (*posture_gains(rig), gains)
-        self._accelerations = _accelerations(rig.model.nv, tuple(rig.joints.index.tolist()))
+    def __init__(self, robot: ControlledRobot) -> None:
+        super().__init__(robot)
+        self._tool = Tool(robot)
+        self._mass_matrix = robot.dynamics.checked("mass_matrix", robot.model.neutral())
+        gains = np.array([robot.gains.stiffness.min(), robot.gains.damping.min()])
+        self._gains = (*posture_gains(robot), gains)
+        self._accelerations = _accelerations(robot.model.nv, tuple(robot.joints.index.tolist()))
 
     def step(self, tick: Tick, memory: Array) -> tuple[Array, Array]:
-        reference, spread = tick.reference, self.rig.joints.spread
+        reference, spread = tick.reference, self.robot.joints.spread
         if not self.feeds_back:
             return self.feedforward(tick, tick.v, reference.a), memory
         tool, name, q, v = self._tool, self._tool.name, tick.q, tick.v

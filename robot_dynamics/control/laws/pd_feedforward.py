@@ -6,9 +6,9 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.scalar import Scalar, minimum, select, sqrt
-from robot_dynamics.control.each_joint import each_joint
+from robot_dynamics.compiler.vectorize import each_joint
+from robot_dynamics.control.core.robot import ControlledRobot, Tick
 from robot_dynamics.control.laws.tracking import TrackingLaw
-from robot_dynamics.control.rig import Rig, Tick
 
 # Gains that suit the arm's lightest mode leave its heavy ones, which swing the whole arm, almost
 # undamped. So this share of the default damping acts through M(q), on every mode alike.
@@ -48,19 +48,19 @@ class PdFeedforward(TrackingLaw):
 
     checks_gravity = True
 
-    def __init__(self, rig: Rig) -> None:
-        super().__init__(rig)
-        ratio, kp, kd = (rig.joints.setting(name) for name in ("damping_ratio", "kp", "kd"))
-        self._weight = np.sqrt(_SHARE_THROUGH_M * rig.gains.damping * (kp + kd == 0))
-        self._gains = (rig.gains.stiffness, ratio, kp, kd, self._weight)
-        self._spring_and_damper = each_joint(_spring_and_damper, rig.joints.count)
-        self._total = each_joint(_total, rig.joints.count)
+    def __init__(self, robot: ControlledRobot) -> None:
+        super().__init__(robot)
+        ratio, kp, kd = (robot.joints.setting(name) for name in ("damping_ratio", "kp", "kd"))
+        self._weight = np.sqrt(_SHARE_THROUGH_M * robot.gains.damping * (kp + kd == 0))
+        self._gains = (robot.gains.stiffness, ratio, kp, kd, self._weight)
+        self._spring_and_damper = each_joint(_spring_and_damper, robot.joints.count)
+        self._total = each_joint(_total, robot.joints.count)
 
     def with_feedback(self, tick: Tick, effort: Array) -> tuple[Array, Array]:
         """Return effort + Kp e + Kd ė, and Kp e alone."""
         if not self.feeds_back:
             return effort, self.no_effort
-        joints, (q_ref, v_ref, _) = self.rig.joints, tick.reference
+        joints, (q_ref, v_ref, _) = self.robot.joints, tick.reference
         inertias = (tick.apparent_inertia, tick.shared_inertia)
         spring, damper, weighted = self._spring_and_damper(
             tick.position, tick.velocity, q_ref, v_ref, *inertias, *self._gains
@@ -69,7 +69,7 @@ class PdFeedforward(TrackingLaw):
         return self._total(effort, spring, damper, self._weight, through_m), spring
 
     def step(self, tick: Tick, memory: Array) -> tuple[Array, Array]:
-        v = self.rig.joints.spread(tick.reference.v, tick.v)
+        v = self.robot.joints.spread(tick.reference.v, tick.v)
         effort, spring = self.with_feedback(tick, self.feedforward(tick, v, tick.reference.a))
         if not self.integrates:
             return effort, self.no_effort

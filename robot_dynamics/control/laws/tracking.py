@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.compiler.scalar import Scalar
-from robot_dynamics.control.each_joint import clamp, each_joint
+from robot_dynamics.compiler.scalar import Scalar, clamp
+from robot_dynamics.compiler.vectorize import each_joint
+from robot_dynamics.control.core.robot import ControlledRobot, Tick
 from robot_dynamics.control.laws.friction import friction
 from robot_dynamics.control.laws.law import Law, Memory
-from robot_dynamics.control.rig import Rig, Tick
 
 CREEP = 0.002
 """The reference speed below which its friction fades out."""
@@ -31,11 +31,11 @@ def _integrated(total: Scalar, spring: Scalar, rate: Scalar, most: Scalar, *, dt
 class FeedforwardLaw(Law[Memory]):
     """A law that feeds the model's effort forward."""
 
-    def __init__(self, rig: Rig) -> None:
-        super().__init__(rig)
-        self._period = np.array([rig.period])
-        self._half_a_tick_on = each_joint(_half_a_tick_on, rig.model.nv)
-        self.with_friction = each_joint(_with_friction, rig.joints.count)
+    def __init__(self, robot: ControlledRobot) -> None:
+        super().__init__(robot)
+        self._period = np.array([robot.period])
+        self._half_a_tick_on = each_joint(_half_a_tick_on, robot.model.nv)
+        self.with_friction = each_joint(_with_friction, robot.joints.count)
 
     def feedforward(self, tick: Tick, v: Array, acceleration: Array) -> Array:
         """Return M a + C v + g + friction, for the whole model's v and the commanded joints' a.
@@ -43,9 +43,9 @@ class FeedforwardLaw(Law[Memory]):
         A command lasts a whole tick, so the model is evaluated in the middle of it. Friction is
         that of the reference: cancelling it at the measured speed would be positive feedback.
         """
-        joints = self.rig.joints
+        joints = self.robot.joints
         q = self._half_a_tick_on(tick.q, v, self._period)
-        rigid = joints.pick(self.rig.inverse_dynamics(q, v, joints.spread(acceleration)))
+        rigid = joints.pick(self.robot.inverse_dynamics(q, v, joints.spread(acceleration)))
         effort: Array = self.with_friction(rigid, tick.reference.v, joints.coulomb, joints.viscous)
         return effort
 
@@ -53,11 +53,11 @@ class FeedforwardLaw(Law[Memory]):
 class TrackingLaw(FeedforwardLaw[Array]):
     """A law whose memory is the effort that integral action has built up."""
 
-    def __init__(self, rig: Rig) -> None:
-        super().__init__(rig)
-        joints = rig.joints
+    def __init__(self, robot: ControlledRobot) -> None:
+        super().__init__(robot)
+        joints = robot.joints
         # Motors that close their own loop get the feed-forward alone.
-        self.feeds_back = not rig.profile.motor_pd
+        self.feeds_back = not robot.profile.motor_pd
         self._rate = joints.setting("integral_rate")
         self._most = np.where(self._rate > 0, _INTEGRAL_SHARE * joints.effort_limit, 0.0)
         self.integrates = bool(self._rate.any())

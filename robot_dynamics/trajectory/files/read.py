@@ -14,7 +14,6 @@ import numpy as np
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
-from robot_dynamics.trajectory.differentiate import differentiate
 from robot_dynamics.trajectory.files import bag, units
 from robot_dynamics.trajectory.files.log import Log
 from robot_dynamics.trajectory.files.message_yaml import read_yaml
@@ -22,6 +21,7 @@ from robot_dynamics.trajectory.files.scaling import to_si
 from robot_dynamics.trajectory.files.table import read_table
 from robot_dynamics.trajectory.files.timeline import settle_timeline
 from robot_dynamics.trajectory.sampled import QUANTITIES, SampledTrajectory
+from robot_dynamics.trajectory.smoothing.differentiate import differentiate
 
 _YAML_SUFFIXES = (".yaml", ".yml", ".json")
 _GRIPPER = re.compile("finger|gripper|knuckle|jaw|thumb", re.IGNORECASE)

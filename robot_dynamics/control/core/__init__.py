@@ -1,0 +1,1 @@
+"""What every part of the controller builds on: settings, the robot, gains and dynamics."""

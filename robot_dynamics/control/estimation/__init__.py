@@ -1,0 +1,1 @@
+"""What states and efforts reveal about the robot and its load."""

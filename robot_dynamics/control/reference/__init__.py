@@ -1,0 +1,1 @@
+"""Where the arm should be: trajectories, goals, streams and braking."""

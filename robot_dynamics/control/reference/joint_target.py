@@ -1,0 +1,85 @@
+"""A streamed target for some or all of the joints."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.compiler import linalg as m
+from robot_dynamics.compiler.kernel import compile_kernel
+from robot_dynamics.compiler.scalar import minimum, select
+from robot_dynamics.control.core.robot import ControlledRobot, Tick
+from robot_dynamics.control.reference.goal import Refusal
+from robot_dynamics.control.reference.stream import (
+    POSITION_GAIN,
+    SPEED_GAIN,
+    Stream,
+    Target,
+    approach,
+)
+from robot_dynamics.errors import did_you_mean
+from robot_dynamics.featherstone.mechanism import Vector
+
+# A policy may ask for a little more than a joint has. Much more means degrees, or another robot.
+_OVERREACH = {"rad": 0.2, "m": 0.02}
+
+
+@cache
+def _chase(n: int) -> Callable[..., Any]:
+    def rule(q: Vector, v: Vector, goal: Vector, limits: Vector) -> Vector:
+        # All joints keep the pace of the slowest, so that the way is straight.
+        way, rate = m.minus(goal, q), POSITION_GAIN
+        for x, speed, acceleration in zip(way, limits[2 * n : 3 * n], limits[3 * n :], strict=True):
+            own = approach(abs(x), speed, acceleration) / abs(x)
+            rate = select(abs(x) - 1e-9, minimum(rate, own), rate)
+        return m.scaled(m.minus(m.scaled(way, rate), v), SPEED_GAIN)
+
+    return compile_kernel(rule, {"q": n, "v": n, "goal": n, "limits": 4 * n})
+
+
+class JointTarget(Target):
+    """Positions by name. Commanded joints that are left out keep their goals."""
+
+    def __init__(
+        self, robot: ControlledRobot, names: Sequence[str], positions: Sequence[float]
+    ) -> None:
+        super().__init__(robot)
+        joints = robot.joints
+        if len(names) != len(positions) or len(set(names)) < len(names):
+            raise Refusal(
+                f"a joint target needs one position for each name, and each name once, not "
+                f"{len(positions)} positions for: {', '.join(names)}"
+            )
+        self._positions = np.full(joints.count, np.nan)
+        for name, position in zip(names, positions, strict=True):
+            if name in joints.names:
+                self._take(joints.names.index(name), position)
+            elif not any(joint.name == name for joint in robot.model.joints):
+                hint = did_you_mean(name, joints.names)
+                raise Refusal(f"joint '{name}' is not in robot '{robot.model.name}'. {hint}")
+        if np.isnan(self._positions).all():
+            raise Refusal(f"a joint target names no commanded joint: {', '.join(joints.names)}")
+        self._chase = _chase(joints.count)
+
+    def _take(self, i: int, position: float) -> None:
+        joints = self.robot.joints
+        unit, lower, upper = joints.units(i)[0], joints.lower[i], joints.upper[i]
+        if not lower - _OVERREACH[unit] <= position <= upper + _OVERREACH[unit]:
+            limits = "" if joints.continuous[i] else f": its limits are {lower:.4g} to {upper:.4g}"
+            raise Refusal(f"joint '{joints.names[i]}' cannot go to {position:.4g} {unit}{limits}")
+        self._positions[i] = min(max(position, lower), upper)
+
+    def goals(self, tick: Tick, before: Stream | None) -> tuple[Array, Array]:
+        start, last = (before.goal, before.final) if before else (tick.reference.q,) * 2
+        final = np.where(np.isnan(self._positions), last, self._positions)
+        turns = self.robot.joints.continuous * np.round((last - final) / math.tau)
+        return start, final + math.tau * turns
+
+    def acceleration(self, stream: Stream, goal: Array) -> Array:
+        wanted: Array = self._chase(stream.reference.q, stream.reference.v, goal, stream.limits)
+        return wanted

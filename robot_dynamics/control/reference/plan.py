@@ -1,0 +1,138 @@
+"""From waypoints to a motion: slow checking first, then a quick hand-over at the current tick."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.control.core.joints import Joints
+from robot_dynamics.control.core.robot import ControlledRobot, Tick
+from robot_dynamics.control.reference.feasibility import check_path
+from robot_dynamics.control.reference.goal import OLD_HEADER_TIMESTAMP, Refusal
+from robot_dynamics.control.reference.motion import Splines, braking_spline, fading_spline
+from robot_dynamics.control.reference.waypoints import Waypoints
+from robot_dynamics.trajectory.spline import Sample, Spline
+
+_START_TOLERANCE = {"rad": 0.1, "m": 0.02}
+_LEAST_FINAL_SPEED = 0.01
+# A first point nearer than this is a stream's. A polynomial to it would turn every jitter in
+# its arrival into a large acceleration.
+_IMMINENT = 0.075
+_LONGEST_WAIT = 600.0
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A checked path of all commanded joints."""
+
+    path: Spline
+    named: Sequence[str]
+    start: float | None
+    """The stamp at which the path's clock reads zero; None for whenever it is followed."""
+    ends_moving: bool
+
+
+def make_plan(
+    robot: ControlledRobot,
+    tick: Tick,
+    waypoints: Waypoints,
+    start: float | None,
+    may_end_moving: bool,
+) -> Plan:
+    """Return the plan of some waypoints, or raise the Refusal that explains why there is none."""
+    joints = robot.joints
+    columns = waypoints.columns(joints.names)
+    times, positions, velocities, accelerations = waypoints.tables()
+    elapsed = 0.0 if start is None else _elapsed(tick.time - start, times[-1])
+    final_speed = np.nan_to_num(np.abs(velocities[-1]))
+    ends_moving = bool(final_speed.max() > (0.0 if may_end_moving else _LEAST_FINAL_SPEED))
+    if ends_moving and not may_end_moving:
+        i = int(final_speed.argmax())
+        raise Refusal(
+            f"a goal must end at rest, but joint '{waypoints.names[i]}' ends at "
+            f"{velocities[-1, i]:.3g} {joints.units(columns[i])[0]}/s"
+        )
+
+    # Joints that are not named stay where braking would leave them.
+    rest = braking_spline(joints, tick, tick.reference.q, tick.reference.v).positions[-1]
+    here = Sample.at_rest(rest.copy())
+    if elapsed >= 0:
+        for own, current in zip(here, tick.reference, strict=True):
+            own[columns] = current[columns]
+    q, v, a = (np.tile(row, (len(times), 1)) for row in Sample.at_rest(rest))
+    q[:, columns], v[:, columns], a[:, columns] = positions, velocities, accelerations
+    q += joints.continuous * math.tau * np.round((here.q - q[0]) / math.tau)
+
+    begin = max(elapsed, 0.0)
+    if (lead := times[0] - begin) > 1e-6:
+        speed = np.nan_to_num(v[0])
+        earlier = Sample(q[0] - speed * lead, speed, np.full(joints.count, np.nan))
+        if lead < _IMMINENT and not _too_far(joints, tick, earlier.q, here.q):
+            here = earlier
+        times = np.append(begin, times)
+        q, v, a = (np.vstack(rows) for rows in zip(here, (q, v, a), strict=True))
+    plan = Plan(Spline(times, q, v, a), waypoints.names, start, ends_moving)
+    join(robot, tick, plan)
+    check_path(robot, tick, plan.path)
+    return plan
+
+
+def join(robot: ControlledRobot, tick: Tick, plan: Plan) -> tuple[Splines, float]:
+    """Return the motion that takes up a plan with no jump, and the stamp of its path's time 0."""
+    joints, path, current = robot.joints, plan.path, tick.reference
+    zero = tick.time if plan.start is None else plan.start
+    pieces, begin = [(zero, path)], max(tick.time, zero + path.start)
+    if begin > tick.time + 1e-6:
+        waiting = braking_spline(joints, tick, current.q, current.v)
+        pieces.insert(0, (tick.time, waiting))
+        current = waiting.sample(begin - tick.time)
+    if plan.ends_moving:
+        # A path of one point has no segment to give a speed, and so is at rest already.
+        last = path.sample(path.end)
+        pieces.append((zero + path.end, braking_spline(joints, tick, last.q, last.v)))
+    wanted = Splines(pieces).sample(begin)
+    named = [name in plan.named for name in joints.names]
+    if why := _too_far(joints, tick, np.where(named, wanted.q, current.q), current.q):
+        raise Refusal(
+            f"{why}. Start it there, or give its first point time to be reached; "
+            "a long trajectory needs the arm to stand still while it is checked"
+        )
+    # From rest, a step in acceleration is the path's own, and smoothing it would leave the path.
+    gap = Sample(
+        current.q - wanted.q, current.v - wanted.v, (current.a - wanted.a) * current.v.any()
+    )
+    if max(np.abs(part).max() for part in gap) < 1e-12:
+        return Splines(pieces), zero
+    return Splines(pieces, (begin, fading_spline(joints, tick, gap))), zero
+
+
+def _elapsed(elapsed: float, duration: float) -> float:
+    if elapsed > duration + (_IMMINENT if duration == 0 else 0.0):
+        raise Refusal(
+            f"the trajectory ended {elapsed - duration:.3g} s ago by its stamp. Stamp it 0 to "
+            "start now, and check that the sender's clock and use_sim_time agree with the robot's",
+            OLD_HEADER_TIMESTAMP,
+        )
+    if elapsed < -_LONGEST_WAIT:
+        raise Refusal(
+            f"the trajectory would start in {-elapsed:.3g} s by its stamp. Stamp it 0 to start "
+            "now, and check that the sender's clock and use_sim_time agree with the robot's"
+        )
+    return elapsed
+
+
+def _too_far(joints: Joints, tick: Tick, start: Array, reference: Array) -> str:
+    """Say which joint starts far from both its reference and where it is, if one does."""
+    gaps = np.minimum(np.abs(start - reference), np.abs(start - tick.position))
+    for i, gap in enumerate(gaps.tolist()):
+        unit = joints.units(i)[0]
+        if gap > _START_TOLERANCE[unit]:
+            return (
+                f"the trajectory starts joint '{joints.names[i]}' at {start[i]:.4g} {unit}, but "
+                f"it is at {tick.position[i]:.4g} {unit}, more than {_START_TOLERANCE[unit]} away"
+            )
+    return ""

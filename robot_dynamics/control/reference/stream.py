@@ -1,0 +1,153 @@
+"""From targets that come at a jittery 10 to 30 Hz to a smooth reference within limits.
+
+The goal glides to each new target over about the time until the next. The reference chases that
+goal through three nested lags, of position, speed and acceleration, whose poles are all real. So
+it overshoots no goal and no limit.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.compiler import linalg as m
+from robot_dynamics.compiler.kernel import compile_kernel
+from robot_dynamics.compiler.scalar import Scalar, clamp, maximum, minimum, select, sqrt
+from robot_dynamics.control.core.robot import ControlledRobot, Tick
+from robot_dynamics.control.reference.motion import Motion
+from robot_dynamics.featherstone.mechanism import Vector
+from robot_dynamics.trajectory.spline import Sample
+
+POSITION_GAIN, SPEED_GAIN, _ACCELERATION_GAIN = 8.5, 30.0, 120.0
+_LONGEST_STEP = 0.004
+_FIRST_INTERVAL, _LONGEST_INTERVAL = 0.05, 0.15
+# The glide outlasts the usual interval, so that a late target does not stop the arm.
+_GLIDE = 1.5
+_SPEED_SHARE, _EFFORT_SHARE = 0.8, 0.5
+_TOP_SPEED, _TOP_ACCELERATION, _METRES_PER_RADIAN = 2.0, 10.0, 0.25
+# How long a driver's torque rate limit may take to build up the full acceleration, in s.
+_RISE = 0.02
+
+
+def approach(distance: Scalar, speed: Scalar, acceleration: Scalar) -> Scalar:
+    """Return the speed at which to close a distance, braking at half of `acceleration` at most."""
+    near, knee = POSITION_GAIN * maximum(distance, 0.0), acceleration / (2 * POSITION_GAIN)
+    return minimum(select(near - knee, sqrt(acceleration * distance - knee * knee), near), speed)
+
+
+def speed_range(q: Vector, limits: Vector) -> list[tuple[Scalar, Scalar]]:
+    """Return each joint's lowest and highest speed from which it stops inside its limits."""
+    each = (limits[i :: len(q)] for i in range(len(q)))
+    return [
+        (-approach(x - lower, speed, acceleration), approach(upper - x, speed, acceleration))
+        for x, (lower, upper, speed, acceleration) in zip(q, each, strict=True)
+    ]
+
+
+@cache
+def advance(n: int) -> Callable[..., Any]:
+    """Return the kernel of one step of the reference, given the acceleration that it wants."""
+
+    def rule(*inputs: Vector) -> tuple[Vector, Vector, Vector]:
+        q, v, a, wanted, limits, (dt,) = inputs
+        top, later, share = limits[3 * n :], [], 1.0
+        for x, most in zip(wanted, top, strict=True):
+            share = minimum(share, most / (abs(x) + m.TINY))
+        for i, (slowest, fastest) in enumerate(speed_range(q, limits)):
+            x = clamp(
+                share * wanted[i], SPEED_GAIN * (slowest - v[i]), SPEED_GAIN * (fastest - v[i])
+            )
+            later.append(a[i] + (clamp(x, -top[i], top[i]) - a[i]) * _ACCELERATION_GAIN * dt)
+        mean_speed = m.plus(v, m.scaled(a, dt / 2))
+        return m.plus(q, m.scaled(mean_speed, dt)), m.plus(v, m.scaled(a, dt)), later
+
+    sizes = dict.fromkeys(("q", "v", "a", "wanted"), n)
+    return compile_kernel(rule, {**sizes, "limits": 4 * n, "dt": 1})
+
+
+def _limits(robot: ControlledRobot, tick: Tick) -> Array:
+    """Return the joints' lower limits, then their upper ones, speeds and accelerations."""
+    joints = robot.joints
+    unit = np.where(joints.prismatic, _METRES_PER_RADIAN, 1.0)
+    usual = np.minimum(_SPEED_SHARE * joints.velocity_limit, _TOP_SPEED * unit)
+    speed = np.minimum(joints.setting("stream_speed", usual), joints.velocity_limit)
+    spare = joints.spare_effort(tick.gravity)
+    inertia = joints.pick(np.abs(tick.mass_matrix).dot(joints.spread(unit)))
+    affordable = (np.minimum(_EFFORT_SHARE * spare, _RISE * joints.rate_limit) / inertia).min()
+    acceleration = joints.setting("stream_acceleration", min(affordable, _TOP_ACCELERATION) * unit)
+    return np.concatenate([joints.lower, joints.upper, speed, acceleration])
+
+
+class Target(ABC):
+    """One checked message of a stream. Making it may compile, so that happens off the loop."""
+
+    def __init__(self, robot: ControlledRobot) -> None:
+        self.robot, self.advance = robot, advance(robot.joints.count)
+
+    @abstractmethod
+    def goals(self, tick: Tick, before: Stream | None) -> tuple[Array, Array]:
+        """Return where the goal glides from and to. `before` is the stream that it continues."""
+
+    @abstractmethod
+    def acceleration(self, stream: Stream, goal: Array) -> Array:
+        """Return the acceleration that the stream's reference wants, to reach a goal."""
+
+    def continues(self, other: Target) -> bool:
+        """Return whether this and an earlier target are of one stream."""
+        return type(other) is type(self)
+
+
+class Stream:
+    """The motion towards a target. If no other follows in time, it brakes and holds."""
+
+    def __init__(self, target: Target, tick: Tick, current: Motion) -> None:
+        self.target, self.reference, self.time, self.end = (
+            target,
+            tick.reference,
+            tick.time,
+            math.inf,
+        )
+        self.limits, self.others = _limits(target.robot, tick), tick.q
+        self._heard, self._expiry = tick.time, tick.time + target.robot.settings.stream_timeout
+        self._interval: float = _FIRST_INTERVAL
+        self.posture: Array = tick.reference.q
+        """Where the stream began."""
+        before = None
+        live = isinstance(current, Stream) and current.time == tick.time <= current._expiry
+        if isinstance(current, Stream) and live and target.continues(current.target):
+            before, self.posture = current, current.posture
+            gap = min(tick.time - current._heard, _LONGEST_INTERVAL)
+            self._interval = current._interval + 0.2 * (gap - current._interval)
+        self._start, self.final = target.goals(tick, before)
+        self._way = self.final - self._start
+
+    @property
+    def goal(self) -> Array:
+        """Where the glide has come to."""
+        share = (self.time - self._heard) / max(_GLIDE * self._interval, 1e-6)
+        return self.final if share >= 1 else self._start + self._way * share
+
+    def sample(self, time: float) -> Sample:
+        """Return the reference at a time, which is never earlier than the one before."""
+        if time <= self.time or self.end < math.inf:
+            return self.reference
+        steps = math.ceil((time - self.time) / _LONGEST_STEP - 1e-3) or 1
+        dt = (time - self.time) / steps
+        step, target = np.array([dt]), self.target
+        for _ in range(steps):
+            self.time += dt
+            if self.time <= self._expiry:
+                wanted = target.acceleration(self, self.goal)
+            else:
+                wanted = -SPEED_GAIN * self.reference.v
+            self.reference = Sample(*target.advance(*self.reference, wanted, self.limits, step))
+        self.time = time
+        if time > self._expiry and np.abs(self.reference[1:]).max() < 1e-6:
+            self.reference, self.end = Sample.at_rest(self.reference.q), time
+        return self.reference

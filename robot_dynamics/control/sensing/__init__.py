@@ -1,0 +1,1 @@
+"""From joint state messages to complete, timely states."""

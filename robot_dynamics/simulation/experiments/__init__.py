@@ -1,0 +1,1 @@
+"""The controller against the plant, once or many times."""

@@ -1,0 +1,117 @@
+"""The controller against the plant, with no ROS and no waiting."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.control.controller import Controller
+from robot_dynamics.control.core.settings import Settings
+from robot_dynamics.control.reference.waypoints import Waypoints
+from robot_dynamics.errors import RobotDynamicsError
+from robot_dynamics.model.model import Model
+from robot_dynamics.simulation.hardware.imperfections import Imperfections, varied
+from robot_dynamics.simulation.hardware.motors import Hardware
+from robot_dynamics.simulation.plant import Plant
+from robot_dynamics.simulation.scene import Scene
+
+# How long the arm holds still before the move and after it, in s.
+_BEFORE, _AFTER = 0.2, 0.5
+_STEPS_PER_REPORT = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What happened, with a row for each step."""
+
+    time: Array
+    q: Array
+    """The true configuration."""
+    reference: Array
+    """Where the commanded joints should have been."""
+    measured: Array
+    """Of shape (steps, 3, joints): the sensors' positions, velocities and efforts."""
+    error: Array
+    """The reference less the true position."""
+    fault: str
+    """Why the controller or the plant gave up; empty if neither did."""
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """A robot that starts at the first point of `move`, follows it, and settles."""
+
+    model: Model
+    move: Waypoints
+    settings: Settings = field(default_factory=Settings)
+    imperfections: Imperfections = field(default_factory=Imperfections)
+    scene: Scene = field(default_factory=Scene)
+
+    def __post_init__(self) -> None:
+        self.scene.require_tree(self.model)
+
+    @property
+    def joints(self) -> list[str]:
+        """The commanded joints."""
+        return list(self.settings.joints or self.scene.actuated(self.model))
+
+    @property
+    def steps(self) -> int:
+        """The length of a run."""
+        return round((_BEFORE + float(self.move.times[-1]) + _AFTER) * self.settings.rate)
+
+    def trial(self, seed: int) -> Experiment:
+        """Return this with the amount of each imperfection drawn at random."""
+        return replace(self, imperfections=varied(self.imperfections, seed))
+
+    def check(self) -> None:
+        """Raise now whatever would keep a run from starting."""
+        plant, controller = self._start(0)
+        controller.step(0.0, plant.q, plant.v)
+        controller.plan(self.move, may_end_moving=True)
+
+    def run(self, seed: int = 0, advance: Callable[[int], None] = lambda _: None) -> Run:
+        """Run it once. `advance` is told of steps as they are taken."""
+        plant, controller = self._start(seed)
+        steps, begin, stopped = self.steps, round(_BEFORE * self.settings.rate), ""
+        q, measured = np.empty((steps, self.model.nq)), np.empty((steps, 3, self.model.nq))
+        reference = np.empty((steps, len(self.joints)))
+        for step in range(steps):
+            reading = plant.read()
+            command = controller.step(reading.time, reading.position, reading.velocity)
+            q[step], measured[step], reference[step] = plant.q, reading[1:], controller.reference.q
+            if command:
+                plant.command(*command)
+            try:
+                if step == begin and not controller.cause:
+                    controller.follow(controller.plan(self.move, may_end_moving=True))
+                plant.step()
+            except RobotDynamicsError as error:
+                steps, stopped = step + 1, str(error)
+                break
+            if step % _STEPS_PER_REPORT == 0:
+                advance(_STEPS_PER_REPORT)
+        q, reference, measured = q[:steps], reference[:steps], measured[:steps]
+        missed = reference - q[:, [self.model.q_index(name) for name in self.joints]]
+        time = np.arange(steps) / self.settings.rate
+        return Run(time, q, reference, measured, missed, controller.cause or stopped)
+
+    def _start(self, seed: int) -> tuple[Plant, Controller]:
+        s = self.settings
+        controller = Controller(self.model, replace(s, joints=self.joints, autostart=True))
+        plant = Plant(
+            self.model,
+            dict(zip(self.move.names, self.move.positions[0], strict=True)),
+            joints=self.joints,
+            dt=1 / s.rate,
+            imperfections=self.imperfections,
+            seed=seed,
+            scene=self.scene,
+            hardware=Hardware(
+                s.hardware, s.effort_scale, s.torque_rate_limit, s.firmware_knows_payload
+            ),
+        )
+        return plant, controller

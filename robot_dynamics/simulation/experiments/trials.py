@@ -1,0 +1,160 @@
+"""Many runs of one experiment, each with other imperfections, on any executor."""
+
+from __future__ import annotations
+
+import json
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+from robot_dynamics.compiler.fingerprint import digest, source_digest
+from robot_dynamics.errors import InputError
+from robot_dynamics.outputs import PathLike, write_text
+from robot_dynamics.simulation.experiments.experiment import Experiment
+
+JOURNAL_VERSION = 1
+# How long interrupted workers may run on, in s.
+_GRACE = 0.3
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How one seed went. Errors are over all joints, in rad or m."""
+
+    seed: int
+    largest_error: float
+    rms_error: float
+    worst_joint: str
+    fault: str
+
+
+def run_trial(experiment: Experiment, seed: int) -> Trial:
+    """Run the experiment with the imperfections of this seed."""
+    run = experiment.trial(seed).run(seed)
+    peaks, rms = np.abs(run.error).max(axis=0), np.sqrt(np.mean(run.error**2))
+    return Trial(seed, float(peaks.max()), float(rms), experiment.joints[peaks.argmax()], run.fault)
+
+
+def identity(experiment: Experiment) -> str:
+    """Return a hash of everything that decides a trial's result, this package's source included."""
+    model, move = experiment.model, experiment.move
+    robot = [getattr(model, field.name) for field in fields(model) if field.compare]
+    points = [table.tobytes() for table in move.tables()]
+    rest = experiment.settings, experiment.imperfections, experiment.scene
+    code = source_digest(Path(__file__).parents[2])
+    return digest(code, robot, list(move.names), points, rest)[:12]
+
+
+class Journal:
+    """A file of finished trials, a line of JSON each, written as each one ends."""
+
+    def __init__(self, path: PathLike, experiment: Experiment) -> None:
+        self._path = Path(path)
+        header = json.dumps({"version": JOURNAL_VERSION, "experiment": identity(experiment)})
+        if not self._path.exists() or not self._path.stat().st_size:
+            write_text(path, header + "\n")
+        text = self._path.read_text(encoding="utf-8", errors="replace")
+        first, *lines = text.splitlines()
+        if first != header:
+            raise InputError(
+                f"'{path}' does not hold trials of this robot, move, settings and version, so it "
+                "is left as it is: choose another file"
+            )
+        self.trials = {trial.seed: trial for trial in map(_parsed, lines) if trial}
+        self._is_torn = not text.endswith("\n")
+
+    def add(self, trial: Trial) -> None:
+        """Keep a trial, also if this process is killed right afterwards."""
+        self.trials[trial.seed] = trial
+        with self._path.open("a", encoding="utf-8") as file:
+            file.write("\n" * self._is_torn + json.dumps(asdict(trial)) + "\n")
+        self._is_torn = False
+
+
+def _parsed(line: str) -> Trial | None:
+    """Return the trial on a line, or None for one that an interruption cut short."""
+    try:
+        return Trial(**json.loads(line))
+    except (ValueError, TypeError):
+        return None
+
+
+def run_trials(
+    experiment: Experiment,
+    seeds: Iterable[int],
+    executor: Executor,
+    journal: Journal,
+    advance: Callable[[], None] = lambda: None,
+) -> dict[int, str]:
+    """Run the seeds that the journal lacks, and return why each that could not be run failed."""
+    missing = [seed for seed in seeds if seed not in journal.trials]
+    futures = {executor.submit(run_trial, experiment, seed): seed for seed in missing}
+    failures = {}
+    try:
+        for future in as_completed(futures):
+            try:
+                trial = future.result()
+            except Exception as error:
+                failures[futures[future]] = f"{type(error).__name__}: {error}"
+            else:
+                journal.add(trial)
+            advance()
+    finally:
+        for future, seed in futures.items():
+            if future.cancel() or not future.done() or seed in journal.trials:
+                continue
+            if not future.exception():
+                journal.add(future.result())
+    return dict(sorted(failures.items()))
+
+
+@contextmanager
+def local_processes(count: int | None = None) -> Iterator[Executor]:
+    """Yield an executor of fresh processes, one for each core by default. They end with it."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+    before = set(multiprocessing.active_children())
+    # Ctrl-C reaches the whole process group, and is for the parent alone to act on.
+    deaf = (signal.SIGINT, signal.SIG_IGN)
+    spawn = multiprocessing.get_context("spawn")
+    executor = ProcessPoolExecutor(count or cores, spawn, signal.signal, deaf)
+
+    def end_workers() -> None:
+        for worker in set(multiprocessing.active_children()) - before:
+            worker.terminate()
+
+    # The pool must drop its cancelled trials first, or it would try to fail them as well.
+    impatience = threading.Timer(_GRACE, end_workers)
+    try:
+        yield executor
+    except BaseException:
+        impatience.start()
+        raise
+    finally:
+        executor.shutdown(cancel_futures=True)
+        impatience.cancel()
+
+
+@contextmanager
+def dask_cluster(address: str) -> Iterator[Executor]:
+    """Yield an executor on a running Dask cluster, whose workers have this package."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "--dask needs Dask. Install this package with its [dask] extra: in its folder, "
+            'pip install ".[dask]"'
+        ) from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at '{address}': {error}") from None
+    with client:
+        yield client.get_executor(pure=False)

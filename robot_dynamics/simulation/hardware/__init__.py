@@ -1,0 +1,1 @@
+"""What lies between a controller and the links: drivers, motors and sensors."""

@@ -1,0 +1,107 @@
+"""From a command to the effort at a joint: the driver's profile, then the motor's flaws."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.compiler.kernel import compile_kernel
+from robot_dynamics.compiler.scalar import clamp
+from robot_dynamics.control.core.hardware import PROFILES
+from robot_dynamics.errors import InputError, did_you_mean
+from robot_dynamics.model.model import Model
+from robot_dynamics.simulation.hardware.imperfections import Imperfections, PerJoint, joint_amounts
+from robot_dynamics.simulation.physics.gauss_seidel import chunks
+from robot_dynamics.simulation.vectors import finite_vector
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """The driver that the plant plays. A `PerJoint` here is one number for each commanded joint."""
+
+    profile: str = "effort"
+    effort_scale: PerJoint = 1.0
+    """N m for each unit that is commanded or reported."""
+    torque_rate_limit: PerJoint | None = None
+    """In N m/s; the profile's own by default."""
+    firmware_knows_payload: bool = False
+    motor_kp: PerJoint | None = None
+    motor_kd: PerJoint | None = None
+
+    def __post_init__(self) -> None:
+        if self.profile not in PROFILES:
+            hint = did_you_mean(self.profile, PROFILES)
+            raise InputError(f"there is no hardware profile '{self.profile}'. {hint}")
+
+    def per_joint(self, name: str, count: int, default: Array | float) -> Array:
+        """Return a setting for each commanded joint."""
+        if (given := getattr(self, name)) is None:
+            return np.full(count, default, dtype=float)
+        values = finite_vector(given if np.ndim(given) else [given] * count, count, name)
+        if name == "effort_scale" and not values.all():
+            raise InputError(f"{name} cannot be zero")
+        if name != "effort_scale" and (values < 0).any():
+            raise InputError(f"{name} cannot be negative: {values.tolist()}")
+        return values
+
+
+@lru_cache(maxsize=32)
+def _kernel(n: int) -> Any:
+    def respond(commands: Any, gravities: Any, state: Any, constants: Any) -> Any:
+        efforts, after = [], []
+        for command, gravity, (ramp, lag), (scale, stride, at_end, on_average, gain, limit) in zip(
+            commands, gravities, chunks(state, 2), chunks(constants, 6), strict=True
+        ):
+            ramp = clamp(scale * command, ramp - stride, ramp + stride)
+            wanted = clamp(gain * (ramp + gravity), -limit, limit)
+            efforts.append(wanted + on_average * (lag - wanted))
+            after += [ramp, wanted + at_end * (lag - wanted)]
+        return efforts, after
+
+    return compile_kernel(
+        respond, {"commands": n, "gravity": n, "state": 2 * n, "constants": 6 * n}
+    )
+
+
+class Motors:
+    """The commanded joints' motors. In order: scale, rate limit, gravity, gain, saturation, lag."""
+
+    def __init__(
+        self,
+        model: Model,
+        commanded: Sequence[int],
+        hardware: Hardware,
+        flaws: Imperfections,
+        dt: float,
+        rng: np.random.Generator,
+    ) -> None:
+        n, own = len(commanded), list(commanded)
+        self.scale = hardware.per_joint("effort_scale", n, 1.0)
+        saturation = joint_amounts(flaws, "saturation", model)[own]
+        self.limits = model.effort_limits[own] * saturation.clip(1e-12)
+        rate = hardware.per_joint("torque_rate_limit", n, PROFILES[hardware.profile].rate_limit)
+        gain = 1 + joint_amounts(flaws, "gain_error", model)[own] * rng.uniform(-1, 1, n)
+        # What is left of a first-order lag's error at the end of a step, and on average over it.
+        lag = joint_amounts(flaws, "motor_lag", model)[own] / dt
+        at_end = np.exp(-1 / np.maximum(lag, 1e-3))
+        columns = [self.scale, rate * dt, at_end, lag * (1 - at_end), gain, self.limits]
+        self._constants = np.column_stack(columns).reshape(-1)
+        instant = [self.scale, np.full(n, math.inf), np.zeros(n), np.zeros(n), gain, self.limits]
+        self._instant = np.column_stack(instant).reshape(-1)
+        self._respond, self._state = _kernel(n), np.zeros(2 * n)
+
+    def preload(self, command: Array, gravity: Array) -> None:
+        """Build up the effort at once, as a drive does before it opens its brake."""
+        self._state = self._respond(command, gravity, self._state, self._instant)[1]
+
+    def step(self, command: Array, gravity: Array) -> Array:
+        """Return the mean effort over the next step. `gravity` is what the firmware adds."""
+        result: tuple[Array, Array] = self._respond(command, gravity, self._state, self._constants)
+        efforts, self._state = result
+        return efforts

@@ -1,0 +1,1 @@
+"""The motion of the links, with friction, stops, loops and contacts."""

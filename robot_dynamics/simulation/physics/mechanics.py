@@ -1,0 +1,219 @@
+"""The motion of the links under held efforts, with friction, stops, loops and contacts.
+
+Where nothing but smooth forces act, a step is plain RK4. Otherwise it has four parts:
+
+1. Solve for the impulses of damping, friction, stops, loops and contacts over the step.
+2. Take an RK4 step with those impulses spread over it as constant forces.
+3. Move the positions back onto the limits, the loops and the planes.
+4. Solve again there, so that the velocity at the end obeys every law.
+
+A violent step, as near a gimbal lock, is taken in halves, as often as it needs.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.dynamics.interface import Dynamics
+from robot_dynamics.errors import RobotDynamicsError
+from robot_dynamics.model.model import tree_of
+from robot_dynamics.simulation.physics.constraints import Constraints, pseudo_inverse
+from robot_dynamics.simulation.physics.free_flight import is_afloat, restore_momentum
+from robot_dynamics.simulation.physics.gauss_seidel import GaussSeidel, JointLaw, Rows
+from robot_dynamics.simulation.physics.gimbal_lock import refuse_locked_start, unlocked
+from robot_dynamics.simulation.physics.joint_laws import JointSetting, joint_kernels
+from robot_dynamics.simulation.physics.runge_kutta import RungeKutta
+
+_NONE = np.zeros(0)
+_NO_ROWS = Rows(_NONE, _NONE, _NONE)
+_LOOP_SLACK = 1e-8
+_CONTACT_SLACK = 1e-7
+# The sweeps end when one changes no velocity by more than this, in rad/s or m/s. The first solve
+# may be rough, as the second makes up for it.
+_ROUGH, _FINE = 1e-5, 1e-7
+_MOST_PROJECTIONS = 4
+# An inverse inertia above this comes of dividing by a rounding error.
+_LIGHTEST = 1e13
+# A step is halved when RK4 ends this far from where the accelerations at its start lead, in rad
+# or m. A smooth step is only put to that test when the joints together move further than a stride.
+_LARGEST_SURPRISE = 2e-3
+_LONGEST_STRIDE = 0.1
+_SHORTEST_STEP = 1 / 1000
+
+
+class _Geometry(NamedTuple):
+    """All that the solver needs of one configuration."""
+
+    W: Array
+    gaps: Array
+    J: Array
+    response: Array
+    rows: Rows
+
+
+class Mechanics:
+    """The true state, and the step. Callers may change `settings`, then call `changed`."""
+
+    def __init__(self, dynamics: Dynamics, constraints: Constraints, dt: float) -> None:
+        model = dynamics.model
+        self.dynamics, self._constraints, self._dt = dynamics, constraints, dt
+        indices = tuple((model.q_index(name), model.v_index(name)) for name in model.joint_names)
+        self.q_indices, self.v_indices = np.array(indices, dtype=np.intp).reshape(-1, 2).T.copy()
+        self._n = len(indices)
+        self._table = np.zeros((self._n, len(JointSetting._fields)))
+        self._flat_table = self._table.reshape(-1)
+        self.settings = JointSetting(*self._table.T)
+        """Each field has an entry for each of `joint_names`."""
+        self.has_servos = False
+        self._integrator = RungeKutta(model)
+        self._joints = joint_kernels(model.nq, model.nv, indices)
+        self._solve = GaussSeidel(
+            model.nv, self.v_indices.tolist(), constraints.loop_rows, len(constraints.contacts)
+        ).solve
+        self._still = np.zeros(model.nv)
+        self._is_free = is_afloat(model) and not constraints.rows
+        self._is_normal = np.arange(constraints.rows) % 3 == 0
+        self._is_normal[: constraints.loop_rows] = False
+
+    def place(self, q: Array, v: Array) -> None:
+        """Start from this state."""
+        self.q, self.v = q, v
+        # Refuses a singular mass matrix by name, and leaves nothing to compile in a step.
+        falling = self.dynamics.forward_dynamics(q, 0 * v, 0 * v)
+        self._here: _Geometry | None = self._geometry(q)
+        if not np.abs(self._here.W).max(initial=0) < _LIGHTEST:
+            refuse_locked_start(self.dynamics, q)
+        if self._is_free:
+            restore_momentum(self.dynamics, (q, v), 0.0, q.copy(), v.copy())
+        if self._constraints.rows:
+            self.dynamics.integrate(q, v)
+        # Brakes that bear the robot's weight are the solver's first guess.
+        W = self._here.W.reshape(len(v), -1)[np.ix_(self.v_indices, self.v_indices)]
+        weight = np.linalg.lstsq(W, -falling[self.v_indices], rcond=None)[0]
+        self._impulses = np.concatenate([self._dt * weight, np.zeros(self._constraints.rows)])
+        self._servo_impulses, self._h = np.zeros(self._n), np.array([self._dt])
+        self._last_J: Array | None = None
+
+    def changed(self) -> None:
+        """Take up new `dynamics`, or new limits or friction in `settings`."""
+        s = self.settings
+        resisted = (s.damping + s.friction > 0) | (s.lower == s.upper)
+        self._never_smooth = bool(self._constraints.rows or self.has_servos or resisted.any())
+        self._at_a_stop, self._here = True, None
+
+    @property
+    def servo_efforts(self) -> Array:
+        """What each joint's servo gave over the last step."""
+        return self._servo_impulses / float(self._h[0])
+
+    @property
+    def joint_efforts(self) -> Array:
+        """What friction, servo, stop and brake together gave each joint over the last step."""
+        return np.asarray(self._impulses[: self._n] / self._h)
+
+    @property
+    def contact_forces(self) -> Array:
+        """The mean force of each contact on the robot over the last step, in world axes."""
+        local = self._impulses[self._n + self._constraints.loop_rows :].reshape(-1, 1, 3)
+        return np.asarray((local @ self._constraints.axes)[:, 0] / self._h)
+
+    def step(self, tau: Array) -> None:
+        """Advance by one time step under the generalised force `tau`."""
+        if not (self._never_smooth or self._at_a_stop):
+            a = self.dynamics.forward_dynamics(self.q, self.v, tau)
+            q, v = self._integrator.step(self.dynamics, self.q, self.v, a, tau, self._dt)
+            past_limits, stride = self._joints.survey(q, v, self._still, self._flat_table).tolist()
+            if past_limits == 0 and stride * self._dt < _LONGEST_STRIDE:
+                self.q, self.v, self._here = q, v, None
+                return
+        self._advance(tau, self._dt)
+        if not self._never_smooth:
+            self._at_a_stop = any(self._impulses.tolist())
+
+    def _advance(self, tau: Array, h: float) -> None:
+        """Take a step h, in halves if the accelerations change too much within it."""
+        if h != self._h[0]:
+            self._impulses, self._last_J = self._impulses * (h / self._h[0]), None
+            self._h = np.array([h])
+        q0, v0, n, table = self.q, self.v, self._n, self._flat_table
+        frictions, has_rows = self._constraints.frictions, self._constraints.rows
+        a = self.dynamics.forward_dynamics(q0, v0, tau)
+        start = self._here or self._geometry(q0)
+        laws, v = self._joints.begin(q0, v0, a, start.W, self._impulses[:n], table, self._h)
+        targets = ahead = _NONE
+        if has_rows:
+            # A contact may close its gap within the step, and no more.
+            targets = ahead = np.maximum(start.gaps, 0) * self._is_normal / -h
+            if self._last_J is not None:
+                ahead = targets - (start.J - self._last_J) @ v0
+            v += self._impulses[n:] @ start.response
+        held = self._solve(v, self._impulses, start.W, laws, start.rows, ahead, frictions, _ROUGH)
+
+        a_held, tau_held = self._joints.hold(v0, held.v, held.impulses[:n], tau, self._h)
+        if has_rows:
+            tau_held += held.impulses[n:] @ start.J / h
+        q, v = self._integrator.step(self.dynamics, q0, v0, a_held, tau_held, h)
+        if not self._joints.survey(q, v, held.v, table)[1] * h < _LARGEST_SURPRISE:
+            if h < self._dt * _SHORTEST_STEP:
+                raise self._diverged(a)
+            if dynamics := unlocked(self.dynamics, q0):
+                self.dynamics, self._here = dynamics, None
+            self._advance(tau, h / 2)
+            self._advance(tau, h / 2)
+            return
+
+        q = self._joints.seat(q0, v0, held.joint_speeds, q, table)
+        q, end = self._projected(q) if has_rows else (q, self._geometry(q))
+        if has_rows:
+            # Half of each impulse acts along the rows as they are at the end, as in RATTLE.
+            v += (held.impulses[n:] / 2 @ (end.J - start.J)) @ end.W.reshape(len(v), -1)
+        last = self._solve(v, held.impulses, end.W, laws, end.rows, targets, frictions, _FINE)
+        v = self._joints.stick(last.v, last.joint_speeds)
+        if self._is_free and not tau[:6].any():
+            restore_momentum(self.dynamics, (q0, v0), h, q, v)
+        self.q, self.v, self._here, self._last_J = q, v, end, start.J
+        self._impulses, self._servo_impulses = last.impulses, last.servo_impulses
+
+    def _geometry(self, q: Array) -> _Geometry:
+        W = self.dynamics.inverse_mass_matrix(q)
+        if not self._constraints.rows:
+            return _Geometry(W.reshape(-1), _NONE, _NONE, _NONE, _NO_ROWS)
+        gaps, J = self._constraints.at(q)
+        response, loops = J @ W, self._constraints.loop_rows
+        loop_mass = pseudo_inverse(response[:loops] @ J[:loops].T) if loops else _NONE
+        rows = Rows(J.reshape(-1), response.reshape(-1), loop_mass.reshape(-1))
+        return _Geometry(W.reshape(-1), gaps, J, response, rows)
+
+    def _projected(self, q: Array) -> tuple[Array, _Geometry]:
+        """Return the nearest q, as the masses weigh it, with loops closed and nothing sunk in."""
+        h, loops, s = self._dt, self._constraints.loop_rows, self.settings
+        here = self._geometry(q)
+        for _ in range(_MOST_PROJECTIONS):
+            opening, depth = np.abs(here.gaps[:loops]), -here.gaps[loops:]
+            if opening.max(initial=0) < _LOOP_SLACK and depth.max(initial=0) < _CONTACT_SLACK:
+                break
+            laws = np.zeros((self._n, len(JointLaw._fields)))
+            stops = JointLaw(*laws.T)
+            room = np.array([s.lower, s.upper]) - q[self.q_indices]
+            stops.slowest[:], stops.fastest[:] = room / h
+            at_rest = np.zeros_like(self.v), np.zeros_like(self._impulses)
+            frictionless = 0 * self._constraints.frictions
+            move = self._solve(
+                *at_rest, here.W, laws.reshape(-1), here.rows, here.gaps / -h, frictionless, _FINE
+            )
+            q = self.dynamics.integrate(q, h * move.v)
+            q[self.q_indices] = np.clip(q[self.q_indices], s.lower, s.upper)
+            here = self._geometry(q)
+        return q, here
+
+    def _diverged(self, a: Array) -> RobotDynamicsError:
+        worst = int(np.argmax(np.nan_to_num(np.abs(self.v + self._dt * a), nan=np.inf)))
+        name = tree_of(self.dynamics.model).velocity_names[worst]
+        return RobotDynamicsError(
+            f"the simulation ran away at joint '{name}', "
+            f"which was moving at {self.v[worst]:.3g} and accelerating at {a[worst]:.3g}. "
+            "Lower the efforts, shorten the time step, or give that joint a rotor inertia."
+        )

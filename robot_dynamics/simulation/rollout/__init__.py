@@ -1,0 +1,1 @@
+"""Batches of smooth motion."""
