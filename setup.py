@@ -48,7 +48,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"robot-dynamics = {NAME}.cli.main:main",
-            *(f"dynamics_{node} = {NAME}.nodes.{node}:main" for node in NODES),
+            *(f"dynamics_{node} = {NAME}.nodes.{node}.__main__:main" for node in NODES),
         ]
     },
     zip_safe=False,

@@ -7,7 +7,7 @@ from rclpy.executors import ExternalShutdownException
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
-from robot_dynamics.nodes.qos import RELIABLE, STATES_IN
+from robot_dynamics.nodes.runtime.qos import RELIABLE, STATES_IN
 
 if __name__ == "__main__":
     rclpy.init()

@@ -16,9 +16,9 @@ from ros_harness import Ros
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
-from robot_dynamics.nodes.hot_loop import HotLoop
-from robot_dynamics.nodes.qos import RELIABLE
-from robot_dynamics.nodes.stamps import time_message
+from robot_dynamics.nodes.runtime.hot_loop import HotLoop
+from robot_dynamics.nodes.runtime.qos import RELIABLE
+from robot_dynamics.nodes.runtime.stamps import time_message
 
 TURN = 250
 

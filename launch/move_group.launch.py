@@ -7,8 +7,8 @@ from ament_index_python.packages import get_package_share_directory
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from robot_dynamics.nodes.bringup import is_on
-from robot_dynamics.nodes.launching import launch_description
+from robot_dynamics.nodes.bringup.launching import launch_description
+from robot_dynamics.nodes.bringup.wiring import is_on
 
 ARGUMENTS = {
     "namespace": "As given to sim.launch.py.",

@@ -1,7 +1,7 @@
 """The controller for a real arm. It commands nothing until its ~/start service is called."""
 
-from robot_dynamics.nodes import bringup
-from robot_dynamics.nodes.launching import (
+from robot_dynamics.nodes.bringup import wiring
+from robot_dynamics.nodes.bringup.launching import (
     SHARED_ARGUMENTS,
     fail_launch,
     launch_description,
@@ -29,15 +29,15 @@ def on_controller_exit(event, context):
 
 
 OPTIONS = {
-    bringup.CONTROLLER: {"on_exit": on_controller_exit},
-    bringup.WATCHDOG: {"respawn": True, "respawn_delay": 1.0},
+    wiring.CONTROLLER: {"on_exit": on_controller_exit},
+    wiring.WATCHDOG: {"respawn": True, "respawn_delay": 1.0},
 }
 
 
 def actions(arguments):
     return [
-        our_node(name, wiring, arguments["namespace"], **OPTIONS.get(name, {}))
-        for name, wiring in bringup.real(arguments).items()
+        our_node(name, wired, arguments["namespace"], **OPTIONS.get(name, {}))
+        for name, wired in wiring.real(arguments).items()
     ]
 
 

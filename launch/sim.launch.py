@@ -5,8 +5,8 @@ from pathlib import Path
 from ament_index_python.packages import get_package_share_directory
 from launch_ros.parameter_descriptions import ParameterValue
 
-from robot_dynamics.nodes import bringup
-from robot_dynamics.nodes.launching import (
+from robot_dynamics.nodes.bringup import wiring
+from robot_dynamics.nodes.bringup.launching import (
     SHARED_ARGUMENTS,
     fail_launch,
     launch_description,
@@ -27,10 +27,10 @@ ARGUMENTS = {
 
 
 def actions(arguments):
-    nodes, namespace = bringup.simulated(arguments), arguments["namespace"]
+    nodes, namespace = wiring.simulated(arguments), arguments["namespace"]
     started = [our_node(*node, namespace, on_exit=fail_launch) for node in nodes.items()]
-    model = bringup.model_of(nodes[bringup.SIMULATOR])
-    clock = {"use_sim_time": nodes[bringup.CONTROLLER].parameters.get("use_sim_time", False)}
+    model = wiring.model_of(nodes[wiring.SIMULATOR])
+    clock = {"use_sim_time": nodes[wiring.CONTROLLER].parameters.get("use_sim_time", False)}
     description = {"robot_description": ParameterValue(model.source, value_type=str)}
     started += optional_node(
         "robot_state_publisher",
@@ -38,7 +38,7 @@ def actions(arguments):
         namespace,
         parameters=[description, clock],
     )
-    if bringup.is_on(arguments, "rviz"):
+    if wiring.is_on(arguments, "rviz"):
         view = Path(get_package_share_directory("robot_dynamics"), "config", "view.rviz")
         words = ["-d", str(view), "-f", model.root]
         started += optional_node(

@@ -13,7 +13,7 @@ from matplotlib.font_manager import findfont
 from PIL import Image, ImageDraw, ImageFont
 
 import robot_dynamics as rd
-from robot_dynamics.nodes.demo import run_demo
+from robot_dynamics.nodes.clients.demo import run_demo
 from robot_dynamics.trajectory.demo_move import demo_move
 from robot_dynamics.viewer.drawing import Drawing
 from robot_dynamics.viewer.server import local_server

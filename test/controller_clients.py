@@ -15,8 +15,8 @@ from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from robot_dynamics.dynamics.interface import Dynamics
-from robot_dynamics.nodes.qos import RELIABLE
-from robot_dynamics.nodes.stamps import duration_message
+from robot_dynamics.nodes.runtime.qos import RELIABLE
+from robot_dynamics.nodes.runtime.stamps import duration_message
 
 UR_JOINTS = load("ur5e").joint_names
 # A coarse tick, as most tests are about the wiring and each tick costs a round trip.

@@ -4,11 +4,11 @@ import sys
 
 from std_msgs.msg import String
 
+from robot_dynamics.control.core.parameters import Parameter
 from robot_dynamics.errors import InputError
-from robot_dynamics.nodes.base import Node
-from robot_dynamics.nodes.parameters import Parameter
-from robot_dynamics.nodes.qos import RELIABLE
-from robot_dynamics.nodes.spin import run
+from robot_dynamics.nodes.runtime.node import Node
+from robot_dynamics.nodes.runtime.qos import RELIABLE
+from robot_dynamics.nodes.runtime.spin import run
 
 
 class Probe(Node):

@@ -12,9 +12,9 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 
-from robot_dynamics.nodes.private_domain import private_domain
-from robot_dynamics.nodes.process import Process
-from robot_dynamics.nodes.qos import RELIABLE
+from robot_dynamics.nodes.bringup.private_domain import private_domain
+from robot_dynamics.nodes.bringup.process import Process
+from robot_dynamics.nodes.runtime.qos import RELIABLE
 
 TIMEOUT = 60.0
 

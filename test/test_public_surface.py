@@ -13,7 +13,7 @@ from pathlib import Path
 
 import robot_dynamics as rd
 from robot_dynamics.cli.main import build_parser, commands
-from robot_dynamics.nodes.parameter_reference import declarations
+from robot_dynamics.nodes.parameters.reference import declarations
 
 HERE = Path(__file__).resolve().parent
 
@@ -80,7 +80,7 @@ def test_launch_arguments_are_pinned():
             x for x in ast.parse(path.read_text("utf-8")).body if isinstance(x, ast.Assign)
         )
         table = next(x.value for x in assignments if x.targets[0].id == variable)
-        shared = HERE.parent / "robot_dynamics" / "nodes" / "launching.py"
+        shared = HERE.parent / "robot_dynamics" / "nodes" / "bringup" / "launching.py"
         for key, value in zip(table.keys, table.values, strict=True):
             yield from [key.value] if key else keys(shared, value.id)
 

@@ -59,8 +59,8 @@ def add_joints(
 
 def load_joints(args: argparse.Namespace, model: Model) -> list[str]:
     """Return the joints that --joints lists, checked, or else the arm's."""
+    from robot_dynamics.control.core.configuration import chosen_joints
     from robot_dynamics.model.tool import arm_joints
-    from robot_dynamics.nodes.robot_settings import chosen_joints
 
     listed = [name for group in args.joints or [] for name in group]
     if not (joints := chosen_joints(model, listed or arm_joints(model))):
@@ -123,10 +123,10 @@ def add_robot(
 
 def load_robot(args: argparse.Namespace) -> Model:
     """Return the robot that the arguments of `add_robot` describe."""
+    from robot_dynamics.control.core.configuration import xacro_arguments
     from robot_dynamics.model.inertia import Inertia
     from robot_dynamics.model.loading import load_model
     from robot_dynamics.model.tool import tool_frame
-    from robot_dynamics.nodes.robot_settings import xacro_arguments
     from robot_dynamics.simulation.scene_file import scene_of
 
     model = load_model(

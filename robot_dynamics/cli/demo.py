@@ -20,7 +20,7 @@ from robot_dynamics.cli.view_option import add_view, check_view, view
 if TYPE_CHECKING:
     from robot_dynamics.analysis.tracking import Tracking
     from robot_dynamics.model.model import Model
-    from robot_dynamics.nodes.demo import Recording
+    from robot_dynamics.nodes.clients.demo import Recording
 
 # The default gains are made for less than this, in seconds.
 _LONG_LATENCY = 0.003
@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from robot_dynamics.analysis.tracking import Tracking, check_plot, plot_tracking
-    from robot_dynamics.nodes.demo import run_demo
+    from robot_dynamics.nodes.clients.demo import run_demo
     from robot_dynamics.trajectory.demo_move import demo_move
 
     check_view(args)

@@ -41,9 +41,9 @@ def add_experiment(parser: argparse.ArgumentParser) -> None:
 
 def load_experiment(args: argparse.Namespace, default_preset: str) -> Experiment:
     """Return the experiment that the arguments of `add_experiment` describe."""
+    from robot_dynamics.control.core.configuration import chosen_joints
     from robot_dynamics.control.core.settings import Settings
     from robot_dynamics.control.reference.waypoints import Waypoints
-    from robot_dynamics.nodes.robot_settings import chosen_joints
     from robot_dynamics.simulation.experiments.experiment import Experiment
     from robot_dynamics.simulation.hardware.imperfections import PRESETS, Imperfections
     from robot_dynamics.simulation.scene_file import scene_of

@@ -80,8 +80,8 @@ def _design(args: argparse.Namespace, model: Model) -> int:
 
 
 def _write(args: argparse.Namespace, model: Model, joints: list[str], inputs: list[str]) -> None:
+    from robot_dynamics.control.core.parameter_file import parameter_file
     from robot_dynamics.model.urdf.writer import to_urdf
-    from robot_dynamics.nodes.parameter_file import parameter_file
 
     rotorless = model.with_rotor_inertia(dict.fromkeys(model.joint_names, 0.0))
     write_text(args.urdf, to_urdf(rotorless), inputs)

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from robot_dynamics.model.urdf.writer import to_urdf
-    from robot_dynamics.nodes.starter_files import Arm, starter_files
+    from robot_dynamics.nodes.bringup.starter_files import Arm, starter_files
 
     if args.rate != int(args.rate):
         raise InputError(f"--rate must be a whole number, as ros2_control's is, not {args.rate:g}")

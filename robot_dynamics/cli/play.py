@@ -19,7 +19,7 @@ from robot_dynamics.errors import InputError, RobotDynamicsError
 if TYPE_CHECKING:
     from robot_dynamics.analysis.tracking import Tracking
     from robot_dynamics.model.model import Model
-    from robot_dynamics.nodes.controller_link import ControllerLink, Run
+    from robot_dynamics.nodes.clients.controller_link import ControllerLink, Run
     from robot_dynamics.trajectory.playback import Playback
 
 
@@ -43,8 +43,8 @@ def run(args: argparse.Namespace) -> int:
     import numpy as np
 
     from robot_dynamics.analysis.tracking import check_plot, plot_tracking
-    from robot_dynamics.nodes.client import connect, trajectory_message
-    from robot_dynamics.nodes.controller_link import ControllerLink
+    from robot_dynamics.nodes.clients.client import connect, trajectory_message
+    from robot_dynamics.nodes.clients.controller_link import ControllerLink
     from robot_dynamics.trajectory.playback import playback
 
     inputs, screen = [args.file, args.robot], console(stderr=True)
@@ -91,8 +91,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _model(args: argparse.Namespace, link: ControllerLink) -> Model:
+    from robot_dynamics.control.core.configuration import xacro_arguments
     from robot_dynamics.model.loading import load_model
-    from robot_dynamics.nodes.robot_settings import xacro_arguments
 
     if args.robot:
         return load_model(args.robot)
@@ -112,7 +112,7 @@ def _tracking(
     import numpy as np
 
     from robot_dynamics.analysis.tracking import Tracking
-    from robot_dynamics.nodes.stamps import seconds
+    from robot_dynamics.nodes.runtime.stamps import seconds
 
     if ran.began is None:
         return None

@@ -74,8 +74,8 @@ def run(args: argparse.Namespace) -> int:
 def _listen(args: argparse.Namespace) -> tuple[list[Heard], str]:
     """Return what came, and what to say if nothing did."""
     from robot_dynamics.analysis.preflight import Heard
-    from robot_dynamics.nodes.client import connect
-    from robot_dynamics.nodes.stamps import seconds
+    from robot_dynamics.nodes.clients.client import connect
+    from robot_dynamics.nodes.runtime.stamps import seconds
 
     with connect("preflight") as client, progress(f"Listening to {args.topic}"):
         arrivals = client.record(args.topic)

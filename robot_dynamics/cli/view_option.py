@@ -32,7 +32,7 @@ def check_view(args: argparse.Namespace) -> None:
 
 def view(model: Model, times: Array, q: Array) -> None:
     """Serve a finished run until Ctrl-C. Drawing it so late takes nothing from the control loop."""
-    from robot_dynamics.nodes.signals import noting_signals
+    from robot_dynamics.nodes.runtime.signals import noting_signals
     from robot_dynamics.viewer.replay import Replay
     from robot_dynamics.viewer.server import local_server
 

@@ -6,7 +6,7 @@ import robots
 import yaml
 
 from robot_dynamics.model.model import tree_of
-from robot_dynamics.nodes import bringup
+from robot_dynamics.nodes.bringup import wiring
 
 CONFIG = Path(__file__).resolve().parents[2] / "config"
 
@@ -16,7 +16,7 @@ def read(folder):
 
 
 def controller(folder):
-    return bringup.real({"params_file": str(folder / "dynamics.yaml")})[bringup.CONTROLLER]
+    return wiring.real({"params_file": str(folder / "dynamics.yaml")})[wiring.CONTROLLER]
 
 
 def test_all_three_files_have_one_joint_list_and_name_each_other(cli, tmp_path):
@@ -33,7 +33,7 @@ def test_all_three_files_have_one_joint_list_and_name_each_other(cli, tmp_path):
     assert [node["joints"] for node in control.values()] == [joints] * 4
     assert set(control) < set(manager) and ours["fallback_controller"] in control
     assert control[ours["forward_controller"]]["interface_name"] == "effort"
-    assert moveit[bringup.CONTROLLER]["joints"] == joints
+    assert moveit[wiring.CONTROLLER]["joints"] == joints
 
 
 def test_what_only_the_user_can_know_is_left_open(cli, tmp_path):
@@ -51,7 +51,7 @@ def test_fingers_are_not_commanded_and_a_payload_is_kept(cli, tmp_path):
     assert len(report["joints"]) == 7 and "finger" in report["left_out"][0]
     masses = [
         sum(link.inertia.mass for link in model.links)
-        for model in (bringup.model_of(controller(tmp_path)), robots.load("example:panda"))
+        for model in (wiring.model_of(controller(tmp_path)), robots.load("example:panda"))
     ]
     assert masses[0] - masses[1] == pytest.approx(2)
 

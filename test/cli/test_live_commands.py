@@ -8,9 +8,9 @@ pytest.importorskip("control_msgs.action")
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
-from robot_dynamics.nodes import bringup
-from robot_dynamics.nodes.hot_loop import HiddenFromExecutor
-from robot_dynamics.nodes.stamps import seconds
+from robot_dynamics.nodes.bringup import wiring
+from robot_dynamics.nodes.runtime.hot_loop import HiddenFromExecutor
+from robot_dynamics.nodes.runtime.stamps import seconds
 
 PATIENT = ("--timeout", 60)
 PLAY = ("--controller", "/left/dynamics_controller", "--approach-speed", 1, *PATIENT)
@@ -19,11 +19,11 @@ PLAY = ("--controller", "/left/dynamics_controller", "--approach-speed", 1, *PAT
 @pytest.fixture(scope="module")
 def state(module_ros):
     arguments = {"robot": "two_link", "rate": "200", "lockstep": "true", "state_timeout": "60"}
-    nodes = bringup.simulated(arguments)
-    for name, wiring in nodes.items():
+    nodes = wiring.simulated(arguments)
+    for name, wired in nodes.items():
         module = name.removeprefix("dynamics_")
         lowered = {"effort_limits": [900, 450]} if module == "controller" else {}
-        module_ros.start(module, {**wiring.parameters, **lowered}, "left", wiring.remappings)
+        module_ros.start(module, {**wired.parameters, **lowered}, "left", wired.remappings)
     # Taken on demand: a callback for each state would slow the commands, which run in this process.
     states = module_ros.node.create_subscription(
         JointState, "left/joint_states", lambda _: None, 1, callback_group=HiddenFromExecutor()

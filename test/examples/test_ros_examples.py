@@ -36,7 +36,7 @@ def test_the_clients_goal_succeeds_with_the_arm_at_the_target(miss_of):
 
 def test_the_sandbox_leaves_the_users_domain_and_every_way_off_this_machine(monkeypatch):
     confine = runpy.run_path(str(EXAMPLES / "ros_sandbox.py"))["confine"]
-    from robot_dynamics.nodes.private_domain import _WAYS_OUT
+    from robot_dynamics.nodes.bringup.private_domain import _WAYS_OUT
 
     usual = {"ROS_DOMAIN_ID": "220", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
     for _ in range(100):

@@ -1,9 +1,9 @@
 import pytest
 
+from robot_dynamics.control.core.parameter_file import parameter_file, read_parameter_file
 from robot_dynamics.errors import InputError
-from robot_dynamics.nodes import bringup
-from robot_dynamics.nodes.bringup import CONTROLLER, OBSERVER, SIMULATOR, WATCHDOG
-from robot_dynamics.nodes.parameter_file import parameter_file, read_parameter_file
+from robot_dynamics.nodes.bringup import wiring
+from robot_dynamics.nodes.bringup.wiring import CONTROLLER, OBSERVER, SIMULATOR, WATCHDOG
 
 REAL_ARM = """
 dynamics_controller:
@@ -29,7 +29,7 @@ def file(tmp_path):
 
 
 def test_a_real_arms_file_cannot_reach_that_arm_from_the_simulation(file):
-    nodes = bringup.simulated({"params_file": file})
+    nodes = wiring.simulated({"params_file": file})
     controller = nodes[CONTROLLER]
     assert controller.parameters["fallback_controller"] == ""
     assert controller.parameters["controller_manager"].startswith(SIMULATOR)
@@ -39,7 +39,7 @@ def test_a_real_arms_file_cannot_reach_that_arm_from_the_simulation(file):
 
 
 def test_the_simulator_plays_the_arm_that_the_controller_expects(file):
-    nodes = bringup.simulated({"params_file": file, "namespace": "left", "observer": "True"})
+    nodes = wiring.simulated({"params_file": file, "namespace": "left", "observer": "True"})
     robot = {"robot": "two_link", "joints": ["joint2", "joint1"]}
     driver = {"hardware": "firmware_gravity", "time_step": 0.002, "imperfections.delay": 0.002}
     assert nodes[SIMULATOR].parameters == robot | driver
@@ -47,13 +47,13 @@ def test_the_simulator_plays_the_arm_that_the_controller_expects(file):
 
 
 def test_lock_step_puts_the_controller_on_simulated_time():
-    nodes = bringup.simulated({"lockstep": "true", "initial_positions": "0.5", "robot": "pendulum"})
+    nodes = wiring.simulated({"lockstep": "true", "initial_positions": "0.5", "robot": "pendulum"})
     assert nodes[CONTROLLER].parameters["use_sim_time"] is True
     assert nodes[SIMULATOR].parameters["initial_positions"] == [0.5]
 
 
 def test_a_real_arm_gets_the_forgiving_mode_its_checks_and_a_watchdog(file):
-    nodes = bringup.real({"params_file": file, "joint_states": "franka/joint_states"})
+    nodes = wiring.real({"params_file": file, "joint_states": "franka/joint_states"})
     controller = nodes[CONTROLLER].parameters
     assert (controller["mode"], controller["real_robot"]) == ("pd_feedforward", True)
     assert "autostart" not in controller
@@ -67,7 +67,7 @@ def test_a_real_arm_gets_the_forgiving_mode_its_checks_and_a_watchdog(file):
 
 
 def test_topic_based_hardware_is_reached_on_its_own_topics():
-    nodes = bringup.real({"hardware": "topic_based", "accept_falling_arm": "true"})
+    nodes = wiring.real({"hardware": "topic_based", "accept_falling_arm": "true"})
     assert list(nodes) == [CONTROLLER]
     assert nodes[CONTROLLER].remappings == {
         "joint_states": "robot_joint_states",
@@ -78,7 +78,7 @@ def test_topic_based_hardware_is_reached_on_its_own_topics():
 @pytest.mark.parametrize("limits", ["5,2.5", "[5, 2.5]", "5 2.5"])
 def test_arguments_outrank_the_file(file, limits):
     arguments = {"params_file": file, "joints": "['1', b]", "effort_limits": limits}
-    parameters = bringup.real(arguments)[CONTROLLER].parameters
+    parameters = wiring.real(arguments)[CONTROLLER].parameters
     assert (parameters["joints"], parameters["effort_limits"]) == (["1", "b"], [5.0, 2.5])
     assert parameters["bandwidth"] == 10.0
 
@@ -95,7 +95,7 @@ def test_arguments_outrank_the_file(file, limits):
 def test_a_bad_file_stops_the_launch_with_its_cause(tmp_path, text, complaint):
     (path := tmp_path / "bad.yaml").write_text(text)
     with pytest.raises(InputError, match=complaint):
-        bringup.real({"params_file": str(path)})
+        wiring.real({"params_file": str(path)})
 
 
 def test_any_text_survives_a_parameter_file(tmp_path):
@@ -106,6 +106,6 @@ def test_any_text_survives_a_parameter_file(tmp_path):
 
 def test_a_parameter_or_a_misspelling_given_as_a_launch_argument_gets_a_warning():
     given = ["gravity", "gravty", "effort_scale", "a_parents_own"]
-    scale, misspelt = bringup.unheeded(given, ["gravity", "joints"])
+    scale, misspelt = wiring.unheeded(given, ["gravity", "joints"])
     assert "'effort_scale'" in scale and "params_file" in scale
     assert "'gravty'" in misspelt and "'gravity'" in misspelt

@@ -11,8 +11,8 @@ from controller_clients import LOCKSTEP, PATIENT, UR_JOINTS, Client, move_to, tr
 from geometry_msgs.msg import InertiaStamped
 from trajectory_msgs.msg import JointTrajectory
 
-from robot_dynamics.nodes.qos import LATCHED
-from robot_dynamics.nodes.stamps import nanoseconds, seconds, time_message
+from robot_dynamics.nodes.runtime.qos import LATCHED
+from robot_dynamics.nodes.runtime.stamps import nanoseconds, seconds, time_message
 
 SUCCEEDED, CANCELED, ABORTED = (
     GoalStatus.STATUS_SUCCEEDED,

@@ -13,7 +13,7 @@ from controller_clients import LOCKSTEP, PATIENT, UR_JOINTS, Client, Ros2Control
 from sensor_msgs.msg import JointState
 
 from robot_dynamics.dynamics.interface import Dynamics
-from robot_dynamics.nodes.stamps import seconds
+from robot_dynamics.nodes.runtime.stamps import seconds
 
 FALLBACK = {"fallback_controller": "hold"}
 REAL = {**PATIENT, **FALLBACK, "real_robot": True, "hardware": "effort", "joints": UR_JOINTS}

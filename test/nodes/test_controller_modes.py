@@ -14,7 +14,7 @@ from std_msgs.msg import Float64MultiArray
 
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.model.inertia import Inertia
-from robot_dynamics.nodes.payload import payload_message
+from robot_dynamics.nodes.runtime.payload import payload_message
 
 KINEMATICS = Dynamics(load("ur5e"), "pinocchio")
 HOME = KINEMATICS.frame_pose(UR_POSE, "tool0")

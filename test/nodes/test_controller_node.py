@@ -18,8 +18,8 @@ from std_msgs.msg import Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory
 
 from robot_dynamics.dynamics.interface import Dynamics
-from robot_dynamics.nodes.qos import LATCHED
-from robot_dynamics.nodes.stamps import seconds, time_message
+from robot_dynamics.nodes.runtime.qos import LATCHED
+from robot_dynamics.nodes.runtime.stamps import seconds, time_message
 
 GRAVITY = Dynamics(load("ur5e"), "pinocchio").gravity_torque
 ACTIVE = {**PATIENT, "autostart": True}

@@ -71,7 +71,7 @@ def test_a_misspelt_parameter_is_one_line_and_no_traceback(ros):
 
 
 def test_a_timer_skips_the_periods_that_it_missed():
-    from robot_dynamics.nodes.hot_loop import HotLoop
+    from robot_dynamics.nodes.runtime.hot_loop import HotLoop
 
     loop, calls, began = HotLoop(None, threading.RLock()), [], time.monotonic()
     loop.every(0.01, lambda: calls.append(time.monotonic()))
@@ -82,7 +82,7 @@ def test_a_timer_skips_the_periods_that_it_missed():
 
 
 def test_private_domains_differ_stay_on_loopback_and_leave_no_trace(monkeypatch):
-    from robot_dynamics.nodes.private_domain import private_domain
+    from robot_dynamics.nodes.bringup.private_domain import private_domain
 
     monkeypatch.setenv("ROS_DOMAIN_ID", "101")
     monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "OFF")

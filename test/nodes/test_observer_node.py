@@ -15,9 +15,9 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from robot_dynamics import Inertia
-from robot_dynamics.nodes.payload import payload_message
-from robot_dynamics.nodes.qos import LATCHED
-from robot_dynamics.nodes.stamps import time_message
+from robot_dynamics.nodes.runtime.payload import payload_message
+from robot_dynamics.nodes.runtime.qos import LATCHED
+from robot_dynamics.nodes.runtime.stamps import time_message
 
 NODE = "/left/dynamics_observer"
 ANGLE, G = 0.4, 1.62

@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 import robots
 
-from robot_dynamics.errors import InputError
-from robot_dynamics.nodes.parameter_reference import declarations, reference
-from robot_dynamics.nodes.parameters import (
+from robot_dynamics.control.core.configuration import chosen_joints, xacro_arguments
+from robot_dynamics.control.core.parameters import (
     FLOATS,
     PER_JOINT,
     STRINGS,
@@ -14,7 +13,8 @@ from robot_dynamics.nodes.parameters import (
     checked_settings,
     spread_over_joints,
 )
-from robot_dynamics.nodes.robot_settings import chosen_joints, xacro_arguments
+from robot_dynamics.errors import InputError
+from robot_dynamics.nodes.parameters.reference import declarations, reference
 
 DECLARED = (
     Parameter("rate", float, 1000.0, "", "Hz", positive=True, high=5000),

@@ -19,9 +19,9 @@ from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 from std_srvs.srv import SetBool, Trigger
 
 import robot_dynamics as rd
-from robot_dynamics.nodes.payload import payload_message
-from robot_dynamics.nodes.qos import RELIABLE
-from robot_dynamics.nodes.stamps import nanoseconds
+from robot_dynamics.nodes.runtime.payload import payload_message
+from robot_dynamics.nodes.runtime.qos import RELIABLE
+from robot_dynamics.nodes.runtime.stamps import nanoseconds
 from robot_dynamics.simulation.hardware.imperfections import realistic
 from robot_dynamics.simulation.plant import Plant
 

@@ -1,6 +1,6 @@
 """When the simulator steps. Times are in ns."""
 
-from robot_dynamics.nodes.simulator_pacing import LockStep, RealTime
+from robot_dynamics.nodes.simulator.pacing import LockStep, RealTime
 
 MS = 10**6
 

@@ -3,9 +3,9 @@
 import pytest
 
 import robot_dynamics as rd
+from robot_dynamics.control.core.parameters import checked_settings, spread_over_joints
 from robot_dynamics.errors import InputError
-from robot_dynamics.nodes.parameters import checked_settings, spread_over_joints
-from robot_dynamics.nodes.simulator_parameters import PARAMETERS, plant_of
+from robot_dynamics.nodes.parameters.simulator import PARAMETERS, plant_of
 
 BACKWARDS = ["joint2", "joint1"]
 

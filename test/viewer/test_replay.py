@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import robot_dynamics as rd
-from robot_dynamics.nodes.process import Process
+from robot_dynamics.nodes.bringup.process import Process
 
 psutil = pytest.importorskip("psutil")
 pytest.importorskip("viser")

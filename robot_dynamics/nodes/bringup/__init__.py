@@ -1,0 +1,1 @@
+"""Starting nodes: what the launch files wire up, starter files and child processes."""

@@ -1,0 +1,143 @@
+"""Configuration for this package, ros2_control and MoveIt, all from one list of joints."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from robot_dynamics import __version__
+from robot_dynamics.control.core.hardware import PROFILES
+from robot_dynamics.control.core.parameter_file import yaml_value
+from robot_dynamics.model.model import Model
+
+_FALLBACK = "hold_controller"
+_HEADER = f"# Written by robot-dynamics init {__version__}."
+
+
+@dataclass(frozen=True)
+class Arm:
+    """What the files are written for. `hardware` is None until the user has chosen it."""
+
+    model: Model
+    robot: str
+    xacro_args: Sequence[str]
+    joints: Sequence[str]
+    hardware: str | None
+    rate: int
+
+    @property
+    def unlimited(self) -> list[str]:
+        """The joints for which the description gives no effort limit."""
+        return [name for name in self.joints if self.model.joint(name).effort_limit == math.inf]
+
+
+def starter_files(arm: Arm) -> dict[str, str]:
+    """Return each file's text by its name."""
+    return {
+        "dynamics.yaml": _dynamics(arm),
+        "ros2_controllers.yaml": _ros2_control(arm),
+        "moveit_controllers.yaml": _moveit(arm),
+    }
+
+
+def _joint_list(arm: Arm) -> str:
+    return "joints:" + "".join(f"\n      - {yaml_value(name)}" for name in arm.joints)
+
+
+def _dynamics(arm: Arm) -> str:
+    limits = [arm.model.joint(name).effort_limit for name in arm.joints]
+    written = ", ".join("?" if limit == math.inf else yaml_value(limit) for limit in limits)
+    xacro = f"\n    xacro_args: {yaml_value(arm.xacro_args)}" if arm.xacro_args else ""
+    hardware = f"hardware: {arm.hardware}" if arm.hardware else "# hardware: ?"
+    # Commands that go straight to topic-based hardware pass no controller manager.
+    direct = "# " if arm.hardware == "topic_based" else ""
+    return f"""\
+{_HEADER} For the params_file of sim.launch.py and robot.launch.py.
+dynamics_controller:
+  ros__parameters:
+    # Remove this to take the robot_description topic instead.
+    robot: {yaml_value(arm.robot)}{xacro}
+
+    # In the root link's frame. Change it for a wall or a ceiling that the description lacks.
+    gravity: {yaml_value(arm.model.gravity)}
+
+    # Commands carry no names: this order must be the forward controller's.
+    {_joint_list(arm)}
+
+    # Required on a real arm. The wrong one doubles the gravity torque, or leaves it out.
+    #   effort            the motors give the torque that they are sent
+    #   firmware_gravity  the firmware adds gravity itself, as on Franka, UR and iiwa arms
+    #   motor_pd          the motors close their own PD loop, and take a feed-forward torque
+    #   topic_based       named JointState commands go straight to the hardware's topic
+    {hardware}
+
+    # How often joint states arrive, in Hz: the controller manager's update_rate.
+    rate: {arm.rate}
+
+    # Required for each joint on a real arm, in N m or N. Lower them for the first runs.
+    {"# " if arm.unlimited else ""}effort_limits: [{written}]
+
+    # Geared motors add inertia that URDF has no place for: the rotor's, times the ratio squared.
+    # rotor_inertia: {yaml_value([0.0] * len(arm.joints))}
+
+    forward_controller: effort_controller
+
+    # Holds the arm before ~/start, and after ~/stop, a fault or this node's death.
+    {direct}fallback_controller: {_FALLBACK}
+
+    # Waives the fallback. THE ARM CAN THEN FALL when states are lost or this node ends.
+    # accept_falling_arm: true
+"""
+
+
+def _ros2_control(arm: Arm) -> str:
+    motor_pd = PROFILES[arm.hardware or "effort"].motor_pd
+    interfaces = ("effort", "position", "velocity") if motor_pd else ("effort",)
+    types = "".join(
+        f"    {name}_controller:\n      type: forward_command_controller/ForwardCommandController\n"
+        for name in interfaces
+    )
+    forward = "".join(
+        f"\n{name}_controller:\n  ros__parameters:\n    interface_name: {name}\n"
+        f"    {_joint_list(arm)}\n"
+        for name in interfaces
+    )
+    return f"""\
+{_HEADER} For ros2_control's controller manager.
+# Start the broadcaster and the fallback, but only load the rest, which ~/start activates:
+#   ros2 run controller_manager spawner joint_state_broadcaster {_FALLBACK}
+#   ros2 run controller_manager spawner --inactive {" ".join(f"{n}_controller" for n in interfaces)}
+controller_manager:
+  ros__parameters:
+    update_rate: {arm.rate}
+    joint_state_broadcaster:
+      type: joint_state_broadcaster/JointStateBroadcaster
+    {_FALLBACK}:
+      type: joint_trajectory_controller/JointTrajectoryController
+{types}
+# The fallback. On a driver that takes efforts only, command effort here and give it PID gains.
+{_FALLBACK}:
+  ros__parameters:
+    command_interfaces: [position]
+    state_interfaces: [position, velocity]
+    {_joint_list(arm)}
+
+# A forward controller repeats its last command for ever, which is why there is a fallback.\
+{forward}"""
+
+
+def _moveit(arm: Arm) -> str:
+    return f"""\
+{_HEADER} For the config folder of a MoveIt configuration package.
+moveit_controller_manager: moveit_simple_controller_manager/MoveItSimpleControllerManager
+
+moveit_simple_controller_manager:
+  controller_names:
+    - dynamics_controller
+  dynamics_controller:
+    type: FollowJointTrajectory
+    action_ns: follow_joint_trajectory
+    default: true
+    {_joint_list(arm)}
+"""

@@ -1,0 +1,1 @@
+"""Clients of running nodes: of ours, and of ros2_control."""

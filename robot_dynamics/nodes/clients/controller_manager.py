@@ -1,0 +1,149 @@
+"""A client of ros2_control's controller manager. Its methods block: call them off the executor."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+from rcl_interfaces.srv import GetParameters
+
+from robot_dynamics.control.core.hardware import PROFILES, Command
+from robot_dynamics.control.core.parameters import ParameterValues
+from robot_dynamics.errors import InputError, RobotDynamicsError, did_you_mean
+from robot_dynamics.nodes.runtime.node import Node
+from robot_dynamics.nodes.runtime.stamps import duration_message
+
+_PATIENCE = 3.0
+_SWITCH_TIMEOUT = 1.0
+
+
+def sends_names(settings: ParameterValues) -> bool:
+    """Return whether commands are JointState messages."""
+    return (
+        settings["command_type"] == "joint_state" or PROFILES[settings["hardware"]].named_commands
+    )
+
+
+def forward_controllers(settings: ParameterValues) -> dict[str, str]:
+    """Return the controller that takes each field of a command. The effort's comes last."""
+    effort = {"effort": settings["forward_controller"]}
+    if PROFILES[settings["hardware"]].motor_pd and not sends_names(settings):
+        return {"position": "position_controller", "velocity": "velocity_controller", **effort}
+    return effort
+
+
+class ControllerManager:
+    """Switches the arm between the forward controllers and the fallback."""
+
+    def __init__(self, node: Node) -> None:
+        try:
+            from controller_manager_msgs.srv import ListControllers, SwitchController
+        except ImportError:
+            raise RobotDynamicsError(
+                "the hand-over needs the package controller_manager_msgs: "
+                "apt install ros-$ROS_DISTRO-controller-manager-msgs"
+            ) from None
+        settings, manager = node.settings, node.settings["controller_manager"]
+        self._fields = {name: field for field, name in forward_controllers(settings).items()}
+        self.forward = list(forward_controllers(settings).values())
+        self.fallback: str = settings["fallback_controller"]
+        if self.fallback in self.forward:
+            raise InputError(
+                f"'fallback_controller' cannot be '{self.fallback}', which repeats this "
+                "controller's last command: name one that holds the arm by itself"
+            )
+        self._switch = node.create_client(SwitchController, f"{manager}/switch_controller")
+        self._list = node.create_client(ListControllers, f"{manager}/list_controllers")
+        unnamed = [] if sends_names(settings) else self.forward
+        self._parameters = {
+            name: node.create_client(GetParameters, f"{name}/get_parameters") for name in unnamed
+        }
+
+    def is_absent(self) -> bool:
+        """Return whether neither the manager nor a forward controller can be found."""
+        found = self._list.wait_for_service(_PATIENCE)
+        return not (found or any(c.service_is_ready() for c in self._parameters.values()))
+
+    def check_joints(self, joints: Sequence[str]) -> None:
+        """Raise unless each forward controller reads its commands in the order of `joints`."""
+        for name, client in self._parameters.items():
+            values = _call(client, names=["joints"]).values
+            theirs = list(values[0].string_array_value) if values else []
+            if theirs != list(joints):
+                raise InputError(
+                    f"'joints' is [{', '.join(joints)}], but '{name}' has [{', '.join(theirs)}]. "
+                    "Commands carry no names, so torques would go to the wrong joints"
+                )
+
+    def check_interfaces(self) -> None:
+        """Raise if a forward controller would take its commands for another quantity."""
+        for name, client in self._parameters.items():
+            # Not every controller has this parameter, and a driver may call effort 'current'.
+            values = _call(client, names=["interface_name"]).values
+            theirs, ours = values[0].string_value if values else "", self._fields[name]
+            if theirs in Command._fields and theirs != ours:
+                raise InputError(
+                    f"'{name}' has the interface_name '{theirs}', so each {ours} would be taken "
+                    f"for a {theirs} command: set it to '{ours}', or correct 'forward_controller'"
+                )
+
+    def check_loaded(self) -> None:
+        """Raise unless the manager could activate each of our controllers."""
+        states = self._states()
+        for name in filter(None, [*self.forward, self.fallback]):
+            if name not in states:
+                hint = did_you_mean(name, states)
+                raise InputError(f"the controller manager has not loaded '{name}'. {hint}")
+            if states[name] not in ("active", "inactive"):
+                raise InputError(f"controller '{name}' is {states[name]}: configure it first")
+
+    def inactive_forward(self) -> list[str]:
+        """Return the forward controllers that do not pass commands on."""
+        states = self._states()
+        return [name for name in self.forward if states.get(name) != "active"]
+
+    def to_forward(self) -> None:
+        """Give the arm to the forward controllers."""
+        self._switch_to(self.forward, [self.fallback])
+
+    def to_fallback(self) -> None:
+        """Give the arm to the fallback."""
+        self._switch_to([self.fallback], self.forward)
+
+    def _states(self) -> dict[str, str]:
+        return {c.name: c.state for c in _call(self._list).controller}
+
+    def _switch_to(self, on: Sequence[str], off: Sequence[str]) -> None:
+        def pending() -> tuple[list[str], list[str]]:
+            active = [name for name, state in self._states().items() if state == "active"]
+            return [n for n in on if n not in active], [n for n in off if n in active]
+
+        # A strict switch fails as a whole if a controller is already as asked.
+        activate, deactivate = pending()
+        if not (activate or deactivate):
+            return
+        response = _call(
+            self._switch,
+            activate_controllers=activate,
+            deactivate_controllers=deactivate,
+            strictness=self._switch.srv_type.Request.STRICT,
+            timeout=duration_message(_SWITCH_TIMEOUT),
+        )
+        if any(pending()):
+            why = getattr(response, "message", "") or "see its log"
+            raise RobotDynamicsError(
+                f"the controller manager did not switch to '{', '.join(on)}': {why}"
+            )
+
+
+def _call(client: Any, **fields: Any) -> Any:
+    if not client.wait_for_service(_PATIENCE):
+        raise RobotDynamicsError(f"there is no service {client.srv_name}: is ros2_control running?")
+    answered = threading.Event()
+    future = client.call_async(client.srv_type.Request(**fields))
+    future.add_done_callback(lambda _: answered.set())
+    if not answered.wait(_PATIENCE):
+        client.remove_pending_request(future)
+        raise RobotDynamicsError(f"{client.srv_name} did not answer in {_PATIENCE:g} s")
+    return future.result()

@@ -1,0 +1,1 @@
+"""`dynamics_controller`: joint states in, efforts out."""

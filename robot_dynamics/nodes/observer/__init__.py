@@ -1,0 +1,1 @@
+"""`dynamics_observer`: what the model says of any joint states."""

@@ -1,0 +1,1 @@
+"""What every node runs on: the base node, the hot loop, workers, signals and QoS."""

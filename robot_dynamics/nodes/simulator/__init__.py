@@ -1,0 +1,1 @@
+"""`dynamics_simulator`: efforts in, joint states out."""

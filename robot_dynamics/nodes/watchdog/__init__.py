@@ -1,0 +1,1 @@
+"""`dynamics_watchdog`: the fallback takes the arm if the controller dies."""
