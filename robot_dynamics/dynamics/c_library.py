@@ -22,6 +22,7 @@ OUTPUTS = {
     "inverse_mass_matrix": ("M_inverse",),
     "coriolis_matrix": ("C",),
     "inverse_dynamics_derivatives": ("dtau_dq", "dtau_dv", "dtau_da"),
+    "forward_dynamics_derivatives": ("da_dq", "da_dv", "da_dtau"),
     "center_of_mass": ("com",),
     "centroidal_momentum": ("momentum",),
     "kinetic_energy": ("energy",),

@@ -24,9 +24,8 @@ from robot_dynamics.model.model import Model
 class FeatherstoneBackend:
     """Runs each operation as a kernel, or from O(n) kernels where its own would be too large."""
 
-    def __init__(self, model: Model, tunable: bool, native: bool = True) -> None:
-        self._native = native
-        self._kernels = Kernels(model, tunable, native)
+    def __init__(self, model: Model, tunable: bool) -> None:
+        self._kernels = Kernels(model, tunable)
         self._too_large: set[str] = set()
         self._adopt(model)
 
@@ -37,15 +36,13 @@ class FeatherstoneBackend:
     def with_model(self, model: Model) -> FeatherstoneBackend:
         """Return this back end for a model with the same kinematics."""
         if not self._kernels.tunable:
-            return type(self)(model, False, self._native)
+            return type(self)(model, False)
         other = copy.copy(self)
         other._adopt(model)
         return other
 
     def evaluate(self, name: str, frame: str | None, arrays: Arrays, rows: int | None) -> Any:
         """Return the result for checked arrays: one state, or a batch of `rows`."""
-        if name == "forward_dynamics_derivatives":
-            return self._forward_dynamics_derivatives(arrays, rows)
         if name in ("integrate", "difference"):
             return getattr(manifold, name)(self._model, *arrays)
         if name not in self._too_large:
@@ -53,19 +50,23 @@ class FeatherstoneBackend:
                 return self._kernels.operation(name, frame).evaluate([*arrays, *self._bound], rows)
             except OverBudget:
                 self._too_large.add(name)
-                warnings.warn(
-                    f"{name} of robot '{self._model.name}' is too large to compile as one kernel, "
-                    "so it is put together from smaller ones: as exact, but slower",
-                    RobotDynamicsWarning,
-                    stacklevel=4,
-                )
+                # Its parts may still fit, and then NumPy's products lose little. They warn if not.
+                if name != "forward_dynamics_derivatives":
+                    warnings.warn(
+                        f"{name} of robot '{self._model.name}' is too large to compile as one "
+                        "kernel, so it is put together from smaller ones: as exact, but slower",
+                        RobotDynamicsWarning,
+                        stacklevel=4,
+                    )
+        if name == "forward_dynamics_derivatives":
+            return self._forward_dynamics_derivatives(arrays, rows)
         by_columns = ByColumns(self._model, self._kernels, self._bound)
         return row_by_row(getattr(by_columns, name), arrays, rows)
 
     def _forward_dynamics_derivatives(
         self, arrays: Arrays, rows: int | None
     ) -> tuple[Array, Array, Array]:
-        """Differentiate tau = ID(q, v, FD(q, v, tau)), which gives da/dx = -M⁻¹ dtau/dx."""
+        """Return da/dx = -M⁻¹ dtau/dx from three other operations."""
         q, v, _ = arrays
         evaluate = partial(self.evaluate, frame=None, rows=rows)
         a = evaluate("forward_dynamics", arrays=arrays)

@@ -13,7 +13,6 @@ from robot_dynamics import featherstone
 from robot_dynamics.compiler.fingerprint import digest, source_digest
 from robot_dynamics.compiler.kernel import Kernel
 from robot_dynamics.dynamics.operations import OPERATIONS
-from robot_dynamics.featherstone.forward_dynamics import forward_dynamics
 from robot_dynamics.featherstone.frames import frame_of
 from robot_dynamics.featherstone.mechanism import Vector, mechanism_of, skeleton_of, tunable_values
 from robot_dynamics.featherstone.regrouping import regrouped
@@ -38,8 +37,8 @@ class Kernels:
     these kinematics. The others have those numbers folded in, which about halves their work.
     """
 
-    def __init__(self, model: Model, tunable: bool, native: bool = True) -> None:
-        self._model, self.tunable, self._native = model, tunable, native
+    def __init__(self, model: Model, tunable: bool) -> None:
+        self._model, self.tunable = model, tunable
         self._mechanism = skeleton_of(model) if tunable else mechanism_of(model)
         self._made: dict[object, Kernel] = {}
 
@@ -74,7 +73,7 @@ class Kernels:
                 inputs = {**inputs, "parameters": len(tunable_values(self._model))}
             home = source_digest(Path(inspect.getfile(source)).parent)
             identity = digest(self._identity, home, source.__qualname__, inputs, constants)
-            self._made[key] = Kernel(function, inputs, identity, budget, self._native)
+            self._made[key] = Kernel(function, inputs, identity, budget)
         return self._made[key]
 
     def operation(self, name: str, frame: str | None = None) -> Kernel:
@@ -82,7 +81,9 @@ class Kernels:
         if (name, frame) not in self._made:
             operation = OPERATIONS[name]
             assert operation.source is not None
-            factorises = operation.source is forward_dynamics and self._mechanism.is_coupled
+            factorises = name == "forward_dynamics_derivatives" or (
+                name == "forward_dynamics" and self._mechanism.is_coupled
+            )
             self._made[name, frame] = self.of(
                 operation.source,
                 dict(operation.inputs(self._model)),

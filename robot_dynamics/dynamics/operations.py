@@ -13,7 +13,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.featherstone import centroidal, energy, frames
 from robot_dynamics.featherstone.coriolis import coriolis_matrix
 from robot_dynamics.featherstone.crba import crba
-from robot_dynamics.featherstone.derivatives import rnea_derivatives
+from robot_dynamics.featherstone.derivatives import forward_dynamics_derivatives, rnea_derivatives
 from robot_dynamics.featherstone.forward_dynamics import forward_dynamics, inverse_mass_matrix
 from robot_dynamics.featherstone.regressor import regressor
 from robot_dynamics.featherstone.rnea import gravity_torque, rnea
@@ -45,7 +45,9 @@ OPERATIONS = {
     "gravity_torque": Operation(("q",), gravity_torque, regroups=True),
     "coriolis_matrix": Operation(("q", "v"), coriolis_matrix, regroups=True),
     "inverse_dynamics_derivatives": Operation(("q", "v", "a"), rnea_derivatives, regroups=True),
-    "forward_dynamics_derivatives": Operation(("q", "v", "tau")),
+    "forward_dynamics_derivatives": Operation(
+        ("q", "v", "tau"), forward_dynamics_derivatives, regroups=True
+    ),
     "frame_pose": Operation(("q",), frames.frame_pose),
     "frame_jacobian": Operation(("q",), frames.frame_jacobian),
     "frame_bias_acceleration": Operation(("q", "v"), frames.frame_bias_acceleration),

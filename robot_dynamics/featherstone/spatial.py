@@ -108,6 +108,12 @@ class SpatialInertia:
         w, v = m.angular, m.linear
         return Force(self.I.times(w) + self.h.cross(v), v * self.m - self.h.cross(w))
 
+    def rate(self, V: Motion) -> SpatialInertia:
+        """Return İ = V ×* I - I V ×, how an inertia changes as it moves with velocity V."""
+        w, v = V.angular, V.linear
+        half = w.skew() @ self.I - v.skew() @ self.h.skew()
+        return SpatialInertia(0, v * self.m + w.cross(self.h), (half + half.T).symmetric())
+
     def to_parent(self, X_AB: Transform) -> SpatialInertia:
         """Return in A this inertia given in B."""
         R, p = X_AB.R, X_AB.p

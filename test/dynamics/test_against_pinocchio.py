@@ -12,7 +12,6 @@ from robot_dynamics.dynamics.operations import OPERATIONS
 CORE = ("inverse_dynamics", "forward_dynamics", "mass_matrix")
 NEED_MASS = {"forward_dynamics", "inverse_mass_matrix", "forward_dynamics_derivatives"}
 NEED_MASS |= {"center_of_mass", "centroidal_momentum"}
-UNTRACED = [name for name in OPERATIONS if "derivatives" not in name]
 
 
 def compare(ours, names, rows=None):
@@ -38,7 +37,7 @@ def possible(robot, names):
 def test_shared_robots_agree(robot):
     model = robots.load(f"shared:{robot}")
     compare(rd.Dynamics(model), possible(robot, CORE))
-    compare(rd.Dynamics(model, "reference"), possible(robot, UNTRACED))
+    compare(rd.Dynamics(model, "reference"), possible(robot, OPERATIONS))
 
 
 @pytest.mark.parametrize("robot", ["ur5", "panda", "kinova", "double_pendulum"])
@@ -49,7 +48,7 @@ def test_example_robots_agree_in_batches(robot):
 @pytest.mark.parametrize("robot", ["solo12", "talos"])
 def test_example_robots_agree_on_a_floating_base(robot):
     model = robots.load(f"example:{robot}", floating_base=True)
-    compare(rd.Dynamics(model, "reference"), UNTRACED)
+    compare(rd.Dynamics(model, "reference"), OPERATIONS)
 
 
 def edited_tree(seed, **options):
@@ -72,7 +71,7 @@ def test_every_operation_agrees_in_a_batch_with_run_time_inertias():
 @pytest.mark.parametrize("seed", range(2, 10))
 def test_random_trees_agree(seed):
     model = edited_tree(seed, mimics=seed % 2 == 0)
-    compare(rd.Dynamics(model, "reference"), UNTRACED)
+    compare(rd.Dynamics(model, "reference"), OPERATIONS)
     if seed < 6:
         compare(rd.Dynamics(model), CORE)
 

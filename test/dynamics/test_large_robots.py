@@ -1,5 +1,7 @@
 """Long chains, and operations past the compile budget."""
 
+import warnings
+
 import numpy as np
 import pytest
 import robots
@@ -34,3 +36,19 @@ def test_past_the_budget_results_are_the_same_with_one_warning(name, monkeypatch
     assert len(seen) == 1
     assert_agree(np.array(batch), np.array(theirs(*arguments)))
     assert_agree(single, theirs(*(x[1] for x in arguments)))
+
+
+def test_forward_derivatives_past_the_budget_come_from_parts_that_fit(monkeypatch, tmp_path):
+    model = robots.load(robots.random_tree(5, joints=3, kinds=("revolute", "floating")))
+    whole = kernels.Kernels(model, False).operation("forward_dynamics_derivatives").program()
+    monkeypatch.setenv("ROBOT_DYNAMICS_CACHE", str(tmp_path))
+    monkeypatch.setattr(kernels, "BUDGET", len(whole.nodes) - 1)
+    q, v, tau = robots.random_states(model, 2)
+    ours, theirs = rd.Dynamics(model), rd.Dynamics(model, "pinocchio")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for row in (0, 1):
+            state = q[row], v[row], tau[row]
+            expected = theirs.forward_dynamics_derivatives(*state)
+            assert_agree(ours.forward_dynamics_derivatives(*state), expected)
+    assert len(list(tmp_path.iterdir())) == 3
