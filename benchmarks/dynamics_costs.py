@@ -63,7 +63,7 @@ def main():
             cold, cached, imports = first_result(robot_file(robot), method)
             detail = f"after {imports:.2f} s of imports"
             report.line(f"{robot}: seconds to the first {method}, cold", cold, at_most=1)
-            report.line(f"{robot}: seconds to the first {method}, cached", cached, detail, 0.1)
+            report.line(f"{robot}: seconds to the first {method}, cached", cached, detail, 0.3)
         for joints in (30, 100, 300):
             cold, _, _ = first_result(robots.chain(joints), method, rounds=1)
             report.line(f"chain of {joints}: {method}, cold, ms a joint", cold / joints * 1e3)

@@ -14,7 +14,6 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.compiler import disk_cache
 from robot_dynamics.compiler.fingerprint import digest, toolchain_digest
 from robot_dynamics.compiler.llvm import cpython
-from robot_dynamics.compiler.llvm.elf_loader import load_directly
 from robot_dynamics.compiler.llvm.machine_code import MachineCode
 from robot_dynamics.compiler.parallel import for_blocks
 from robot_dynamics.compiler.program import Program, Signature
@@ -47,7 +46,7 @@ class NativeEngine:
             data = _llvm().compile_program(self._program(), batch).to_bytes()
             disk_cache.write(key, data)
         code = MachineCode.from_bytes(data)
-        address, owner = load_directly(code.image) or _llvm().load(code.image)
+        address, owner = _llvm().load(code.image)
         return code, address, owner
 
     @cached_property

@@ -1,5 +1,6 @@
 """The disk cache spares a compile, and nothing that is wrong with it changes a result."""
 
+import dataclasses
 import os
 import subprocess
 import sys
@@ -18,7 +19,6 @@ import sys
 import robot_dynamics as rd
 dyn = rd.Dynamics(rd.load_model("pendulum"))
 print(dyn.gravity_torque([0])[0], dyn.mass_matrix([[0]])[0, 0, 0])
-print("llvmlite.binding" in sys.modules)
 """
 
 
@@ -54,7 +54,8 @@ def test_only_another_model_compiles_again(compiles):
 
 def test_another_toolchain_compiles_again(compiles, monkeypatch):
     assert_weighs()
-    monkeypatch.setattr(fingerprint, "_cpu", lambda: "another CPU")
+    host = backend.host()
+    monkeypatch.setattr(backend, "host", lambda: dataclasses.replace(host, cpu="generic"))
     monkeypatch.setattr(native_engine, "toolchain_digest", fingerprint.toolchain_digest.__wrapped__)
     assert_weighs()
     assert len(compiles) == 2
@@ -116,13 +117,12 @@ def test_the_oldest_files_go_when_the_cache_is_full(folder, monkeypatch):
 
 def test_processes_that_fill_the_cache_together_leave_it_whole(folder):
     racing = [start() for _ in range(3)]
-    assert [process.communicate()[0].split()[:2] for process in racing] == [["9.81", "1.0"]] * 3
+    assert [process.communicate()[0].split() for process in racing] == [["9.81", "1.0"]] * 3
     assert len(list(folder.iterdir())) == 2
-    loads_directly = backend.host().triple.startswith("x86_64") and sys.platform == "linux"
-    assert start().communicate()[0].split() == ["9.81", "1.0", str(not loads_directly)]
+    assert start().communicate()[0].split() == ["9.81", "1.0"]
 
 
 def test_without_llvmlite_generated_python_runs_with_one_warning():
     printed, warned = start("sys.modules['llvmlite'] = None").communicate()
-    assert printed.split() == ["9.81", "1.0", "False"]
+    assert printed.split() == ["9.81", "1.0"]
     assert warned.count("llvmlite is not installed") == 1

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from agreement import assert_agree, rate_along
 
-from robot_dynamics.compiler import native_engine, schedule
+from robot_dynamics.compiler import schedule
 from robot_dynamics.compiler.differentiate import derivatives
 from robot_dynamics.compiler.kernel import Kernel, compile_kernel
 from robot_dynamics.compiler.llvm import backend
@@ -79,13 +79,6 @@ def test_every_vector_width_gives_the_same_results(lanes, own_cache, monkeypatch
 def test_the_width_follows_the_cpu(features, lanes):
     target = dataclasses.replace(backend.host(), cpu="x86-64", features=features)
     assert backend.compile_program(trace(random_function(0), INPUTS), True, target).lanes == lanes
-
-
-def test_llvms_own_loader_runs_the_same_code(monkeypatch):
-    monkeypatch.setattr(native_engine, "load_directly", lambda image: None)
-    kernel = Kernel(random_function(0), INPUTS)
-    assert_agree(kernel(X, Y), on_floats(random_function(0)), 1e-12)
-    assert_agree(kernel(X[0], Y[0]), on_floats(random_function(0))[0], 1e-12)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -75,8 +75,8 @@ def compile_program(program: Program, batch: bool, target: Target | None = None)
 def load(image: bytes) -> tuple[int, object]:
     """Return the address of an object file's `entry`, and what keeps it in memory."""
     with _LOCK:
-        for symbol in ("rd_ndarray", "rd_PyArray_New"):
-            llvm.add_symbol(symbol, cpython.address_of(symbol))
+        for symbol, address in cpython.numpy_symbols().items():
+            llvm.add_symbol(symbol, address)
         engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), host().machine())
         engine.add_object_file(llvm.ObjectFileRef.from_data(image))
         engine.finalize_object()

@@ -50,19 +50,13 @@ def _api(name: str, result: Any, *arguments: Any) -> Any:
     return ctypes.PYFUNCTYPE(result, *arguments)((name, ctypes.pythonapi))
 
 
-@cache
-def address_of(symbol: str) -> int:
-    """Return where a symbol that generated code uses lies in this process."""
-    if symbol == "rd_ndarray":
-        return id(np.ndarray)
-    if symbol == "rd_PyArray_New":
-        modules = ("numpy._core._multiarray_umath", "numpy.core._multiarray_umath")
-        capsule = next(sys.modules[name] for name in modules if name in sys.modules)._ARRAY_API
-        get_pointer = _api(
-            "PyCapsule_GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p
-        )
-        return ctypes.c_uint64.from_address(get_pointer(capsule, None) + 8 * _PYARRAY_NEW).value
-    return ctypes.cast(ctypes.pythonapi[symbol], ctypes.c_void_p).value or 0
+def numpy_symbols() -> dict[str, int]:
+    """Return where the parts of NumPy that generated code uses lie in this process."""
+    modules = ("numpy._core._multiarray_umath", "numpy.core._multiarray_umath")
+    capsule = next(sys.modules[name] for name in modules if name in sys.modules)._ARRAY_API
+    get_pointer = _api("PyCapsule_GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    new = ctypes.c_uint64.from_address(get_pointer(capsule, None) + 8 * _PYARRAY_NEW).value
+    return {"rd_ndarray": id(np.ndarray), "rd_PyArray_New": new}
 
 
 class _MethodDef(ctypes.Structure):
