@@ -28,6 +28,7 @@
   <exec_depend>trajectory_msgs</exec_depend>
   <exec_depend>xacro</exec_depend>
 
+  <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <!-- For llvmlite, which has no rosdep key of its own. -->
   <exec_depend>python3-numba</exec_depend>

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from robot_dynamics.analysis.identification.unknowns import (
+from robot_dynamics.arrays import Array
+from robot_dynamics.fitting.unknowns import (
     DRIVE_TERMS,
     INERTIAL_NAMES,
     Unknown,
     slices,
 )
-from robot_dynamics.arrays import Array
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model, link_frame, tree_of
 from robot_dynamics.model.pseudo_inertia import (
@@ -44,14 +44,6 @@ class Estimate:
     """Whether the log at least halved the doubt about this parameter on its own."""
 
 
-def _values(unknown: Unknown, z: Array) -> Array:
-    values = unknown.prior + unknown.spread @ z
-    if unknown.kind in DRIVE_TERMS:
-        # The barrier leaves a term that is truly zero just above it.
-        return np.where(values < 1e-4 * unknown.spread[0], 0.0, values)
-    return np.asarray(values)
-
-
 def estimates_of(unknowns: Sequence[Unknown], z: Array, information: Array) -> tuple[Estimate, ...]:
     """Return every parameter's estimate."""
     covariance, found = np.linalg.inv(information), []
@@ -60,7 +52,7 @@ def estimates_of(unknowns: Sequence[Unknown], z: Array, information: Array) -> t
         after = np.sqrt(np.maximum(np.diag(S @ covariance[place, place] @ S.T), 0))
         halved = after < np.linalg.norm(S, axis=1) / 2
         names = [TERM_NAMES[unknown.kind]] if drive else INERTIAL_NAMES
-        columns = (x.tolist() for x in (unknown.prior, _values(unknown, z[place]), after, halved))
+        columns = (x.tolist() for x in (unknown.prior, unknown.at(z[place]), after, halved))
         part = "joint" if drive else unknown.kind
         found += [Estimate(part, unknown.name, *row) for row in zip(names, *columns, strict=True)]
     return tuple(found)
@@ -92,7 +84,7 @@ def updated_model(model: Model, unknowns: Sequence[Unknown], z: Array) -> Model:
     """Return the model with the estimates in it."""
     terms: dict[str, dict[str, float]] = {term: {} for term in DRIVE_TERMS}
     for unknown, place in zip(unknowns, slices(unknowns), strict=True):
-        values = _values(unknown, z[place])
+        values = unknown.at(z[place])
         if unknown.kind == "payload":
             model = model.with_payload(Inertia.from_parameters(values), unknown.name)
         elif unknown.kind == "link":

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robot_dynamics.analysis.identification.regression import sensitivities
-from robot_dynamics.analysis.identification.unknowns import unknowns_of
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
+from robot_dynamics.fitting.regression import sensitivities
+from robot_dynamics.fitting.unknowns import unknowns_of
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.efforts import TOTAL, effort_terms
 from robot_dynamics.trajectory.moves import PROFILES, joint_values, require_fixed_base

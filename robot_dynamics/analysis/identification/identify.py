@@ -8,17 +8,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from robot_dynamics.analysis.identification.estimates import Estimate, estimates_of, updated_model
-from robot_dynamics.analysis.identification.fit import fit
-from robot_dynamics.analysis.identification.regression import Regression, regression_of
-from robot_dynamics.analysis.identification.unknowns import unknowns_of
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
+from robot_dynamics.fitting.least_squares import fit
+from robot_dynamics.fitting.regression import Regression, regression_at
+from robot_dynamics.fitting.unknowns import Unknown, unknowns_of
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.files.read import motion_of
 from robot_dynamics.trajectory.moves import require_fixed_base
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
+_SPAN = 0.02
+"""Seconds over which both sides are averaged, which keeps noise in a from biasing the inertias."""
+_MOST_SPANS = 10_000
+_LEAST_SPANS = 24
 _STRETCHES = 12
 _WORST_ERROR = 0.2
 """The share of the efforts that a fit may leave unexplained."""
@@ -59,6 +63,25 @@ def _measured_joints(log: SampledTrajectory) -> dict[str, float]:
             f"torques, in columns like '{log.joint_names[0]}.effort'."
         )
     return sizes
+
+
+def regression_of(
+    dynamics: Dynamics, unknowns: list[Unknown], log: SampledTrajectory, joints: list[str]
+) -> Regression:
+    """Return a log's equations, but for its two ends, where estimates of a are poor."""
+    assert log.effort is not None
+    count = len(log.time)
+    edge = int(min(np.searchsorted(log.time, log.time[0] + 0.1), count // 50))
+    span = max(1, round(_SPAN * (count - 1) / log.duration)) if count > 1 else 1
+    starts = np.arange(edge, count - edge - span + 1, span)
+    if len(starts) < _LEAST_SPANS:
+        raise InputError(
+            f"{log.source} is too short: {count} samples over {log.duration:.3g} s. "
+            "Log some seconds of motion, as `identify --excite` designs."
+        )
+    rows = (starts[:: len(starts) // _MOST_SPANS + 1, None] + np.arange(span)).ravel()
+    q, v, a, effort = (x[rows] for x in (log.position, log.velocity, log.acceleration, log.effort))
+    return regression_at(dynamics, unknowns, joints, q, v, a, effort, span)
 
 
 def _rms(values: Array, equations: Regression) -> Array:

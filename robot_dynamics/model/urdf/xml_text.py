@@ -2,29 +2,19 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
 
-from robot_dynamics.errors import ModelError
+from robot_dynamics import text_files
+from robot_dynamics.errors import InputError, ModelError
 from robot_dynamics.model.place import Place
 
 MAX_BYTES = 50_000_000
 MAX_LINKS = 2000
 
-# UTF-32 comes first: its little-endian mark starts with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (b"<\0", "utf-16-le"),
-    (b"\0<", "utf-16-be"),
-)
-_DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 _ASIDES = re.compile(
     r"<!\[CDATA\[.*?(?:]]>|\Z)|<!--.*?(?:-->|\Z)|<\?xml\s.*?(?:\?>|\Z)|&(?!#?\w+;)", re.DOTALL
 )
@@ -53,22 +43,9 @@ def refuse_oversize(size: int, origin: str) -> None:
 def read_text(path: Path) -> str:
     """Return a file's text, whichever encoding it was saved in."""
     try:
-        with path.open("rb") as file:
-            refuse_oversize(path.stat().st_size, str(path))
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise ModelError(f"cannot read {path}: {error.strerror}") from None
-    refuse_oversize(len(data), str(path))
-    marked = [name for mark, name in _MARKS if data.startswith(mark)]
-    declared = [name.decode() for name in _DECLARED_ENCODING.findall(data[:500])]
-    for encoding in (*marked, "utf-8-sig", *declared, "cp1252"):
-        try:
-            text = data.decode(encoding)
-        except (UnicodeError, LookupError):
-            continue
-        if "<" in text:
-            return text
-    return data.decode("latin-1")
+        return text_files.read_text(path, MAX_BYTES, "a robot description")
+    except InputError as error:
+        raise ModelError(str(error)) from None
 
 
 def tidy(text: str, keep_comments: bool = False) -> str:

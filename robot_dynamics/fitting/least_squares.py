@@ -2,22 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 
 import numpy as np
 
-from robot_dynamics.analysis.identification.regression import Regression
-from robot_dynamics.analysis.identification.unknowns import Unknown, slices
 from robot_dynamics.arrays import Array
+from robot_dynamics.fitting.regression import Regression
+from robot_dynamics.fitting.unknowns import Unknown, slices, values_of
 
 _LAST_BARRIER = 1e-9
+_ROUNDS = 5
 _HUBER = 2.5
 _FINEST = 1e-4
 """No effort is trusted beyond this share of its size, however clean the log."""
 
 
 def consistent_minimum(H: Array, g: Array, unknowns: Sequence[Unknown]) -> Array:
-    """Return the z that minimises zᵀ H z / 2 - gᵀ z with every unknown physically possible.
+    """Return the z that minimises zᵀ H z / 2 - gᵀ z with every unknown physically possible."""
+    steps = steps_to_minimum(H, g, unknowns)
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return np.asarray(end.value)
+
+
+def steps_to_minimum(
+    H: Array, g: Array, unknowns: Sequence[Unknown]
+) -> Generator[None, None, Array]:
+    """Find `consistent_minimum`, yielding before each step so that a control loop can go on.
 
     The problem is convex. This follows the central path of the log-det barrier with damped Newton
     steps, which never leave the feasible set (Boyd and Vandenberghe, chapter 11).
@@ -38,6 +51,7 @@ def consistent_minimum(H: Array, g: Array, unknowns: Sequence[Unknown]) -> Array
     weight = max(float((z - free) @ H @ (z - free)) / len(z), 1.0)
     while weight > _LAST_BARRIER:
         for _ in range(100):
+            yield
             gradient, hessian = H @ (z - free), H.copy()
             for index, base, basis in groups:
                 K = base + np.tensordot(z[index], basis, 1)
@@ -77,18 +91,29 @@ def _weights(equations: Regression, residuals: Array, coulomb: Array) -> Array:
     return weights
 
 
+def reweighted(equations: Regression, unknowns: Sequence[Unknown]) -> tuple[Regression, Array]:
+    """Return the equations about their unbounded solution, and the weight that each deserves."""
+    z = np.zeros(equations.A.shape[2])
+    coulomb = np.zeros(len(equations.joints))
+    for _ in range(_ROUNDS):
+        about = equations.linearised(unknowns, z)
+        weights = _weights(about, about.measured - about.described - about.A @ z, coulomb)
+        H, g = normal_equations(about, weights)
+        z = np.linalg.solve(H + np.eye(len(g)), g)
+        for (kind, name), value in values_of(unknowns, z).items():
+            if kind == "friction" and name in equations.joints:
+                coulomb[equations.joints.index(name)] = value[0]
+    return about, weights
+
+
+def normal_equations(equations: Regression, weights: Array) -> tuple[Array, Array]:
+    """Return Aᵀ W² A and Aᵀ W² (measured - described). The priors add the identity to the first."""
+    A = (equations.A * weights[:, :, None]).reshape(-1, equations.A.shape[2])
+    return A.T @ A, A.T @ ((equations.measured - equations.described) * weights).ravel()
+
+
 def fit(equations: Regression, unknowns: Sequence[Unknown]) -> tuple[Array, Array]:
     """Return the most likely z, and the information matrix, whose inverse is its covariance."""
-    missed, count = equations.measured - equations.described, equations.A.shape[2]
-    z: Array = np.zeros(count)
-    coulomb = np.zeros(len(equations.joints))
-    for _ in range(5):
-        weights = _weights(equations, missed - equations.A @ z, coulomb)
-        A = (equations.A * weights[:, :, None]).reshape(-1, count)
-        H, g = A.T @ A + np.eye(count), A.T @ (missed * weights).ravel()
-        z = np.asarray(np.linalg.solve(H, g), dtype=np.float64)
-        for unknown, place in zip(unknowns, slices(unknowns), strict=True):
-            if unknown.kind == "friction":
-                value = unknown.prior + unknown.spread @ z[place]
-                coulomb[equations.joints.index(unknown.name)] = max(value[0], 0.0)
+    H, g = normal_equations(*reweighted(equations, unknowns))
+    H += np.eye(len(g))
     return consistent_minimum(H, g, unknowns), H

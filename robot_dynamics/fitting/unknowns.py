@@ -22,7 +22,9 @@ from robot_dynamics.model.tool import tool_frame
 from robot_dynamics.model.tree import WORLD
 
 SCOPES = ("payload", "friction", "all")
+BODIES = ("payload", "link")
 DRIVE_TERMS = ("friction", "damping", "rotor_inertia")
+"""The terms of a drive that a `Model` holds. The others are load_friction, offset and gain."""
 INERTIAL_NAMES = ("m", "m cx", "m cy", "m cz", "Ixx", "Ixy", "Iyy", "Ixz", "Iyz", "Izz")
 _LINK_DOUBT = 0.3
 """The share by which a link's description is expected to be off."""
@@ -36,7 +38,7 @@ class Unknown:
     """
 
     kind: str
-    """'payload', 'link', or one of DRIVE_TERMS."""
+    """One of BODIES, or a term of a drive."""
     name: str
     """The link or the joint."""
     index: int
@@ -46,7 +48,16 @@ class Unknown:
     base: Array
     basis: Array
     effect: Array
-    """How z changes that body's parameters. It differs from `spread` by a payload's frame."""
+    """How z changes that body's parameters, which differs from `spread` by a payload's frame.
+    For a drive it is `spread` times the motor's ratio to each joint."""
+
+    def at(self, z: Array) -> Array:
+        """Return the parameters for this unknown's own part of z."""
+        values = self.prior + self.spread @ z
+        if self.kind in (*DRIVE_TERMS, "load_friction"):
+            # The barrier leaves a term that is truly zero just above it.
+            return np.where(values < 1e-4 * self.spread[0], 0.0, values)
+        return np.asarray(values)
 
 
 def _symmetric_basis() -> Array:
@@ -78,7 +89,8 @@ def _size(model: Model) -> tuple[float, float]:
     return mass or 10.0, float(max(max(reaches.values()) + max(centres), 0.1)) / 10
 
 
-def _payload(model: Model, frame: str | None) -> Unknown:
+def payload_unknown(model: Model, frame: str | None = None) -> Unknown:
+    """Return the ten parameters of a load at a link, by default the tool."""
     known = model.payload
     frame = frame or (known.frame if known else tool_frame(model, "--payload-frame LINK"))
     if link_frame(model, frame).body == WORLD:
@@ -111,22 +123,44 @@ def _links(model: Model, frame: str | None) -> list[Unknown]:
     return unknowns
 
 
+def drive_unknown(
+    model: Model, term: str, joint: str, doubt: float, ratios: Mapping[str, float] | None = None
+) -> Unknown:
+    """Return one term of a joint's drive, expected within `doubt` of the model's value.
+
+    With `ratios` it is that of a motor which turns with several joints, and `joint` is its name.
+    """
+    prior = 1.0 if term == "gain" else 0.0
+    if term in DRIVE_TERMS and not ratios:
+        prior = getattr(model.joint(joint), term)
+    effect = np.zeros((1, model.nv))
+    for name, ratio in (ratios or {joint: 1.0}).items():
+        effect[0, index := model.v_index(name)] = ratio * doubt
+    # An offset may have either sign, so its bound lies out of reach.
+    base = np.array([[1e6 if term == "offset" else prior / doubt]])
+    spread, basis = np.array([[doubt]]), np.ones((1, 1, 1))
+    return Unknown(term, joint, index, np.array([prior]), spread, base, basis, effect)
+
+
 def unknowns_of(
     model: Model, scope: str, loads: Mapping[str, float], frame: str | None
 ) -> list[Unknown]:
     """Return the unknowns of a scope. `loads` has a typical effort for each measured joint."""
     if scope not in SCOPES:
         raise InputError(f"'{scope}' cannot be identified. {did_you_mean(scope, SCOPES)}")
-    unknowns = [_payload(model, frame)] if scope == "payload" else []
+    unknowns = [payload_unknown(model, frame)] if scope == "payload" else []
     unknowns += _links(model, frame) if scope == "all" else []
     for name, load in loads.items():
         for term in DRIVE_TERMS[: 2 if scope == "friction" else 3]:
             # At 1 rad/s or 1 rad/s², each term may be a fair part of the joint's load.
-            prior = np.array([getattr(model.joint(name), term)])
-            spread = np.atleast_2d(prior + 0.5 * max(load, 1e-3 * max(loads.values())))
-            shape = (prior / spread, np.ones((1, 1, 1)), spread)
-            unknowns.append(Unknown(term, name, model.v_index(name), prior, spread, *shape))
+            doubt = getattr(model.joint(name), term) + 0.5 * max(load, 1e-3 * max(loads.values()))
+            unknowns.append(drive_unknown(model, term, name, doubt))
     return unknowns
+
+
+def values_of(unknowns: Sequence[Unknown], z: Array) -> dict[tuple[str, str], Array]:
+    """Return the parameters of each unknown, by its kind and name."""
+    return {(u.kind, u.name): u.at(z[at]) for u, at in zip(unknowns, slices(unknowns), strict=True)}
 
 
 def slices(unknowns: Sequence[Unknown]) -> list[slice]:

@@ -1,0 +1,1 @@
+"""Estimating inertias and drives from efforts: what `identify` and `tune` share."""
