@@ -12,6 +12,8 @@ from robot_dynamics.errors import InputError, RobotDynamicsWarning
 if TYPE_CHECKING:
     from robot_dynamics.model.model import Model
 
+DEFAULT_GRAVITY = [0.0, 0.0, -9.81]
+
 
 def number(text: str) -> float:
     """An argparse type: a finite number."""
@@ -101,7 +103,7 @@ def add_robot(
         "--gravity",
         type=number,
         nargs=3,
-        default=[0.0, 0.0, -9.81],
+        default=DEFAULT_GRAVITY,
         metavar=("X", "Y", "Z"),
         help="in m/s², in the root link's frame (default: 0 0 -9.81)",
     )

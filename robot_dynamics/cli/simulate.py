@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
 
     if not args.trials and (args.journal or args.jobs or args.dask):
         raise InputError("--journal, --jobs and --dask need --trials N")
-    inputs = [args.robot, args.file, args.scene]
+    inputs = [args.robot, args.file, args.scene, *args.params_file]
     check_view(args)
     check_plot(args.plot, inputs)
     check_outputs([args.plot, args.csv, args.journal], inputs)
@@ -82,7 +82,7 @@ def run(args: argparse.Namespace) -> int:
         experiment = experiment.trial(seed)
     with progress("Simulating", experiment.steps) as advance:
         result = experiment.run(seed, advance)
-    tracking, mode = _tracking(experiment, result), experiment.settings.mode
+    tracking, mode = _tracking(experiment, result), experiment.settings.mode_name
     _write_log(args.csv, experiment, result, inputs)
     plot_tracking(tracking, args.plot, f"{experiment.model.name}: {mode}, seed {seed}", inputs)
 

@@ -20,7 +20,7 @@ class Setup:
     def __init__(self, model: Model, settings: Settings, dynamics: CheckedDynamics) -> None:
         self.robot = robot = ControlledRobot(model, settings, dynamics)
         dual_rate = settings.mode == "computed_torque" and settings.model_rate
-        self.law = DualRate(robot) if dual_rate else MODES[settings.mode](robot)
+        self.law = DualRate(robot) if dual_rate else MODES[settings.mode_name](robot)
         self.hold = FaultHold(robot)
         self.soft_limits = SoftLimits(robot)
         self.monitors = Monitors(robot)

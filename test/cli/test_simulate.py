@@ -57,10 +57,10 @@ def test_trials_give_the_spread_and_a_worst_seed_that_repeats(cli, tmp_path):
     ("words", "message"),
     [
         (["pendulum", "--set", "bandwith=3"], "Did you mean 'bandwidth'"),
-        (["pendulum", "--set", "rate=1,2"], "--set rate: it takes one number"),
+        (["pendulum", "--set", "rate=1,2"], "'rate' takes a number"),
         (["pendulum", "--set", "bandwidth=1,2"], "'bandwidth' has 2 values for 1 joints"),
         (["pendulum", "--imperfection", "delay"], "write delay=VALUE"),
-        (["pendulum", "--imperfection", "delay=-1"], "'delay' must be a number, from 0 to 1"),
+        (["pendulum", "--imperfection", "delay=-1"], "delay' must be at least 0 and at most 1 s"),
         (["pendulum", "--mode", "computed"], "Did you mean 'computed_torque'"),
         (["pendulum", "--trials", "0"], "must be 1 or more"),
         (["pendulum", "--jobs", "2"], "need --trials N"),

@@ -23,7 +23,7 @@ class Law(ABC, Generic[Memory]):
     follows_reference: ClassVar[bool] = True
     """Whether it takes trajectories. If not, the reference is wherever the arm is."""
     checks_gravity: ClassVar[bool] = False
-    """Whether every step calls `robot.inverse_dynamics`, which spares checking gravity by itself."""
+    """Whether every step calls `robot.inverse_dynamics`, which spares checking gravity alone."""
 
     def __init__(self, robot: ControlledRobot) -> None:
         self.robot = robot

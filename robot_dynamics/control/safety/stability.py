@@ -12,7 +12,7 @@ from robot_dynamics.errors import InputError
 def check_stability(
     robot: ControlledRobot, q: Array, before: ControlledRobot | None = None
 ) -> None:
-    """Raise unless `robot` can hold the arm at q. Given the robot `before`, judge only what is new."""
+    """Raise unless `robot` can hold the arm at q. Given a robot `before`, judge what is new."""
     if not before or (robot.model.payload and robot.model is not before.model):
         _check_weight(robot, q)
     if not before or robot.settings is not before.settings:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -16,7 +17,7 @@ from robot_dynamics.nodes.bringup.wiring import Arguments, Wiring, unheeded
 
 SHARED_ARGUMENTS = {
     "xacro_args": "Arguments of a xacro file, as 'name:=value name:=value'.",
-    "params_file": "A ROS parameter file, such as the dynamics.yaml of `robot-dynamics init`.",
+    "params_file": "ROS parameter files, as dynamics.yaml,identified.yaml. The later wins.",
     "joints": "The commanded joints in command order, as a,b,c.",
     "hardware": "The hardware profile: effort, firmware_gravity, motor_pd or topic_based.",
     "gravity": "Gravity in the root link's frame, as x,y,z.",
@@ -31,9 +32,12 @@ def launch_description(
     """Return a launch of `actions(arguments)`. Each argument is empty unless it is given."""
 
     def start(context: Any) -> list[Any]:
+        log = get_logger("robot_dynamics").warning
         for warning in unheeded(context.launch_configurations, described):
-            get_logger("robot_dynamics").warning(warning)
-        return actions({name: context.launch_configurations[name] for name in described})
+            log(warning)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: log(str(message))
+            return actions({name: context.launch_configurations[name] for name in described})
 
     declared = [
         DeclareLaunchArgument(name, default_value="", description=description)

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Any
 
 from robot_dynamics.control.core.configuration import described_robot
-from robot_dynamics.control.core.parameter_file import parse_yaml, read_parameter_file
+from robot_dynamics.control.core.parameter_file import NODES, merged, read_parameter_file
 from robot_dynamics.control.core.parameters import (
-    FLOATS,
     ROBOT_PARAMETERS,
-    STRINGS,
     ParameterValues,
     checked_settings,
 )
@@ -21,8 +19,7 @@ from robot_dynamics.errors import InputError, RobotDynamicsWarning
 from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.parameters.reference import declarations
 
-CONTROLLER, OBSERVER = "dynamics_controller", "dynamics_observer"
-SIMULATOR, WATCHDOG = "dynamics_simulator", "dynamics_watchdog"
+CONTROLLER, OBSERVER, SIMULATOR, WATCHDOG = NODES
 _ROBOT_NAMES = [parameter.name for parameter in ROBOT_PARAMETERS]
 
 Arguments = Mapping[str, str]
@@ -49,8 +46,8 @@ def simulated(arguments: Arguments) -> dict[str, Wiring]:
         "controller_manager": f"{SIMULATOR}/controller_manager",
     }
     rate = checked_settings(declarations()[CONTROLLER], controller)["rate"]
-    simulator = {"time_step": 1 / rate} | _shared(controller, SIMULATOR)
-    simulator |= _given(SIMULATOR, arguments)
+    shared = {"time_step": 1 / rate} | _shared(controller, SIMULATOR)
+    simulator = _given(SIMULATOR, arguments, shared)
     clock = {"use_sim_time": True} if simulator.get("lockstep") else {}
     private = {
         f"{kind}_controller/commands": f"{SIMULATOR}/{kind}_commands"
@@ -92,7 +89,7 @@ def _observer(
     if not is_on(arguments, "observer"):
         return {}
     names = [*_ROBOT_NAMES, "effort_scale", "use_sim_time"]
-    return {OBSERVER: Wiring(_only(controller, names) | _given(OBSERVER, arguments), remap)}
+    return {OBSERVER: Wiring(_given(OBSERVER, arguments, _only(controller, names)), remap)}
 
 
 def unheeded(given: Iterable[str], arguments: Collection[str]) -> list[str]:
@@ -127,33 +124,17 @@ def _shared(controller: ParameterValues, node: str) -> ParameterValues:
     return _only(controller, (p.name for p in declarations()[node]))
 
 
-def _given(node: str, arguments: Arguments) -> ParameterValues:
-    """Return a node's parameters from the file and then from the arguments, checked."""
-    given: dict[str, Any] = {}
-    if file := arguments.get("params_file"):
-        given = read_parameter_file(file, arguments.get("namespace", ""), node)
-        if node == CONTROLLER and not given and not _sets_anything_else(file, arguments):
-            raise InputError(f"'{file}' sets nothing for the node '{CONTROLLER}': check its name")
-    for parameter in declarations()[node]:
-        if text := arguments.get(parameter.name):
-            given[parameter.name] = _value(parameter.name, parameter.kind, text)
+def _given(node: str, arguments: Arguments, *defaults: ParameterValues) -> ParameterValues:
+    """Return a node's parameters from the files and then from the arguments, checked."""
+    declared = {p.name: p for p in declarations()[node]}
+    listed, namespace = arguments.get("params_file", ""), arguments.get("namespace", "")
+    files = [listed] if os.path.isfile(listed) else listed.strip("[] ").split(",")
+    layers = list(defaults)
+    for file in filter(None, (file.strip(" '\"") for file in files)):
+        layers.append(read_parameter_file(file, namespace, node, declared))
+    layers.append({n: p.parsed(arguments[n]) for n, p in declared.items() if arguments.get(n)})
+    given = merged(layers, declarations()[node])
     checked = checked_settings(declarations()[node], given)
     # ROS can pass neither an empty list nor no value.
     values = {name: checked.get(name, value) for name, value in given.items()}
     return {name: value for name, value in values.items() if value not in (None, [])}
-
-
-def _sets_anything_else(file: str, arguments: Arguments) -> bool:
-    namespace = arguments.get("namespace", "")
-    return any(read_parameter_file(file, namespace, node) for node in (SIMULATOR, OBSERVER))
-
-
-def _value(name: str, kind: type | str, text: str) -> Any:
-    """Return a launch argument as a parameter. A list needs no brackets."""
-    if kind is str:
-        return text
-    words = [word.strip("'\"") for word in text.strip("[] ").replace(",", " ").split()]
-    if kind == STRINGS:
-        return words
-    values = [parse_yaml(word, f"launch argument '{name}'") for word in words]
-    return values if kind == FLOATS or len(values) != 1 or "[" in text else values[0]

@@ -3,62 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import Field, fields
-from typing import Any
-
-import numpy as np
 
 from robot_dynamics.compiler.vectorize import UNBOUNDED
+from robot_dynamics.control.core.configuration import CONTROLLER_PARAMETERS, settings_of
 from robot_dynamics.control.core.joints import Joints
-from robot_dynamics.control.core.parameters import (
-    FLOATS,
-    PER_AXIS,
-    PER_JOINT,
-    ROBOT_PARAMETERS,
-    Parameter,
-    ParameterValues,
-)
+from robot_dynamics.control.core.parameters import ParameterValues
 from robot_dynamics.control.core.settings import Settings
 from robot_dynamics.errors import InputError
-from robot_dynamics.nodes.parameters.watchdog import HAND_OVER_PARAMETERS
 
-_KINDS: dict[str, type | str] = {"PerJoint": PER_JOINT, "float": float, "bool": bool, "str": str}
-_KINDS |= {"PerAxis": PER_AXIS, "Box": FLOATS}
-_DECLARED = [declared for declared in fields(Settings) if declared.metadata]
+PARAMETERS = CONTROLLER_PARAMETERS
 
 
-def _parameter(declared: Field[Any]) -> Parameter:
-    kind = _KINDS[str(declared.type).split()[0]]
-    return Parameter(declared.name, kind, declared.default, **declared.metadata)
-
-
-PARAMETERS = (
-    *ROBOT_PARAMETERS,
-    *map(_parameter, _DECLARED),
-    *HAND_OVER_PARAMETERS,
-    Parameter(
-        "real_robot",
-        bool,
-        False,
-        "Refuse to come up without `joints`, `hardware`, an effort limit for each joint, and "
-        "`fallback_controller` or its waiver. `robot.launch.py` sets it.",
-    ),
-    Parameter(
-        "accept_falling_arm",
-        bool,
-        False,
-        "The waiver of `fallback_controller`. With none, THE ARM CAN FALL when joint states are "
-        "lost, and when this node stops or is killed.",
-    ),
-)
-
-
-def control_settings(settings: ParameterValues, joints: Collection[str]) -> Settings:
+def control_settings(settings: ParameterValues, joints: list[str]) -> Settings:
     """Return the controller's share of the node's parameters."""
-    own = {declared.name: np.asarray(settings[declared.name]).tolist() for declared in _DECLARED}
     # With a fallback, starting takes a hand-over, which the node runs.
-    own["autostart"] &= not settings["fallback_controller"]
-    return Settings(joints=tuple(joints), **own)
+    autostart = settings["autostart"] and not settings["fallback_controller"]
+    return settings_of(settings | {"autostart": autostart}, joints)
 
 
 def check_real_robot(settings: ParameterValues, given: Collection[str], joints: Joints) -> None:

@@ -23,7 +23,7 @@ from robot_dynamics.simulation.hardware.imperfections import (
 from robot_dynamics.simulation.hardware.motors import Hardware
 from robot_dynamics.simulation.plant import Plant
 
-_IMPERFECTIONS = tuple(
+IMPERFECTIONS = tuple(
     Parameter(
         f"imperfections.{amount.name}",
         PER_JOINT if amount.metadata["per_joint"] else float,
@@ -34,6 +34,10 @@ _IMPERFECTIONS = tuple(
         high=amount.metadata["high"],
     )
     for amount in amounts()
+) + (
+    Parameter(
+        "imperfections.payload_frame", str, "", "The link with that mass; the tool if empty."
+    ),
 )
 
 PARAMETERS = (
@@ -98,10 +102,7 @@ PARAMETERS = (
     ),
     Parameter("preset", str, "ideal", "The imperfections to start from.", choices=tuple(PRESETS)),
     Parameter("seed", int, 0, "Seeds every imperfection.", low=0),
-    *_IMPERFECTIONS,
-    Parameter(
-        "imperfections.payload_frame", str, "", "The link with that mass; the tool if empty."
-    ),
+    *IMPERFECTIONS,
 )
 
 

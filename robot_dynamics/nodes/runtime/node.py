@@ -122,15 +122,12 @@ class Node(rclpy.node.Node):
         return settings
 
     def _on_set_parameters(self, changes: Sequence[Any]) -> SetParametersResult:
-        declared = {p.name: p for p in self.declarations}
         try:
             if any(c.name == "use_sim_time" for c in changes):
                 raise InputError("parameter 'use_sim_time' can only be set when the node starts")
-            changed = {
-                c.name: declared[c.name].checked(c.value) for c in changes if c.name in declared
-            }
-            if changed:
-                settings = self._completed({**self.settings, **changed})
+            if changed := {c.name: c.value for c in changes if c.name in self.settings}:
+                checked = checked_settings(self.declarations, self.settings | changed)
+                settings = self._completed(checked)
                 self.reconfigure(settings)
                 self.settings = settings
         except RobotDynamicsError as error:

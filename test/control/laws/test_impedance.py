@@ -178,8 +178,8 @@ def test_a_stiffness_that_would_ring_is_softened_with_a_warning():
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"linear_stiffness": [1.0, 2.0]}, "'linear_stiffness' takes one number, or three"),
-        ({"angular_stiffness": -1.0}, "'angular_stiffness' must be finite"),
+        ({"linear_stiffness": [1.0, 2.0]}, "'linear_stiffness' takes 3 numbers, not 2"),
+        ({"angular_stiffness": -1.0}, "'angular_stiffness' must be at least 0"),
         ({"workspace": [0, 0, 0, 1, -1, 1]}, "'workspace' is the lowest"),
         ({"tool_frame": "tool"}, "Did you mean 'tool0'"),
         ({"tool_frame": "base_link"}, "no commanded joint moves frame 'base_link'"),

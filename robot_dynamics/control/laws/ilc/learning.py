@@ -83,7 +83,7 @@ class Learning:
         robot.require_own_feedback("learning")
         if robot.settings.mode not in _LEARNING_MODES:
             raise InputError(
-                f"mode {robot.settings.mode} does not learn: use one of {', '.join(_LEARNING_MODES)}"
+                f"mode {robot.settings.mode} does not learn: use {', '.join(_LEARNING_MODES)}"
             )
         self.armed = True
 
