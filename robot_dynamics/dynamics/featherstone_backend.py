@@ -17,8 +17,13 @@ from robot_dynamics.dynamics.kernels import Kernels
 from robot_dynamics.dynamics.large_robots import ByColumns
 from robot_dynamics.dynamics.operations import OPERATIONS, Arrays, row_by_row
 from robot_dynamics.errors import RobotDynamicsWarning
-from robot_dynamics.featherstone.mechanism import tunable_values
+from robot_dynamics.featherstone.mechanism import Mechanism, Vector, tunable_values
 from robot_dynamics.model.model import Model
+
+
+def _difference(_: Mechanism, q0: Vector, q1: Vector) -> Vector:
+    """Return `manifold.difference` where no joint floats."""
+    return [end - start for start, end in zip(q0, q1, strict=True)]
 
 
 class FeatherstoneBackend:
@@ -43,8 +48,8 @@ class FeatherstoneBackend:
 
     def evaluate(self, name: str, frame: str | None, arrays: Arrays, rows: int | None) -> Any:
         """Return the result for checked arrays: one state, or a batch of `rows`."""
-        if name in ("integrate", "difference"):
-            return getattr(manifold, name)(self._model, *arrays)
+        if name == "difference":
+            return manifold.difference(self._model, *arrays)
         if name not in self._too_large:
             try:
                 return self._kernels.operation(name, frame).evaluate([*arrays, *self._bound], rows)
@@ -79,6 +84,9 @@ class FeatherstoneBackend:
         self, name: str, frame: str | None, otherwise: Callable[..., Any]
     ) -> Callable[..., Any]:
         """Return the kernel's own entry point, which leaves unusual calls to `otherwise`."""
+        if name == "difference" and self._model.nq == self._model.nv:
+            kernel = self._kernels.of(_difference, dict(OPERATIONS[name].inputs(self._model)))
+            return kernel.function(otherwise, self._bound)
         if OPERATIONS[name].source is None or name in self._too_large:
             return otherwise
         return self._kernels.operation(name, frame).function(otherwise, self._bound)

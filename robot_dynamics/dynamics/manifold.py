@@ -1,4 +1,4 @@
-"""Steps between configurations. A floating joint moves along a screw: SE(3)'s exp and log."""
+"""The step between two configurations. For a floating joint it is SE(3)'s logarithm."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.featherstone.configuration import SMALL_ANGLE
 from robot_dynamics.model.model import Model, tree_of
 
 _CONJUGATE = np.array([-1.0, -1.0, -1.0, 1.0])
-_SMALL_ANGLE = 0.02  # below it, two terms of a series beat a difference of nearly equal numbers
 
 
 def _norm(x: Array) -> Array:
@@ -37,26 +37,14 @@ def rotation_vector(quaternion: Array) -> Array:
     return np.asarray(np.where(w < 0, -2.0, 2.0) * u / np.sinc(half_angle / np.pi))
 
 
-def _exp(pose: Array, twist: Array) -> Array:
-    v, w = twist[..., :3], twist[..., 3:]
-    angle = _norm(w)
-    half_sinc = np.sinc(angle / (2 * np.pi))
-    safe = np.maximum(angle, _SMALL_ANGLE)
-    cubic = np.where(angle < _SMALL_ANGLE, 1 / 6 - angle**2 / 120, (safe - np.sin(safe)) / safe**3)
-    shift = v + np.cross(w, half_sinc**2 / 2 * v + cubic * np.cross(w, v))
-    turn = np.concatenate([w * half_sinc / 2, np.cos(angle / 2)], axis=-1)
-    start = pose[..., 3:] / _norm(pose[..., 3:])
-    return np.concatenate([pose[..., :3] + _rotated(start, shift), _product(start, turn)], axis=-1)
-
-
 def _log(pose0: Array, pose1: Array) -> Array:
     back = _CONJUGATE * pose0[..., 3:] / _norm(pose0[..., 3:])
     w = rotation_vector(_product(back, pose1[..., 3:] / _norm(pose1[..., 3:])))
     shift = _rotated(back, pose1[..., :3] - pose0[..., :3])
     angle = _norm(w)
-    safe = np.maximum(angle, _SMALL_ANGLE)
+    safe = np.maximum(angle, SMALL_ANGLE)
     exact = (1 - safe / 2 / np.tan(safe / 2)) / safe**2
-    square = np.where(angle < _SMALL_ANGLE, 1 / 12 + angle**2 / 720, exact)
+    square = np.where(angle < SMALL_ANGLE, 1 / 12 + angle**2 / 720, exact)
     v = shift + np.cross(w, square * np.cross(w, shift) - shift / 2)
     return np.concatenate([v, w], axis=-1)
 
@@ -70,19 +58,6 @@ def _layout(model: Model) -> tuple[list[int], list[int], list[tuple[slice, slice
         if b.kind == "floating"
     ]
     return list(plain), list(plain.values()), floating
-
-
-def integrate(model: Model, q: NDArray[Any], v: NDArray[Any]) -> Array:
-    """Return where a velocity v, held for one second, takes q."""
-    q, v = np.asarray(q, dtype=np.float64), np.asarray(v, dtype=np.float64)
-    if model.nq == model.nv:
-        return np.asarray(q + v)
-    in_q, in_v, floating = _layout(model)
-    result = np.empty((*np.broadcast_shapes(q.shape[:-1], v.shape[:-1]), model.nq))
-    result[..., in_q] = q[..., in_q] + v[..., in_v]
-    for pose, twist in floating:
-        result[..., pose] = _exp(q[..., pose], v[..., twist])
-    return result
 
 
 def difference(model: Model, q0: NDArray[Any], q1: NDArray[Any]) -> Array:

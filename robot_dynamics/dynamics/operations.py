@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.featherstone import centroidal, energy, frames
+from robot_dynamics.featherstone.configuration import integrate
 from robot_dynamics.featherstone.coriolis import coriolis_matrix
 from robot_dynamics.featherstone.crba import crba
 from robot_dynamics.featherstone.derivatives import forward_dynamics_derivatives, rnea_derivatives
@@ -28,7 +29,7 @@ class Operation:
 
     arguments: tuple[str, ...]
     source: Callable[..., Any] | None = None
-    """None where each back end builds it from other operations."""
+    """None for `difference`, whose arctangent cannot be traced."""
     regroups: bool = False
     """Whether it depends on the inertias only through M, C and g."""
 
@@ -56,7 +57,7 @@ OPERATIONS = {
     "kinetic_energy": Operation(("q", "v"), energy.kinetic_energy),
     "potential_energy": Operation(("q",), energy.potential_energy),
     "regressor": Operation(("q", "v", "a", "v_ref"), regressor),
-    "integrate": Operation(("q", "v")),
+    "integrate": Operation(("q", "v"), integrate),
     "difference": Operation(("q0", "q1")),
 }
 

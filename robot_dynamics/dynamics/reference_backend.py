@@ -30,7 +30,7 @@ class ReferenceBackend:
         """Return the result for checked arrays: one state, or a batch of `rows`."""
         source = OPERATIONS[name].source
         if source is None:
-            return getattr(manifold, name)(self._model, *arrays)
+            return manifold.difference(self._model, *arrays)
         constants = [] if frame is None else [frame_of(self._model, frame)]
 
         def single(*vectors: Array) -> Any:

@@ -101,3 +101,13 @@ def test_screw_motions_agree_at_every_angle(angle):
     v = np.array([1, -2, 0.5, *(angle * np.array([0.6, 0, -0.8])), 0.3])
     assert_agree(ours.integrate(q, v), theirs.integrate(q, v), 1e-10)
     assert_agree(ours.difference(q, theirs.integrate(q, v)), v, 1e-10)
+
+
+@pytest.mark.parametrize("backend", ["featherstone", "reference"])
+def test_a_floating_step_agrees_from_no_turn_to_several(backend):
+    model = robots.load("pendulum", floating_base=True)
+    ours, theirs = rd.Dynamics(model, backend), rd.Dynamics(model, "pinocchio")
+    (q,), (v,), _ = robots.random_states(model, 1)
+    for angle in (0, 1e-200, 1e-6, 0.0199, 0.0201, 1, 10):
+        v[3:6] = (0.6 * angle, 0, 0.8 * angle)
+        assert_agree(ours.integrate(q, v), theirs.integrate(q, v), 1e-11)

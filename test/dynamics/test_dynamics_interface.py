@@ -193,3 +193,11 @@ def test_a_point_mass_on_its_own_skew_axis_is_refused_despite_rounding():
 def test_a_robot_with_no_moving_joint_is_refused():
     with pytest.raises(rd.RobotDynamicsError, match="'rock' has no moving joint"):
         rd.Dynamics(robots.load('<robot name="rock"><link name="rock"/></robot>'))
+
+
+@pytest.mark.parametrize("tunable", [False, True])
+def test_steps_on_a_fixed_base_are_sums_and_differences_on_every_call(tunable):
+    fresh = rd.Dynamics(rd.load_model("ur5e"), tunable=tunable)
+    for q, v in zip(Q, V, strict=True):
+        assert (fresh.integrate(q, v) == q + v).all()
+        assert (fresh.difference(q, v) == v - q).all()
