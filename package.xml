@@ -30,8 +30,7 @@
 
   <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
-  <!-- For llvmlite, which has no rosdep key of its own. -->
-  <exec_depend>python3-numba</exec_depend>
+  <!-- Install python3-llvmlite too. It has no rosdep key, and Ubuntu 24.04 has no numba to bring it. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pandas</exec_depend>
   <exec_depend>python3-rich</exec_depend>

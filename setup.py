@@ -1,5 +1,6 @@
 """An ament_python package that plain pip installs too."""
 
+import sys
 from glob import glob
 from pathlib import Path
 from xml.etree import ElementTree
@@ -10,6 +11,9 @@ NAME = "robot_dynamics"
 ROOT = Path(__file__).resolve().parent
 MANIFEST = ElementTree.parse(ROOT / "package.xml")
 NODES = ("controller", "observer", "simulator", "watchdog")
+# colcon and bloom run these commands, and pip never does. There rosdep gives the dependencies,
+# under other names, and pkg_resources ends any program whose PyPI requirements it cannot find.
+BUILT_FOR_ROS = not {"install", "develop"}.isdisjoint(sys.argv)
 
 
 def requirements(name):
@@ -37,7 +41,7 @@ setup(
             for folder in ("config", "launch", "urdf")
         ),
     ],
-    install_requires=requirements("library"),
+    install_requires=[] if BUILT_FOR_ROS else requirements("library"),
     extras_require={
         "ros": requirements("ros"),
         "dask": requirements("dask"),

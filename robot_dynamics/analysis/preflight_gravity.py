@@ -67,7 +67,7 @@ def check_gravity(model: Model, joints: Sequence[str], q: Array, effort: Array) 
 
     flipped = loaded & (measured * predicted < 0) & (np.abs(measured) > tolerance)
     if flipped.any():
-        text = f"have the wrong sign at {listed(flipped)}. Check the axes and 'effort_scale'"
+        text = f"have the wrong sign at {listed(flipped)}. Check the axes and the driver's signs"
         text += ", and 'gravity' if the arm hangs" if (flipped == loaded).all() else ""
         return finding(PROBLEM, text, figures | {"flipped": np.array(joints)[flipped]})
 
@@ -83,13 +83,15 @@ def check_gravity(model: Model, joints: Sequence[str], q: Array, effort: Array) 
         return finding(PROBLEM, text, figures | {"missing_mass": tool.mass})
     if by_scale <= 1:
         text = (
-            f"are {scale:.3g} times gravity's. If they are currents, multiply 'effort_scale' by "
-            f"{1 / scale:.3g}; if not, the masses are wrong"
+            f"are {scale:.3g} times gravity's. If they are currents, multiply "
+            f"--reported-effort-scale and the observer's 'reported_effort_scale' by "
+            f"{1 / scale:.3g}, which leaves commands alone; if not, the masses are wrong"
         )
         return finding(PROBLEM, text, figures | {"scale": scale})
     text = (
         f"differ from gravity at {listed(np.abs(measured - predicted) > tolerance)}. Suspect a "
-        "scale for each joint, as with currents, or friction or masses that the model lacks"
+        "--reported-effort-scale for each joint, as with currents, or friction or masses that "
+        "the model lacks"
     )
     return finding(PROBLEM, text, figures)
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import os
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from robot_dynamics.cli.arguments import (
@@ -25,12 +26,17 @@ from robot_dynamics.outputs import check_output, write_text
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     from robot_dynamics.control.core.hardware import PROFILES
+    from robot_dynamics.nodes.bringup.known_arms import DRIVERS
 
     add_robot(parser)
     add_joints(parser)
-    parser.add_argument("--hardware", choices=tuple(PROFILES), help="what the driver expects")
+    driver = parser.add_mutually_exclusive_group()
+    driver.add_argument(
+        "--arm", type=str.lower, choices=tuple(DRIVERS), help="fill in what its driver needs"
+    )
+    driver.add_argument("--hardware", choices=tuple(PROFILES), help="what the driver expects")
     parser.add_argument(
-        "--rate", type=positive, default=1000, metavar="HZ", help="of the driver (default: 1000)"
+        "--rate", type=positive, metavar="HZ", help="of the driver (default: the arm's, or 1000)"
     )
     parser.add_argument(
         "-o", "--output", default=".", metavar="FOLDER", help="where to write (default: here)"
@@ -40,18 +46,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from robot_dynamics.model.urdf.writer import to_urdf
+    from robot_dynamics.nodes.bringup.known_arms import DRIVERS, Driver
     from robot_dynamics.nodes.bringup.starter_files import Arm, starter_files
 
-    if args.rate != int(args.rate):
+    driver = DRIVERS[args.arm] if args.arm else Driver(args.hardware)
+    if args.arm and not driver.hardware:
+        raise InputError(f"--arm {args.arm} cannot be torque-controlled: {driver.note}")
+    if args.rate and args.rate != int(args.rate):
         raise InputError(f"--rate must be a whole number, as ros2_control's is, not {args.rate:g}")
+    driver = replace(driver, rate=int(args.rate or driver.rate))
     model, folder = load_robot(args), Path(args.output)
     joints = load_joints(args, model)
+    if driver.hold_gains and len(driver.hold_gains) != len(joints):
+        raise InputError(
+            f"--arm {args.arm} has {len(driver.hold_gains)} joints, but {len(joints)} would be "
+            f"commanded ({', '.join(joints)}): name the arm's with --joints"
+        )
     robot = os.path.abspath(args.robot) if os.path.isfile(args.robot) else args.robot
     files, xacro_args = {}, args.xacro_arg
     if model.payload:
         files = {"robot_with_payload.urdf": to_urdf(model)}
         robot, xacro_args = os.path.abspath(folder / "robot_with_payload.urdf"), []
-    arm = Arm(model, robot, xacro_args, joints, args.hardware, int(args.rate))
+    arm = Arm(model, robot, xacro_args, joints, driver)
     paths = {folder / name: text for name, text in (starter_files(arm) | files).items()}
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -61,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
         write_text(path, text, overwrite=False)
 
     left_out = [name for name in model.joint_names if name not in joints]
-    to_do = [] if args.hardware else ["choose 'hardware'"]
+    to_do = [] if driver.hardware else ["choose 'hardware'"]
     to_do += [f"give 'effort_limits' for {', '.join(arm.unlimited)}"] if arm.unlimited else []
     to_do += ["name a 'fallback_controller', or waive it"] if args.hardware == "topic_based" else []
     if args.json:
@@ -72,6 +88,13 @@ def run(args: argparse.Namespace) -> int:
         print(f"Not commanded, but still in the dynamics: {', '.join(left_out)}")
     if to_do:
         print(f"Before a real arm, in dynamics.yaml: {'; '.join(to_do)}")
+    if driver.note:
+        print(f"{driver.note}.")
     file = shlex.quote(str(folder / "dynamics.yaml"))
     print(f"Try it: ros2 launch robot_dynamics sim.launch.py params_file:={file}")
+    if args.arm:
+        states = f"joint_states:={driver.joint_states}"
+        print(
+            f"The real arm: ros2 launch robot_dynamics robot.launch.py params_file:={file} {states}"
+        )
     return 0

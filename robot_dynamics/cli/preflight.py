@@ -36,7 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_amount(parser, "--timeout", 10.0, "S", "how long to wait for the first state")
     add_amount(parser, "--rate", 1000.0, "HZ", "the controller's parameter of that name")
     parser.add_argument(
+        "--reported-effort-scale",
         "--effort-scale",
+        dest="effort_scale",
         type=numbers,
         default=[1.0],
         metavar="A,B,C",
@@ -55,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
     joints = load_joints(args, model)
     if len(args.effort_scale) not in (1, len(joints)):
         raise InputError(
-            f"--effort-scale has {len(args.effort_scale)} numbers for {len(joints)} joints"
+            f"--reported-effort-scale has {len(args.effort_scale)} numbers for {len(joints)} joints"
         )
     messages, silence = _listen(args)
     if messages:

@@ -83,6 +83,7 @@ def test_an_arm_on_the_ceiling_is_suspected():
 def test_a_wrong_scale_is_measured_and_its_remedy_works(scale):
     messages = states(effort=scale * gravity())
     assert complaints(messages)["efforts"].figures["scale"] == pytest.approx(scale)
+    assert "'effort_scale'" not in complaints(messages)["efforts"].text, "that scales commands"
     assert complaints(messages, effort_scale=1 / scale) == {}
 
 

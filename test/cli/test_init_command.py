@@ -19,12 +19,19 @@ def controller(folder):
     return wiring.real({"params_file": str(folder / "dynamics.yaml")})[wiring.CONTROLLER]
 
 
+def ros2_control(folder):
+    """Return the parameters of each node, all of which must be read in any namespace."""
+    nodes = read(folder)["ros2_controllers"]
+    assert all(name.startswith("/**/") for name in nodes)
+    return {name.removeprefix("/**/"): node["ros__parameters"] for name, node in nodes.items()}
+
+
 def test_all_three_files_have_one_joint_list_and_name_each_other(cli, tmp_path):
     joints = ["elbow_joint", "shoulder_pan_joint"]
     words = ["--joints", ",".join(joints), "--hardware", "motor_pd", "--rate", 500]
     assert cli("init", "ur5e", *words, "--output", tmp_path).code == 0
     ours, files = controller(tmp_path).parameters, read(tmp_path)
-    control = {name: node["ros__parameters"] for name, node in files["ros2_controllers"].items()}
+    control = ros2_control(tmp_path)
     manager = control.pop("controller_manager")
     moveit = files["moveit_controllers"]["moveit_simple_controller_manager"]
 
@@ -34,6 +41,46 @@ def test_all_three_files_have_one_joint_list_and_name_each_other(cli, tmp_path):
     assert set(control) < set(manager) and ours["fallback_controller"] in control
     assert control[ours["forward_controller"]]["interface_name"] == "effort"
     assert moveit[wiring.CONTROLLER]["joints"] == joints
+
+
+def test_the_fallback_holds_the_measured_pose_even_past_a_limit(cli, tmp_path):
+    cli("init", "ur5e", "-o", tmp_path)
+    control = ros2_control(tmp_path)
+    hold = control["hold_controller"]
+    assert hold["set_last_command_interface_value_as_state_on_activation"] is False
+    assert control["controller_manager"]["enforce_command_limits"] is False
+
+
+@pytest.mark.parametrize(
+    ("arm", "hardware", "rate", "forward", "fallback"),
+    [
+        ("Franka", "firmware_gravity", 1000, {"effort"}, "effort"),
+        ("UR", "firmware_gravity", 500, {"effort"}, "position"),
+        ("iiwa", "firmware_impedance", 200, {"effort", "position"}, "position"),
+        ("openarm", "motor_pd", 1000, {"effort", "position", "velocity"}, "position"),
+    ],
+)
+def test_a_known_arm_gets_what_its_driver_needs(
+    cli, tmp_path, arm, hardware, rate, forward, fallback
+):
+    report = cli("init", robots.example("panda"), "--arm", arm, "-o", tmp_path, "--json").json
+    ours, control = controller(tmp_path).parameters, ros2_control(tmp_path)
+    assert report["to_do"] == [] and ours["hardware"] == hardware
+    assert ours["rate"] == control["controller_manager"]["update_rate"] == rate
+    assert {node.get("interface_name") for node in control.values()} == {None, *forward}
+    hold = control["hold_controller"]
+    assert hold["command_interfaces"] == [fallback]
+    assert list(hold.get("gains", [])) == ours["joints"] * (fallback == "effort")
+    cancelled = hardware == "firmware_gravity"
+    assert (ours.get("coulomb_friction") is not None) == cancelled
+
+
+@pytest.mark.parametrize(
+    ("arm", "why"), [("kinova", "never sends the command"), ("franka", "has 7 joints, but 6")]
+)
+def test_an_arm_that_cannot_work_gets_no_files(cli, tmp_path, arm, why):
+    outcome = cli("init", "ur5e", "--arm", arm, "-o", tmp_path)
+    assert outcome.code == 2 and why in outcome.err and not list(tmp_path.iterdir())
 
 
 def test_what_only_the_user_can_know_is_left_open(cli, tmp_path):

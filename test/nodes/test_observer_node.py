@@ -22,14 +22,16 @@ from robot_dynamics.nodes.runtime.stamps import time_message
 NODE = "/left/dynamics_observer"
 ANGLE, G = 0.4, 1.62
 HOLDING = G * math.cos(ANGLE)
+MOTOR_CONSTANT = 4.0
+SETTINGS = {"gravity": [0, 0, -G], "reported_effort_scale": MOTOR_CONSTANT}
 
 
 class Bench:
-    """An observer on the Moon, which gets its robot from the topic."""
+    """An observer on the Moon, which gets its robot from the topic, and efforts as currents."""
 
     def __init__(self, ros):
         self.ros, self.ticks = ros, itertools.count(1)
-        self.process = ros.start("observer", {"gravity": [0, 0, -G]}, namespace="left")
+        self.process = ros.start("observer", SETTINGS, namespace="left")
         self.descriptions = ros.publisher(String, "left/robot_description", LATCHED, False)
         self.descriptions.publish(String(data=robots.load("pendulum").source))
         self.heard = {
@@ -47,7 +49,9 @@ class Bench:
 
         def turn():
             state = JointState(
-                name=["wheel", "joint1"], position=[9.0, ANGLE], effort=[0.0, effort]
+                name=["wheel", "joint1"],
+                position=[9.0, ANGLE],
+                effort=[0.0, effort / MOTOR_CONSTANT],
             )
             state.header.stamp = time_message(next(self.ticks) * 100_000_000)
             self.states.publish(state)

@@ -56,6 +56,8 @@ def test_the_gripper_arrives_stalls_gives_way_and_refuses_nonsense(ros):
     replaced, cancelled = send(0.0), send(0.01)
     assert end(replaced)[0] == GoalStatus.STATUS_ABORTED
     ros.until(lambda: feedback, "feedback")
+    # Lyrical's rclpy drops the feedback of a goal in any other state.
+    ros.until(lambda: cancelled.status == GoalStatus.STATUS_EXECUTING, "an executing goal")
     ros.result(cancelled.cancel_goal_async())
     assert end(cancelled)[0] == GoalStatus.STATUS_CANCELED
     pause(False)

@@ -29,11 +29,16 @@ class Profile:
     """Commands must be JointState messages."""
     rate_limit: float = math.inf
     """The default bound on the change of effort, in N m/s."""
+    interfaces: tuple[str, ...] = ("effort",)
+    """The fields of a command that ros2_control passes on."""
 
 
 PROFILES = {
     "effort": Profile(),
     "firmware_gravity": Profile(adds_gravity=True, rate_limit=1000.0),
-    "motor_pd": Profile(motor_pd=True),
+    "firmware_impedance": Profile(
+        adds_gravity=True, motor_pd=True, interfaces=("position", "effort")
+    ),
+    "motor_pd": Profile(motor_pd=True, interfaces=("position", "velocity", "effort")),
     "topic_based": Profile(named_commands=True),
 }

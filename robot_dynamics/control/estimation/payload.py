@@ -60,7 +60,7 @@ def weigh(dynamics: Dynamics, frame: str, joints: Sequence[int], rests: Sequence
     if mass < -max(uncertainty, 10 * _LIGHTEST):
         raise InputError(
             f"the efforts say {mass:.3g} kg: the arm is supported, or lighter than its model, or "
-            "'effort_scale' is wrong"
+            "'reported_effort_scale' is wrong"
         )
     inertia = Inertia(mass, np.divide(moment, mass)) if mass > _LIGHTEST else Inertia()
     return Weight(inertia, uncertainty)

@@ -12,6 +12,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.logging import get_logger
 from launch_ros.actions import Node
 
+from robot_dynamics.control.core.hardware import PROFILES
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.nodes.bringup.wiring import Arguments, Wiring, unheeded
 
@@ -19,7 +20,7 @@ SHARED_ARGUMENTS = {
     "xacro_args": "Arguments of a xacro file, as 'name:=value name:=value'.",
     "params_file": "ROS parameter files, as dynamics.yaml,identified.yaml. The later wins.",
     "joints": "The commanded joints in command order, as a,b,c.",
-    "hardware": "The hardware profile: effort, firmware_gravity, motor_pd or topic_based.",
+    "hardware": f"The hardware profile: {', '.join(PROFILES)}.",
     "gravity": "Gravity in the root link's frame, as x,y,z.",
     "namespace": "The namespace of every node.",
     "observer": "true starts dynamics_observer too.",

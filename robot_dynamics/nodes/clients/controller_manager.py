@@ -27,10 +27,8 @@ def sends_names(settings: ParameterValues) -> bool:
 
 def forward_controllers(settings: ParameterValues) -> dict[str, str]:
     """Return the controller that takes each field of a command. The effort's comes last."""
-    effort = {"effort": settings["forward_controller"]}
-    if PROFILES[settings["hardware"]].motor_pd and not sends_names(settings):
-        return {"position": "position_controller", "velocity": "velocity_controller", **effort}
-    return effort
+    fields = () if sends_names(settings) else PROFILES[settings["hardware"]].interfaces
+    return {x: f"{x}_controller" for x in fields} | {"effort": settings["forward_controller"]}
 
 
 class ControllerManager:

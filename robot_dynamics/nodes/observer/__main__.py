@@ -89,7 +89,8 @@ class ObserverNode(RobotNode):
         if state is None:
             return
         self._heard = time.monotonic()
-        efforts = np.take(merger.efforts, observer.index) * self.settings["effort_scale"]
+        scale = self.settings["reported_effort_scale"] or self.settings["effort_scale"]
+        efforts = np.take(merger.efforts, observer.index) * scale
         observer.update(state, efforts)
         periods = (state.time - self._published) * (self.settings["publish_rate"] or math.inf)
         if 0 <= periods < 0.999:

@@ -24,7 +24,15 @@ PARAMETERS = (
         "effort_scale",
         PER_JOINT,
         1.0,
-        "The effort that one reported unit stands for, such as one ampere.",
+        "As the controller's, for a driver that takes and reports the same unit.",
+        unit="N m",
+    ),
+    Parameter(
+        "reported_effort_scale",
+        PER_JOINT,
+        None,
+        "The effort that one reported unit stands for, such as one ampere. By default "
+        "`effort_scale`.",
         unit="N m",
     ),
     Parameter(

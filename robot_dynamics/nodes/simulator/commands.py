@@ -25,7 +25,7 @@ class CommandTopics:
     def __init__(self, node: RobotNode, callback: Callable[[Parts, int | None], None]) -> None:
         self._node, self._callback = node, callback
         profile = PROFILES[node.settings["hardware"]]
-        self._fields = ("position", "velocity", "effort") if profile.motor_pd else ("effort",)
+        self._fields = profile.interfaces
         self._parts: Parts = {}
         self._answered: int | None = None
         self.ignored = 0

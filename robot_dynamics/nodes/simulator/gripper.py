@@ -7,7 +7,9 @@ from typing import Any
 
 from control_msgs.action import GripperCommand
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
+from rclpy.task import Future
 
 from robot_dynamics.nodes.runtime.node import Node
 from robot_dynamics.simulation.plant import Plant
@@ -25,7 +27,7 @@ class GripperServer:
         self._node, self._plant, self._joint = node, plant, plant.model.joint(joint)
         self._index = plant.model.joint_names.index(joint)
         self._goal: Any = None
-        self._endings: dict[bytes, tuple[Any, Any]] = {}
+        self._endings: dict[bytes, Any] = {}
         self._last_moved = (0.0, 0.0)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = node.create_timer(_PERIOD, self._watch, clock=steady)
@@ -35,6 +37,7 @@ class GripperServer:
             GripperCommand,
             "~/gripper_cmd",
             self._result,
+            callback_group=ReentrantCallbackGroup(),
             goal_callback=self._judge,
             handle_accepted_callback=self._begin,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
@@ -65,6 +68,9 @@ class GripperServer:
             self._plant.servo(self._joint.name, command.position, effort)
         time, state = self._state(GripperCommand.Feedback)
         self._goal, self._last_moved = goal, (time, state.position)
+        self._endings[bytes(goal.goal_id.uuid)] = Future(executor=self._node.executor)
+        # From Lyrical on, rclpy drops the feedback of a goal that is not executing.
+        goal.execute()
         self._timer.reset()
 
     def _watch(self) -> None:
@@ -91,13 +97,14 @@ class GripperServer:
         return time, kind(position=float(position[self._index]), effort=float(effort[self._index]))
 
     def _end(self, verdict: Any, result: Any) -> None:
-        """Have the goal executed, as rclpy only takes a result from the execute callback."""
+        """Pass the ending to the execute callback, from which alone rclpy takes a result."""
         goal, self._goal = self._goal, None
         self._timer.cancel()
-        self._endings[bytes(goal.goal_id.uuid)] = (verdict, result)
-        goal.execute()
+        self._endings[bytes(goal.goal_id.uuid)].set_result((verdict, result))
+        self._node.executor.wake()
 
-    def _result(self, goal: Any) -> Any:
-        verdict, result = self._endings.pop(bytes(goal.goal_id.uuid))
+    async def _result(self, goal: Any) -> Any:
+        verdict, result = await self._endings[bytes(goal.goal_id.uuid)]
+        del self._endings[bytes(goal.goal_id.uuid)]
         verdict()
         return result

@@ -18,7 +18,7 @@ def test_gravity_is_carried_exactly_once_in_motion_fault_silence_and_stop(hardwa
     loop = Loop(hardware=hardware, effort_scale=SCALE, plant={"brakes": False})
     loop.move(0.1, 0.4)
     assert loop.run(0.45) < 2e-3
-    rest, share = loop.q, hardware != "firmware_gravity"
+    rest, share = loop.q, not hardware.startswith("firmware")
     expected = pytest.approx(share * EXACT.gravity_torque(rest) / SCALE, abs=0.2)
     loop.controller.trip("a test")
     loop.run(0.2)
