@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from robot_dynamics.model.loading import load_model
     from robot_dynamics.model.model import Model
     from robot_dynamics.model.urdf.writer import to_urdf
-    from robot_dynamics.simulation.hardware.imperfections import Imperfections, realistic
+    from robot_dynamics.simulation.hardware.imperfections import Imperfections, geared, realistic
     from robot_dynamics.simulation.physics.loops import ClosedLoops
     from robot_dynamics.simulation.plant import Plant
     from robot_dynamics.simulation.rollout.rollout import rollout
@@ -46,6 +46,7 @@ _HOMES = {
     "cross_check": "dynamics.cross_check",
     "equations": "analysis.equations.derivation",
     "exciting_trajectory": "analysis.identification.excitation",
+    "geared": "simulation.hardware.imperfections",
     "identify": "analysis.identification.identify",
     "joint_move": "trajectory.moves",
     "line_move": "trajectory.moves",
@@ -75,6 +76,7 @@ __all__ = [
     "cross_check",
     "equations",
     "exciting_trajectory",
+    "geared",
     "identify",
     "joint_move",
     "line_move",

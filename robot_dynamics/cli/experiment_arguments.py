@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from robot_dynamics.cli.arguments import DEFAULT_GRAVITY, add_robot
 from robot_dynamics.cli.terminal import console
 from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, load_trajectory
-from robot_dynamics.errors import InputError, did_you_mean
+from robot_dynamics.errors import InputError, RobotDynamicsWarning, did_you_mean
 
 if TYPE_CHECKING:
     from robot_dynamics.control.core.parameters import Parameter
@@ -37,7 +38,7 @@ def add_experiment(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--preset",
-        choices=("ideal", "realistic"),
+        choices=("ideal", "realistic", "geared"),
         help="the imperfections to start from (default: ideal, and realistic for trials)",
     )
     group.add_argument(
@@ -52,7 +53,7 @@ def load_experiment(args: argparse.Namespace, default_preset: str) -> Experiment
     """Return the experiment that the arguments of `add_experiment` describe."""
     from robot_dynamics.control.core.configuration import CONTROLLER_PARAMETERS, configure
     from robot_dynamics.control.reference.waypoints import Waypoints
-    from robot_dynamics.nodes.parameters.simulator import IMPERFECTIONS
+    from robot_dynamics.nodes.parameters.simulator import IMPERFECTIONS, untuned_robot
     from robot_dynamics.simulation.experiments.experiment import Experiment
     from robot_dynamics.simulation.hardware.imperfections import PRESETS
     from robot_dynamics.simulation.scene_file import scene_of
@@ -89,8 +90,17 @@ def load_experiment(args: argparse.Namespace, default_preset: str) -> Experiment
     else:
         spline = demo_move(model, joints)
         move = Waypoints(joints, spline.times, *spline.sample(spline.times))
-    preset = PRESETS[args.preset or default_preset](model)
-    return Experiment(model, move, settings, replace(preset, **flaws), scene)
+    preset, built = args.preset or default_preset, model
+    if preset == "geared":
+        naming = ("robot", "robot_description", "xacro_args", "gravity")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", RobotDynamicsWarning)  # The first reading gave them.
+            described = configure(
+                args.robot or None, None, {name: given[name] for name in naming if name in given}
+            )[0]
+        built = untuned_robot(described, given)
+    imperfections = replace(PRESETS[preset](built), **flaws)
+    return Experiment(model, move, settings, imperfections, scene, built)
 
 
 def _assignments(

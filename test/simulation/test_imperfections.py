@@ -88,10 +88,10 @@ def test_a_seed_or_a_reset_repeats_a_realistic_run_and_another_seed_does_not():
     assert not np.allclose(history(Plant(model, imperfections=realistic(model), seed=4)), first)
 
 
-def test_the_realistic_preset_turns_on_all_but_the_payload_and_scales_with_the_robot():
+def test_the_realistic_preset_has_no_payload_or_gear_flaws_and_scales_with_the_robot():
     light, heavy = (realistic(slider(mass, effort=1e6)) for mass in (1.0, 100.0))
     off = [a.name for a in amounts() if getattr(light, a.name) == a.default]
-    assert off == ["payload"]
+    assert " ".join(off) == "payload stiction load_friction velocity_lag gear_stiffness backlash"
     for name in ("friction", "damping", "rotor_inertia", "effort_noise"):
         assert getattr(heavy, name)[0] == pytest.approx(100 * getattr(light, name)[0])
 

@@ -12,6 +12,7 @@ from scipy.integrate import solve_ivp
 import robot_dynamics as rd
 from robot_dynamics.errors import InputError
 from robot_dynamics.simulation.plant import Plant
+from robot_dynamics.simulation.scene import Plane, Scene, Sphere
 
 UR_POSE = [0.3, -1.1, 1.2, -0.4, 0.7, 0.2]
 
@@ -127,6 +128,33 @@ def test_a_servo_keeps_to_its_speed_and_its_effort():
 
 def test_the_default_start_is_inside_the_limits():
     assert Plant(rd.load_model("polar")).q.tolist() == [0.0, 0.2]
+
+
+def test_a_reset_with_a_seed_and_a_pose_is_a_new_plant_with_those():
+    model, pose = rd.load_model("polar"), {"joint2": 0.5}
+    used = run(Plant(model, imperfections=rd.realistic(model)), 0.02, [1.0, 2.0])
+    used.reset(seed=7, q0=pose)
+    with pytest.raises(InputError, match="cannot start at 9"):
+        used.reset(seed=8, q0={"joint2": 9.0})
+    used.reset()
+    new = Plant(model, pose, imperfections=rd.realistic(model), seed=7)
+    first, second = (run(plant, 0.02, [30.0, 20.0]).read()[1:] for plant in (used, new))
+    assert np.array_equal(first, second)
+
+
+def test_the_compiled_step_agrees_with_the_step_in_parts_through_sticking_and_sliding():
+    model = rd.load_model("ur5e")
+    # A plane that is out of reach changes nothing, but has the step taken in parts.
+    far = Scene((Plane(point=(0, 0, -9)),), (Sphere("tool0"),))
+    plants = [Plant(model, UR_POSE, imperfections=rd.geared(model), scene=s) for s in (None, far)]
+    weight = rd.Dynamics(plants[0].true_model, "pinocchio").gravity_torque(UR_POSE)
+    stuck = 0
+    for step in range(300):
+        effort = weight + 0.06 * model.effort_limits * np.sin(step / 20 + np.arange(6))
+        whole, parts = (run(plant, 0.001, effort) for plant in plants)
+        assert whole.q == pytest.approx(parts.q, abs=1e-6)
+        stuck += np.mean(whole.v == 0) / 300
+    assert 0.1 < stuck < 0.9
 
 
 def test_a_runaway_is_reported_by_joint_and_leaves_the_state_finite():

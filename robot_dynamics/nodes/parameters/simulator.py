@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import fields, replace
+from typing import Any
 
+from robot_dynamics.control.core.configuration import with_joint_settings
 from robot_dynamics.control.core.hardware import PROFILES
 from robot_dynamics.control.core.parameters import (
     FLOATS,
@@ -11,6 +13,7 @@ from robot_dynamics.control.core.parameters import (
     ROBOT_PARAMETERS,
     Parameter,
     ParameterValues,
+    checked_settings,
 )
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model, tree_of
@@ -22,6 +25,8 @@ from robot_dynamics.simulation.hardware.imperfections import (
 )
 from robot_dynamics.simulation.hardware.motors import Hardware
 from robot_dynamics.simulation.plant import Plant
+
+_DECLARED_LOAD = ("payload", "payload_frame", "payload_com")
 
 IMPERFECTIONS = tuple(
     Parameter(
@@ -100,10 +105,27 @@ PARAMETERS = (
     Parameter(
         "motor_kd", PER_JOINT, None, "Under `motor_pd`; critical by default.", "N m s/rad", low=0
     ),
-    Parameter("preset", str, "ideal", "The imperfections to start from.", choices=tuple(PRESETS)),
+    Parameter(
+        "preset",
+        str,
+        "ideal",
+        "The imperfections to start from. `geared` has drives of its own, and ignores the rotors, "
+        "friction and tool that a controller is told of: change it through `imperfections`.",
+        choices=tuple(PRESETS),
+    ),
     Parameter("seed", int, 0, "Seeds every imperfection.", low=0),
     *IMPERFECTIONS,
 )
+
+
+def untuned_robot(described: Model, settings: ParameterValues) -> Model:
+    """Return what the `geared` preset builds on: the description, and the declared `payload`.
+
+    That preset has drives and a tool of its own. The other robot parameters are a controller's
+    estimates of those very things, so a plant that took them would have them twice.
+    """
+    load = {name: settings[name] for name in _DECLARED_LOAD if name in settings}
+    return with_joint_settings(described, [], checked_settings(ROBOT_PARAMETERS, load))
 
 
 def plant_of(model: Model, joints: list[str], settings: ParameterValues) -> Plant:
@@ -150,7 +172,8 @@ def has_floating_base(model: Model) -> bool:
 
 def _imperfections(model: Model, joints: list[str], settings: ParameterValues) -> Imperfections:
     flaws = PRESETS[settings["preset"]](model)
-    changes = {"payload_frame": settings["imperfections.payload_frame"]}
+    frame = settings["imperfections.payload_frame"] or flaws.payload_frame
+    changes: dict[str, Any] = {"payload_frame": frame}
     for amount in amounts():
         if (value := settings[f"imperfections.{amount.name}"]) is None:
             continue

@@ -11,7 +11,7 @@ from std_srvs.srv import SetBool, Trigger
 from robot_dynamics.control.core.configuration import described_robot
 from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.model.model import Model
-from robot_dynamics.nodes.parameters.simulator import PARAMETERS, plant_of
+from robot_dynamics.nodes.parameters.simulator import PARAMETERS, plant_of, untuned_robot
 from robot_dynamics.nodes.runtime.health import ERROR, OK, WARN, Health
 from robot_dynamics.nodes.runtime.payload import with_payload_message
 from robot_dynamics.nodes.runtime.qos import STATES_IN
@@ -39,9 +39,12 @@ class Simulator(RobotNode):
         model = described_robot(description, settings, settings["floating_base"])
         if not settings["joints"]:
             settings["joints"] = scene_of(model, settings["scene"]).actuated(model)
+        self._described = model
         return model
 
     def setup(self) -> None:
+        if self.settings["preset"] == "geared":
+            self.model = untuned_robot(self._described, self.settings)
         self._plant = plant_of(self.model, self.joints, self.settings)
         self._serve_gripper()
         self._refuse_to_share_joint_states()

@@ -49,6 +49,8 @@ class Experiment:
     settings: Settings = field(default_factory=Settings)
     imperfections: Imperfections = field(default_factory=Imperfections)
     scene: Scene = field(default_factory=Scene)
+    built: Model | None = None
+    """What the imperfections are added to, if that is not the controller's `model`."""
 
     def __post_init__(self) -> None:
         self.scene.require_tree(self.model)
@@ -103,7 +105,7 @@ class Experiment:
         s = self.settings
         controller = Controller(self.model, replace(s, joints=self.joints, autostart=True))
         plant = Plant(
-            self.model,
+            self.built or self.model,
             dict(zip(self.move.names, self.move.positions[0], strict=True)),
             joints=self.joints,
             dt=1 / s.rate,

@@ -45,8 +45,8 @@ def run_trial(experiment: Experiment, seed: int) -> Trial:
 
 def identity(experiment: Experiment) -> str:
     """Return a hash of everything that decides a trial's result, this package's source included."""
-    model, move = experiment.model, experiment.move
-    robot = [getattr(model, field.name) for field in fields(model) if field.compare]
+    models, move = (experiment.model, experiment.built or experiment.model), experiment.move
+    robot = [getattr(model, own.name) for model in models for own in fields(model) if own.compare]
     points = [table.tobytes() for table in move.tables()]
     rest = experiment.settings, experiment.imperfections, experiment.scene
     code = source_digest(Path(__file__).parents[2])

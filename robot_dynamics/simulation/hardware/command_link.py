@@ -6,8 +6,11 @@ from collections import deque
 
 import numpy as np
 
-from robot_dynamics.control.core.hardware import Command
+from robot_dynamics.arrays import Array
 from robot_dynamics.simulation.hardware.imperfections import Imperfections
+
+Command = tuple[Array, Array | None, Array | None]
+"""The efforts, and for motors with a PD loop perhaps its positions and velocities."""
 
 
 class CommandLink:
@@ -15,16 +18,16 @@ class CommandLink:
 
     def __init__(self, flaws: Imperfections, dt: float, rng: np.random.Generator) -> None:
         self._flaws, self._dt, self._rng = flaws, dt, rng
+        self._delay = round(flaws.delay / dt)
         self._under_way: deque[tuple[int, Command]] = deque()
 
     def send(self, command: Command, step: int) -> None:
         """Put a command on its way, just before this step."""
-        flaws, delay = self._flaws, self._flaws.delay
+        flaws, arrival = self._flaws, step + self._delay
         if flaws.drop_rate and self._rng.random() < flaws.drop_rate:
             return
         if flaws.jitter:
-            delay += flaws.jitter * self._rng.random()
-        arrival = step + round(delay / self._dt)
+            arrival = step + round((flaws.delay + flaws.jitter * self._rng.random()) / self._dt)
         # One that would be replaced as it arrives is of no use, and would pile up during a pause.
         if self._under_way and self._under_way[-1][0] >= arrival:
             arrival = self._under_way.pop()[0]

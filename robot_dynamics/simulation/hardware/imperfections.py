@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any
 
@@ -13,10 +13,12 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.inertia import Inertia
-from robot_dynamics.model.model import Model, link_frame
+from robot_dynamics.model.model import Model, link_frame, require_model, tree_of
 from robot_dynamics.model.tool import tool_frame
+from robot_dynamics.model.tree import WORLD
 
 PerJoint = float | Sequence[float]
+_BRISK = 5.0  # rad/s² or m/s²
 
 
 def _amount(
@@ -49,6 +51,11 @@ class Imperfections:
     payload: float = _amount("A point mass that the model lacks.", "kg", per_joint=False)
     payload_frame: str = ""
     """The link that carries `payload`; the tool by default."""
+    stiction: PerJoint = _amount("Dry friction at rest is higher by this share.")
+    load_friction: PerJoint = _amount("More dry friction, as a share of the joint's load.", high=1)
+    velocity_lag: PerJoint = _amount("If above 0, velocity is counts differenced through it.", "s")
+    gear_stiffness: PerJoint = _amount("A spring from motor to link; 0 is rigid.", "N m/rad")
+    backlash: PerJoint = _amount("The whole gap in a gear that has a stiffness.", "rad")
 
     def __post_init__(self) -> None:
         for amount in amounts():
@@ -121,9 +128,10 @@ def realistic(model: Model) -> Imperfections:
 
     The amounts are estimates, not measurements. docs/simulator.md gives the reason for each.
     """
-    load, inertia = _working_load_and_inertia(model)
-    turns = np.array([model.joint(name).kind != "prismatic" for name in model.joint_names])
-    count = np.where(turns, 2 * math.pi / 2**17, 5e-6)
+    gravity, inertia = _peak_gravity_and_mean_inertia(Dynamics(model, tunable=True))
+    # The effort limit only caps the load, as many descriptions state none, or an arbitrary one.
+    load = np.minimum(gravity + _BRISK * inertia, model.effort_limits)
+    count = _encoder_counts(model)
     return Imperfections(
         delay=0.002,
         jitter=0.001,
@@ -142,17 +150,58 @@ def realistic(model: Model) -> Imperfections:
     )
 
 
-PRESETS = {"ideal": lambda _: Imperfections(), "realistic": realistic}
+def geared(model: Model) -> Imperfections:
+    """Return what a geared arm has and its URDF lacks: rotors, sticking friction, a tool, delay.
 
-
-def _working_load_and_inertia(model: Model) -> tuple[Array, Array]:
-    """Return the effort that each joint's gearbox is sized for, and its mean inertia Mᵢᵢ.
-
-    That effort is the peak of gravity plus a brisk acceleration. The effort limit only caps it,
-    as many descriptions state none, or an arbitrary one.
+    Each drive is sized from the joint's rating. Rotors and friction that the description states
+    count towards these amounts, which are estimates: docs/simulator.md gives the reason for each.
     """
-    brisk = 5.0
-    names, dynamics = model.joint_names, Dynamics(model, tunable=True)
+    require_model(model, "geared")
+    names, turns = model.joint_names, _turns(model)
+    bare = replace(model, payload=None).with_rotor_inertia(dict.fromkeys(names, 0.0))
+    dynamics = Dynamics(bare, tunable=True)
+    payload, frame = _tool(dynamics)
+    rating = _ratings(dynamics.with_model(bare.with_payload(payload, frame or model.root)))
+
+    def lacking(amount: Array, stated: Array | list[float]) -> list[float]:
+        return list(np.maximum(amount - stated, 0))
+
+    rotors = [model.joint(name).rotor_inertia for name in names]
+    return Imperfections(
+        delay=0.002,
+        position_resolution=_encoder_counts(model).tolist(),
+        velocity_noise=np.where(turns, 0.005, 0.0005).tolist(),
+        velocity_lag=0.002,
+        motor_lag=0.001,
+        friction=lacking(0.04 * rating, model.friction),
+        damping=lacking(np.where(turns, 0.04, 0.1) * rating, model.damping),
+        rotor_inertia=lacking(rating / np.where(turns, 150, 50), rotors),
+        stiction=0.4,
+        load_friction=0.04,
+        payload=payload,
+        payload_frame=frame,
+    )
+
+
+PRESETS: dict[str, Callable[[Model], Imperfections]] = {
+    "ideal": lambda _: Imperfections(),
+    "realistic": realistic,
+    "geared": geared,
+}
+
+
+def _turns(model: Model) -> Array:
+    return np.array([model.joint(name).kind != "prismatic" for name in model.joint_names], bool)
+
+
+def _encoder_counts(model: Model) -> Array:
+    return np.where(_turns(model), 2 * math.pi / 2**17, 5e-6)
+
+
+def _peak_gravity_and_mean_inertia(dynamics: Dynamics) -> tuple[Array, Array]:
+    """Return each joint's largest |g| and its mean Mᵢᵢ, over poses drawn from the whole range."""
+    model = dynamics.model
+    names = model.joint_names
     rows = [model.v_index(name) for name in names]
     low = np.maximum(model.lower_limits, np.minimum(model.upper_limits, math.pi) - 2 * math.pi)
     high = np.minimum(model.upper_limits, low + 2 * math.pi)
@@ -161,4 +210,43 @@ def _working_load_and_inertia(model: Model) -> tuple[Array, Array]:
     poses[:, [model.q_index(name) for name in names]] = draws
     gravity = np.max([np.abs(dynamics.gravity_torque(q)) for q in poses], axis=0)[rows]
     inertia = np.mean([np.diag(dynamics.mass_matrix(q)) for q in poses], axis=0)[rows]
-    return np.minimum(gravity + brisk * inertia, model.effort_limits), inertia
+    return gravity, inertia
+
+
+def _tool(dynamics: Dynamics) -> tuple[float, str]:
+    """Return a tenth of the moving mass, at the tool. A robot with no single end carries none.
+
+    It is less if it would take over a third of what any joint's limit leaves beyond gravity.
+    """
+    model = dynamics.model
+    try:
+        frame = tool_frame(model)
+    except InputError:
+        return 0.0, ""
+    mass = 0.1 * sum(body.inertia.mass for body in tree_of(model).bodies)
+    gravity = _peak_gravity_and_mean_inertia(dynamics)[0]
+    loaded = _peak_gravity_and_mean_inertia(dynamics.with_model(model.with_payload(mass, frame)))[0]
+    more, spare = loaded - gravity, np.maximum(model.effort_limits - gravity, 0) / 3
+    excessive = more > spare + 1e-9
+    return mass * float(np.min(spare[excessive] / more[excessive], initial=1.0)), frame
+
+
+def _ratings(dynamics: Dynamics) -> Array:
+    """Return the effort that each gearbox is built for: the joint's limit, where that is plausible.
+
+    Many descriptions state none, or an arbitrary one, so a rating is at most three times the need.
+    A joint needs its own load, as much as any that it carries, and an eighth of the largest.
+    """
+    model = dynamics.model
+    gravity, inertia = _peak_gravity_and_mean_inertia(dynamics)
+    loads = dict(zip(model.joint_names, gravity + _BRISK * inertia, strict=True))
+    turns = dict(zip(model.joint_names, _turns(model), strict=True))
+    needs, bodies = dict(loads), tree_of(model).bodies
+    for body in bodies:
+        carrier = body
+        while body.joint in loads and carrier.parent != WORLD:
+            carrier = bodies[carrier.parent]
+            if turns.get(carrier.joint) == turns[body.joint]:
+                needs[carrier.joint] = max(needs[carrier.joint], loads[body.joint])
+                needs[body.joint] = max(needs[body.joint], loads[carrier.joint] / 8)
+    return np.asarray(np.minimum(3 * np.array(list(needs.values())), model.effort_limits))

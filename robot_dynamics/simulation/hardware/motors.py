@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -51,22 +51,29 @@ class Hardware:
         return values
 
 
-@lru_cache(maxsize=32)
-def _kernel(n: int) -> Any:
-    def respond(commands: Any, gravities: Any, state: Any, constants: Any) -> Any:
-        efforts, after = [], []
-        for command, gravity, (ramp, lag), (scale, stride, at_end, on_average, gain, limit) in zip(
-            commands, gravities, chunks(state, 2), chunks(constants, 6), strict=True
-        ):
-            ramp = clamp(scale * command, ramp - stride, ramp + stride)
-            wanted = clamp(gain * (ramp + gravity), -limit, limit)
-            efforts.append(wanted + on_average * (lag - wanted))
-            after += [ramp, wanted + at_end * (lag - wanted)]
-        return efforts, after
+def respond(
+    rows: Sequence[int], commands: Any, gravity: Any, state: Any, constants: Any
+) -> tuple[list[Any], list[Any]]:
+    """Return the mean effort on each coordinate over a step, and the next state, over any scalar.
 
-    return compile_kernel(
-        respond, {"commands": n, "gravity": n, "state": 2 * n, "constants": 6 * n}
-    )
+    `rows` are the motors' coordinates, and `gravity` is what the firmware adds on each coordinate.
+    """
+    efforts, after = [0.0] * len(gravity), []
+    for row, command, (ramp, lag), (scale, stride, at_end, on_average, gain, limit) in zip(
+        rows, commands, chunks(state, 2), chunks(constants, 6), strict=True
+    ):
+        ramp = clamp(scale * command, ramp - stride, ramp + stride)
+        wanted = clamp(gain * (ramp + gravity[row]), -limit, limit)
+        efforts[row] = wanted + on_average * (lag - wanted)
+        after += [ramp, wanted + at_end * (lag - wanted)]
+    return efforts, after
+
+
+@lru_cache(maxsize=32)
+def _kernel(rows: tuple[int, ...], nv: int) -> Any:
+    n = len(rows)
+    sizes = {"commands": n, "gravity": nv, "state": 2 * n, "constants": 6 * n}
+    return compile_kernel(partial(respond, rows), sizes)
 
 
 class Motors:
@@ -75,13 +82,15 @@ class Motors:
     def __init__(
         self,
         model: Model,
-        commanded: Sequence[int],
+        commanded: Sequence[str],
+        geared: Model,
         hardware: Hardware,
         flaws: Imperfections,
         dt: float,
         rng: np.random.Generator,
     ) -> None:
-        n, own = len(commanded), list(commanded)
+        n, own = len(commanded), [model.joint_names.index(name) for name in commanded]
+        self.rows = tuple(geared.v_index(name) for name in commanded)
         self.scale = hardware.per_joint("effort_scale", n, 1.0)
         saturation = joint_amounts(flaws, "saturation", model)[own]
         self.limits = model.effort_limits[own] * saturation.clip(1e-12)
@@ -91,17 +100,17 @@ class Motors:
         lag = joint_amounts(flaws, "motor_lag", model)[own] / dt
         at_end = np.exp(-1 / np.maximum(lag, 1e-3))
         columns = [self.scale, rate * dt, at_end, lag * (1 - at_end), gain, self.limits]
-        self._constants = np.column_stack(columns).reshape(-1)
+        self.constants = np.column_stack(columns).reshape(-1)
         instant = [self.scale, np.full(n, math.inf), np.zeros(n), np.zeros(n), gain, self.limits]
         self._instant = np.column_stack(instant).reshape(-1)
-        self._respond, self._state = _kernel(n), np.zeros(2 * n)
+        self._respond, self.state = _kernel(self.rows, geared.nv), np.zeros(2 * n)
+        self.efforts = np.zeros(geared.nv)
+        """The mean over the last step, on each coordinate of the geared model."""
 
     def preload(self, command: Array, gravity: Array) -> None:
         """Build up the effort at once, as a drive does before it opens its brake."""
-        self._state = self._respond(command, gravity, self._state, self._instant)[1]
+        self.state = self._respond(command, gravity, self.state, self._instant)[1]
 
-    def step(self, command: Array, gravity: Array) -> Array:
-        """Return the mean effort over the next step. `gravity` is what the firmware adds."""
-        result: tuple[Array, Array] = self._respond(command, gravity, self._state, self._constants)
-        efforts, self._state = result
-        return efforts
+    def step(self, command: Array, gravity: Array) -> None:
+        """Set `efforts` for the next step. `gravity` is what the firmware adds."""
+        self.efforts, self.state = self._respond(command, gravity, self.state, self.constants)

@@ -16,8 +16,9 @@ from typing import Any, NamedTuple
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.kernel import compile_kernel
-from robot_dynamics.compiler.linalg import dot
+from robot_dynamics.compiler.linalg import dot, plus, plus_diagonal, times
 from robot_dynamics.compiler.scalar import clamp, maximum, minimum, select, sqrt
+from robot_dynamics.featherstone.factorisation import factorise
 from robot_dynamics.featherstone.vectors import Mat3, Vec3
 
 _MOST_SWEEPS = 100
@@ -27,6 +28,8 @@ _TINY = 1e-200
 _IMMOBILE = 1e-12
 # A contact that cannot move in all three directions has no one impulse that makes it stick.
 _FLAT = 1e-10
+# The slope of a law where it fixes the velocity, as an inertia.
+_RIGID = 1e30
 
 
 class JointLaw(NamedTuple):
@@ -87,6 +90,14 @@ def _joint_speed(law: JointLaw, free: Any, w: Any) -> tuple[Any, Any]:
     return select(abs(servo - wanted), speed(servo, 0.0), unsaturated), servo
 
 
+def _slope(law: JointLaw, speed: Any, servo: Any) -> Any:
+    """Return -d impulse / d velocity, on the straight piece of the law that the joint is on."""
+    unsaturated = minimum(servo - law.servo_low, law.servo_high - servo)
+    slope = law.drag + select(unsaturated, law.servo_gain, 0.0)
+    slope = select(abs(speed), slope, select(law.friction, _RIGID, slope))
+    return select(minimum(speed - law.slowest, law.fastest - speed), slope, _RIGID)
+
+
 class _Sweeps:
     """The unknowns, over any scalar, and the updates of each kind of law."""
 
@@ -140,6 +151,33 @@ class _Sweeps:
             zip(stuck, (normal, share * y, share * z), strict=True)
         ):
             self.assign(first + k, select(grip, held, sliding), trace)
+
+
+def solve_joints(
+    M: Any, W: Any, v: Any, impulses: Any, flat_laws: Any, rounds: int
+) -> tuple[Solution, Any]:
+    """Solve for joints alone, over any scalar. Also return how far the last sweep changed v.
+
+    Sweeps are slow to converge where coupled joints stick, and this has no loop to wait in. So
+    each round takes a Newton step, which is exact once each joint is on the right piece of its law:
+
+        (M + G) δv = G (speeds - v),   δp = M δv,   with G the laws' slopes.
+    """
+    laws = [JointLaw(*law) for law in chunks(flat_laws, len(JointLaw._fields))]
+
+    def sweep(v: Any, impulses: Any) -> tuple[Solution, Any]:
+        state = _Sweeps(v, impulses, W)
+        speeds, servos = zip(*(state.joint(i, i, law) for i, law in enumerate(laws)), strict=True)
+        parts: list[Any] = [state.v, state.impulses, list(speeds), list(servos)]
+        return Solution(*parts), state.change
+
+    found, change = sweep(v, impulses)
+    for _ in range(rounds):
+        G = list(map(_slope, laws, found.joint_speeds, found.servo_impulses))
+        pulls = [g * (s - x) for g, s, x in zip(G, found.joint_speeds, found.v, strict=True)]
+        step = factorise(plus_diagonal(M, G)).solve(pulls)
+        found, change = sweep(plus(list(found.v), step), plus(list(found.impulses), times(M, step)))
+    return found, change
 
 
 def _inverse(w: Any) -> Any:

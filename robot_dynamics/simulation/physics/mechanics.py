@@ -7,25 +7,37 @@ Where nothing but smooth forces act, a step is plain RK4. Otherwise it has four 
 3. Move the positions back onto the limits, the loops and the planes.
 4. Solve again there, so that the velocity at the end obeys every law.
 
-A violent step, as near a gimbal lock, is taken in halves, as often as it needs.
+A violent step, as near a gimbal lock, is taken in halves, as often as it needs. `arm_step` is the
+usual case, with no loop, no contact and no halving, as one straight program.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.compiler.linalg import minus
+from robot_dynamics.compiler.scalar import Vector, minimum
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import RobotDynamicsError
+from robot_dynamics.featherstone.crba import crba
+from robot_dynamics.featherstone.factorisation import factorise
+from robot_dynamics.featherstone.forward_dynamics import inverse_mass_matrix
+from robot_dynamics.featherstone.mechanism import Mechanism, tunable_values
+from robot_dynamics.featherstone.rnea import rnea
 from robot_dynamics.model.model import tree_of
 from robot_dynamics.simulation.physics.constraints import Constraints, pseudo_inverse
 from robot_dynamics.simulation.physics.free_flight import is_afloat, restore_momentum
-from robot_dynamics.simulation.physics.gauss_seidel import GaussSeidel, JointLaw, Rows
+from robot_dynamics.simulation.physics.gauss_seidel import GaussSeidel, JointLaw, Rows, solve_joints
 from robot_dynamics.simulation.physics.gimbal_lock import refuse_locked_start, unlocked
-from robot_dynamics.simulation.physics.joint_laws import JointSetting, joint_kernels
-from robot_dynamics.simulation.physics.runge_kutta import RungeKutta
+from robot_dynamics.simulation.physics.joint_laws import (
+    JointSetting,
+    joint_functions,
+    joint_kernels,
+)
+from robot_dynamics.simulation.physics.runge_kutta import RungeKutta, runge_kutta
 
 _NONE = np.zeros(0)
 _NO_ROWS = Rows(_NONE, _NONE, _NONE)
@@ -54,18 +66,49 @@ class _Geometry(NamedTuple):
     rows: Rows
 
 
+def arm_step(mechanism: Mechanism, *arguments: Vector) -> tuple[Any, ...]:
+    """Return what `Mechanics.step` leaves of a tree of one-axis joints, over any scalar.
+
+    That is q, v, the joints' impulses and the servos', then a margin. Unless the margin is above
+    zero the solver has not converged, or the step is too violent, and the result is of no use.
+    """
+    q0, v0, impulses, motors, tau, table, step = arguments
+    n, h = mechanism.nv, step[0]
+    joints = joint_functions(n, [(i, i) for i in range(n)])
+    M, W = crba(mechanism, q0), inverse_mass_matrix(mechanism, q0)
+    load = rnea(mechanism, q0, v0, [0] * n)
+    a = factorise(M).solve(minus(tau, load))
+    flat_W = [x for row in W for x in row]
+    laws, v = joints.begin(q0, v0, a, flat_W, impulses, load, motors, table, step)
+    held, rough = solve_joints(M, W, v, impulses, laws, rounds=2)
+
+    a_held, tau_held = joints.hold(v0, held.v, held.impulses, tau, step)
+    q, v = runge_kutta(mechanism, q0, v0, a_held, tau_held, h)
+    surprise = joints.survey(q, v, held.v, table)[1] * h
+
+    q = joints.seat(q0, v0, held.joint_speeds, q, table)
+    M, W = crba(mechanism, q), inverse_mass_matrix(mechanism, q)
+    last, fine = solve_joints(M, W, v, held.impulses, laws, rounds=1)
+    margin = minimum(_LARGEST_SURPRISE - surprise, minimum(_ROUGH - rough, _FINE - fine))
+    return q, joints.stick(last.v, last.joint_speeds), last.impulses, last.servo_impulses, margin
+
+
 class Mechanics:
-    """The true state, and the step. Callers may change `settings`, then call `changed`."""
+    """The true state, and the step. Callers may change `settings`, then call `changed`.
+
+    `impulses` are those of the last step: the joints', then the rows'.
+    """
 
     def __init__(self, dynamics: Dynamics, constraints: Constraints, dt: float) -> None:
         model = dynamics.model
-        self.dynamics, self._constraints, self._dt = dynamics, constraints, dt
+        self._constraints, self._dt, self._h = constraints, dt, np.array([dt])
+        self.use(dynamics)
         indices = tuple((model.q_index(name), model.v_index(name)) for name in model.joint_names)
         self.q_indices, self.v_indices = np.array(indices, dtype=np.intp).reshape(-1, 2).T.copy()
         self._n = len(indices)
-        self._table = np.zeros((self._n, len(JointSetting._fields)))
-        self._flat_table = self._table.reshape(-1)
-        self.settings = JointSetting(*self._table.T)
+        table = np.zeros((self._n, len(JointSetting._fields)))
+        self.table = table.reshape(-1)
+        self.settings = JointSetting(*table.T)
         """Each field has an entry for each of `joint_names`."""
         self.has_servos = False
         self._integrator = RungeKutta(model)
@@ -78,12 +121,18 @@ class Mechanics:
         self._is_normal = np.arange(constraints.rows) % 3 == 0
         self._is_normal[: constraints.loop_rows] = False
 
+    def use(self, dynamics: Dynamics) -> None:
+        """Go on with other inertias."""
+        self.dynamics, self.parameters = dynamics, np.array(tunable_values(dynamics.model))
+        self._here: _Geometry | None = None
+
     def place(self, q: Array, v: Array) -> None:
         """Start from this state."""
         self.q, self.v = q, v
         # Refuses a singular mass matrix by name, and leaves nothing to compile in a step.
         falling = self.dynamics.forward_dynamics(q, 0 * v, 0 * v)
-        self._here: _Geometry | None = self._geometry(q)
+        self.dynamics.inverse_dynamics(q, v, self._still)
+        self._here = self._geometry(q)
         if not np.abs(self._here.W).max(initial=0) < _LIGHTEST:
             refuse_locked_start(self.dynamics, q)
         if self._is_free:
@@ -93,64 +142,75 @@ class Mechanics:
         # Brakes that bear the robot's weight are the solver's first guess.
         W = self._here.W.reshape(len(v), -1)[np.ix_(self.v_indices, self.v_indices)]
         weight = np.linalg.lstsq(W, -falling[self.v_indices], rcond=None)[0]
-        self._impulses = np.concatenate([self._dt * weight, np.zeros(self._constraints.rows)])
-        self._servo_impulses, self._h = np.zeros(self._n), np.array([self._dt])
+        self.impulses = np.concatenate([self._dt * weight, np.zeros(self._constraints.rows)])
+        self.servo_impulses = np.zeros(self._n)
         self._last_J: Array | None = None
 
     def changed(self) -> None:
-        """Take up new `dynamics`, or new limits or friction in `settings`."""
+        """Take up new limits or friction in `settings`."""
         s = self.settings
-        resisted = (s.damping + s.friction > 0) | (s.lower == s.upper)
+        resisted = (s.damping + s.friction + s.load_friction + s.stiffness > 0) | (
+            s.lower == s.upper
+        )
+        self._feels_load = bool(s.load_friction.any())
         self._never_smooth = bool(self._constraints.rows or self.has_servos or resisted.any())
         self._at_a_stop, self._here = True, None
 
-    @property
-    def servo_efforts(self) -> Array:
-        """What each joint's servo gave over the last step."""
-        return self._servo_impulses / float(self._h[0])
-
-    @property
-    def joint_efforts(self) -> Array:
-        """What friction, servo, stop and brake together gave each joint over the last step."""
-        return np.asarray(self._impulses[: self._n] / self._h)
+    def take(self, q: Array, v: Array, impulses: Array, servo_impulses: Array) -> None:
+        """Accept the result of `arm_step` in place of a `step`."""
+        self.q, self.v, self.impulses, self.servo_impulses = q, v, impulses, servo_impulses
+        self._at_a_stop, self._here = True, None
 
     @property
     def contact_forces(self) -> Array:
         """The mean force of each contact on the robot over the last step, in world axes."""
-        local = self._impulses[self._n + self._constraints.loop_rows :].reshape(-1, 1, 3)
+        local = self.impulses[self._n + self._constraints.loop_rows :].reshape(-1, 1, 3)
         return np.asarray((local @ self._constraints.axes)[:, 0] / self._h)
 
-    def step(self, tau: Array) -> None:
-        """Advance by one time step under the generalised force `tau`."""
+    def step(self, motors: Array, tau: Array) -> None:
+        """Advance by one time step under the generalised force `tau`, which includes `motors`."""
         if not (self._never_smooth or self._at_a_stop):
             a = self.dynamics.forward_dynamics(self.q, self.v, tau)
             q, v = self._integrator.step(self.dynamics, self.q, self.v, a, tau, self._dt)
-            past_limits, stride = self._joints.survey(q, v, self._still, self._flat_table).tolist()
+            past_limits, stride = self._joints.survey(q, v, self._still, self.table).tolist()
             if past_limits == 0 and stride * self._dt < _LONGEST_STRIDE:
                 self.q, self.v, self._here = q, v, None
                 return
-        self._advance(tau, self._dt)
+        try:
+            self._advance(motors, tau, self._dt)
+        finally:
+            self._rescale(self._dt)
         if not self._never_smooth:
-            self._at_a_stop = any(self._impulses.tolist())
+            self._at_a_stop = any(self.impulses.tolist())
 
-    def _advance(self, tau: Array, h: float) -> None:
-        """Take a step h, in halves if the accelerations change too much within it."""
+    def _rescale(self, h: float) -> None:
+        """Make the impulses those of the same forces over a step h."""
         if h != self._h[0]:
-            self._impulses, self._last_J = self._impulses * (h / self._h[0]), None
-            self._h = np.array([h])
-        q0, v0, n, table = self.q, self.v, self._n, self._flat_table
+            ratio = h / self._h[0]
+            self.impulses, self.servo_impulses = self.impulses * ratio, self.servo_impulses * ratio
+            self._h, self._last_J = np.array([h]), None
+
+    def _advance(self, motors: Array, tau: Array, h: float) -> None:
+        """Take a step h, in halves if the accelerations change too much within it."""
+        self._rescale(h)
+        q0, v0, n, table = self.q, self.v, self._n, self.table
         frictions, has_rows = self._constraints.frictions, self._constraints.rows
         a = self.dynamics.forward_dynamics(q0, v0, tau)
         start = self._here or self._geometry(q0)
-        laws, v = self._joints.begin(q0, v0, a, start.W, self._impulses[:n], table, self._h)
+        load = self._still
+        if self._feels_load:
+            load = self.dynamics.inverse_dynamics(q0, v0, self._still)
+        laws, v = self._joints.begin(
+            q0, v0, a, start.W, self.impulses[:n], load, motors, table, self._h
+        )
         targets = ahead = _NONE
         if has_rows:
             # A contact may close its gap within the step, and no more.
             targets = ahead = np.maximum(start.gaps, 0) * self._is_normal / -h
             if self._last_J is not None:
                 ahead = targets - (start.J - self._last_J) @ v0
-            v += self._impulses[n:] @ start.response
-        held = self._solve(v, self._impulses, start.W, laws, start.rows, ahead, frictions, _ROUGH)
+            v += self.impulses[n:] @ start.response
+        held = self._solve(v, self.impulses, start.W, laws, start.rows, ahead, frictions, _ROUGH)
 
         a_held, tau_held = self._joints.hold(v0, held.v, held.impulses[:n], tau, self._h)
         if has_rows:
@@ -160,9 +220,9 @@ class Mechanics:
             if h < self._dt * _SHORTEST_STEP:
                 raise self._diverged(a)
             if dynamics := unlocked(self.dynamics, q0):
-                self.dynamics, self._here = dynamics, None
-            self._advance(tau, h / 2)
-            self._advance(tau, h / 2)
+                self.use(dynamics)
+            self._advance(motors, tau, h / 2)
+            self._advance(motors, tau, h / 2)
             return
 
         q = self._joints.seat(q0, v0, held.joint_speeds, q, table)
@@ -175,7 +235,7 @@ class Mechanics:
         if self._is_free and not tau[:6].any():
             restore_momentum(self.dynamics, (q0, v0), h, q, v)
         self.q, self.v, self._here, self._last_J = q, v, end, start.J
-        self._impulses, self._servo_impulses = last.impulses, last.servo_impulses
+        self.impulses, self.servo_impulses = last.impulses, last.servo_impulses
 
     def _geometry(self, q: Array) -> _Geometry:
         W = self.dynamics.inverse_mass_matrix(q)
@@ -199,7 +259,7 @@ class Mechanics:
             stops = JointLaw(*laws.T)
             room = np.array([s.lower, s.upper]) - q[self.q_indices]
             stops.slowest[:], stops.fastest[:] = room / h
-            at_rest = np.zeros_like(self.v), np.zeros_like(self._impulses)
+            at_rest = np.zeros_like(self.v), np.zeros_like(self.impulses)
             frictionless = 0 * self._constraints.frictions
             move = self._solve(
                 *at_rest, here.W, laws.reshape(-1), here.rows, here.gaps / -h, frictionless, _FINE
