@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.arguments import checked
+from robot_dynamics.compiler.executable_memory import DENIED, may_run_new_code
 from robot_dynamics.compiler.fingerprint import digest
 from robot_dynamics.compiler.llvm import cpython
 from robot_dynamics.compiler.native_engine import NativeEngine
@@ -24,18 +25,31 @@ if TYPE_CHECKING:
 
 
 @cache
-def _can_compile() -> bool:
+def _obstacle() -> str | None:
+    """Return why this installation cannot compile kernels, if it cannot."""
     try:
         import llvmlite  # noqa: F401
     except ImportError:
-        reason = "llvmlite is not installed (pip install llvmlite, or apt install python3-llvmlite)"
-    else:
-        if cpython.layout_is_known():
-            return True
-        reason = "compiled kernels need 64-bit little-endian CPython"
+        return "llvmlite is not installed (pip install llvmlite, or apt install python3-llvmlite)"
+    if not cpython.layout_is_known():
+        return "compiled kernels need 64-bit little-endian CPython"
+    return None
+
+
+@cache
+def _warn_once(reason: str) -> None:
     message = f"{reason}, so the dynamics run as generated Python, about a hundred times slower"
     warnings.warn(message, RobotDynamicsWarning, stacklevel=2)
-    return False
+
+
+def _can_compile() -> bool:
+    reason = _obstacle()
+    # Asked each time, since a process may give up the right while it runs.
+    if not reason and not may_run_new_code():
+        reason = DENIED
+    if reason:
+        _warn_once(reason)
+    return not reason
 
 
 class Kernel:

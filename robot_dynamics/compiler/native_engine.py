@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ from numpy.typing import NDArray
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler import disk_cache
+from robot_dynamics.compiler.executable_memory import DENIED, may_run_new_code
 from robot_dynamics.compiler.fingerprint import digest, toolchain_digest
 from robot_dynamics.compiler.llvm import cpython
 from robot_dynamics.compiler.llvm.machine_code import MachineCode
 from robot_dynamics.compiler.parallel import for_blocks
 from robot_dynamics.compiler.program import Program, Signature
+from robot_dynamics.errors import RobotDynamicsError
 
 _BATCH_ENTRY = ctypes.CFUNCTYPE(None, ctypes.py_object, *[ctypes.c_int64] * 4)
 _CONVERTED_VALUES = 2**16  # how much of an array that is not float64 is copied at a time
@@ -33,6 +36,17 @@ def _is_direct(array: NDArray[Any]) -> bool:
     return bool(array.dtype == cpython.FLOAT64)
 
 
+class _State(tuple[Any, ...]):
+    """The `self` of a kernel's built-in function, which pickle stores as `getattr(self, name)`."""
+
+    __slots__ = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Have the function come back as the Python one that it stands in for."""
+        otherwise = self[0]
+        return SimpleNamespace, (), {otherwise.__name__: otherwise}
+
+
 class NativeEngine:
     """The two compiled forms of one program. `identity` must tell it from every other."""
 
@@ -40,6 +54,8 @@ class NativeEngine:
         self._identity, self._program = identity, program
 
     def _load(self, batch: bool) -> tuple[MachineCode, int, object]:
+        if not may_run_new_code():
+            raise RobotDynamicsError(f"a compiled kernel cannot be loaded: {DENIED}")
         key = digest(self._identity, batch, toolchain_digest())
         data = disk_cache.read(key)
         if data is None:
@@ -67,7 +83,7 @@ class NativeEngine:
         which must be a Python function or method.
         """
         _, address, owner = self._single
-        state = (otherwise, bound, owner)
+        state = _State((otherwise, bound, owner))
         return cpython.builtin_function(address, state, otherwise.__name__, otherwise.__doc__ or "")
 
     @property

@@ -126,3 +126,34 @@ def test_without_llvmlite_generated_python_runs_with_one_warning():
     printed, warned = start("sys.modules['llvmlite'] = None").communicate()
     assert printed.split() == ["9.81", "1.0"]
     assert warned.count("llvmlite is not installed") == 1
+
+
+# What systemd's MemoryDenyWriteExecute does: prctl(PR_SET_MDWE, PR_MDWE_REFUSE_EXEC_GAIN).
+DENY = """
+import ctypes
+if sys.platform != "linux" or ctypes.CDLL(None).prctl(65, *map(ctypes.c_ulong, (1, 0, 0, 0))):
+    sys.exit(77)
+"""
+
+
+def finished(process):
+    printed, complaints = process.communicate()
+    if process.returncode == 77:
+        pytest.skip("this needs Linux 6.3")
+    return printed.split(), complaints
+
+
+@pytest.mark.parametrize("cached", [False, True])
+def test_without_executable_memory_generated_python_runs_with_one_warning(cached):
+    if cached:
+        finished(start())
+    printed, warned = finished(start(DENY))
+    assert printed == ["9.81", "1.0"]
+    assert warned.count("MemoryDenyWriteExecute") == 1
+
+
+def test_losing_executable_memory_midway_is_an_error_and_no_crash():
+    before = "import robot_dynamics as rd\nold = rd.Dynamics(rd.load_model('pendulum'))"
+    process = start(f"{before}\nold.mass_matrix([0]){DENY}old.mass_matrix([[0]])")
+    assert "RobotDynamicsError: a compiled kernel cannot be loaded" in finished(process)[1]
+    assert process.returncode == 1

@@ -201,3 +201,20 @@ def test_steps_on_a_fixed_base_are_sums_and_differences_on_every_call(tunable):
     for q, v in zip(Q, V, strict=True):
         assert (fresh.integrate(q, v) == q + v).all()
         assert (fresh.difference(q, v) == v - q).all()
+
+
+@pytest.mark.parametrize(
+    ("backend", "tunable"), [*((b, False) for b in BACKENDS), ("featherstone", True)]
+)
+def test_a_method_pickles_before_and_after_its_first_call(backend, tunable):
+    weighted = rd.load_model("pendulum").with_payload(2, "tip")
+    fresh = rd.Dynamics(weighted, backend, tunable=tunable)
+    for _ in range(2):
+        weight, step, pose = pickle.loads(
+            pickle.dumps([fresh.gravity_torque, fresh.difference, fresh.frame_pose])
+        )
+        q = np.zeros(1)
+        assert_agree(weight(q), [3 * 9.81])
+        assert_agree(step(q, q + 1), fresh.difference(q, q + 1))
+        assert_agree(pose(q, "tip"), fresh.frame_pose(q, "tip"))
+        assert_agree(fresh.gravity_torque(q), [3 * 9.81])
