@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from robot_dynamics.errors import InputError
@@ -50,26 +50,44 @@ def check_outputs(paths: Sequence[PathLike | None], inputs: Sequence[PathLike | 
 
 
 @contextmanager
+def _naming(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write '{path}': {error.strerror or error}") from None
+
+
+@contextmanager
+def _draft_of(path: PathLike) -> Iterator[Path]:
+    """Yield a path with the same name, in a folder beside the file that is removed afterwards."""
+    beside = Path(path).resolve().parent
+    with _naming(path), tempfile.TemporaryDirectory(prefix=".writing-", dir=beside) as folder:
+        yield Path(folder, Path(path).name)
+
+
+def _is_stream(path: PathLike) -> bool:
+    """Tell a pipe or a device, such as /dev/stdout, which must not be replaced by a file."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def _put_in_place(draft: Path, target: Path) -> None:
+    if target.exists():
+        shutil.copymode(target, draft)
+    draft.replace(target)
+
+
+@contextmanager
 def atomic_output(
     path: PathLike, inputs: Iterable[PathLike | None] = (), overwrite: bool = True
 ) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which becomes `path` if all goes well."""
     check_output(path, inputs, overwrite)
-    target = Path(path)
-    if target.exists() and not target.is_file():
-        # A pipe or a device, such as /dev/stdout, must not be replaced by a file.
-        yield target
+    if _is_stream(path):
+        yield Path(path)
         return
-    resolved = target.resolve()
-    try:
-        with tempfile.TemporaryDirectory(prefix=".writing-", dir=resolved.parent) as folder:
-            temporary = Path(folder, target.name)
-            yield temporary
-            if resolved.exists():
-                shutil.copymode(resolved, temporary)
-            temporary.replace(resolved)
-    except OSError as error:
-        raise InputError(f"cannot write '{path}': {error.strerror or error}") from None
+    with _draft_of(path) as draft:
+        yield draft
+        _put_in_place(draft, Path(path).resolve())
 
 
 def write_text(
@@ -78,3 +96,29 @@ def write_text(
     """Write UTF-8 text through `atomic_output`."""
     with atomic_output(path, inputs, overwrite) as temporary:
         temporary.write_text(text, encoding="utf-8")
+
+
+def write_texts(
+    texts: Mapping[Path, str], inputs: Sequence[PathLike | None] = (), overwrite: bool = True
+) -> None:
+    """Write files that belong together: all of them, or none, with the old ones as they were."""
+    for path in texts:
+        check_output(path, inputs, overwrite)
+    with ExitStack() as folders, ExitStack() as undo:
+        drafts = {}
+        for path, text in texts.items():
+            with _naming(path):
+                if _is_stream(path):
+                    path.write_text(text, encoding="utf-8")
+                    continue
+                drafts[path] = folders.enter_context(_draft_of(path))
+                drafts[path].write_text(text, encoding="utf-8")
+        for path, draft in drafts.items():
+            target = path.resolve()
+            with _naming(path):
+                if target.exists():
+                    undo.callback(os.replace, shutil.copy2(target, f"{draft}~"), target)
+                else:
+                    undo.callback(target.unlink, missing_ok=True)
+                _put_in_place(draft, target)
+        undo.pop_all()

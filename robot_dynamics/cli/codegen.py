@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     from robot_dynamics.cli.terminal import console, print_json, table
     from robot_dynamics.dynamics.c_library import DEFAULT_FUNCTIONS, c_library
     from robot_dynamics.errors import InputError
-    from robot_dynamics.outputs import check_output, write_text
+    from robot_dynamics.outputs import check_output, write_texts
 
     functions = names(args.functions or "") or DEFAULT_FUNCTIONS
     library = c_library(load_robot(args), functions, args.frame, args.prefix)
@@ -57,8 +57,7 @@ def run(args: argparse.Namespace) -> int:
         check_output(path, [args.robot])
         if path.exists() and not args.force:
             raise InputError(f"'{path}' already exists: add --force to replace it")
-    for path, text in files.items():
-        write_text(path, text, [args.robot])
+    write_texts(files, [args.robot])
 
     if args.json:
         print_json({"files": [str(path) for path in files], "operations": library.operations})

@@ -10,9 +10,12 @@ import argparse
 import importlib
 import os
 import re
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from robot_dynamics import __version__
@@ -63,7 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     try:
-        with warnings.catch_warnings():
+        with _tidying_up_on_signals(), warnings.catch_warnings():
             _show_warnings_plainly()
             args = build_parser(None if words[0].startswith("-") else words[0]).parse_args(words)
             status: int = args.run_command(args)
@@ -82,6 +85,30 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except RobotDynamicsError as error:
         return _fail(str(error))
+
+
+@contextmanager
+def _tidying_up_on_signals() -> Iterator[None]:
+    """Have SIGTERM and a hang-up unwind a command as Ctrl-C does, before they end the process."""
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # A second one must not cut the tidying short.
+            raise KeyboardInterrupt
+
+    fatal = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
+    if threading.current_thread() is not threading.main_thread():
+        fatal = []
+    try:
+        for number in fatal:
+            signal.signal(number, interrupt)
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
 
 
 def _fail(message: str) -> int:
