@@ -75,11 +75,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _robot_parameters(args: argparse.Namespace, model: Model) -> dict[str, Any]:
-    from robot_dynamics.model.urdf.writer import to_urdf
-
     parameters = {"robot": args.robot, "gravity": model.gravity, "joints": model.joint_names}
     if model.payload:
-        return parameters | {"robot": to_urdf(model)}
+        load = model.payload.inertia
+        parameters |= {"payload": load.mass, "payload_com": load.com}
+        parameters |= {"payload_frame": model.payload.frame}
     return parameters | ({"xacro_args": args.xacro_arg} if args.xacro_arg else {})
 
 

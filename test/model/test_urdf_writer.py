@@ -49,6 +49,13 @@ def test_losing_rotor_inertia_gets_a_warning():
         to_urdf(rd.load_model("pendulum").with_rotor_inertia({"joint1": 0.1}))
 
 
+def test_losing_a_changed_gravity_gets_a_warning_and_the_default_none(recwarn):
+    to_urdf(rd.load_model("pendulum", gravity=[0, 0, -9.81]))
+    assert not recwarn
+    with pytest.warns(rd.RobotDynamicsWarning, match=r"gravity=\(0.0, 0.0, 9.81\)"):
+        to_urdf(rd.load_model("pendulum").with_gravity([0, 0, 9.81]))
+
+
 def test_writing_mends_the_whitespace_that_pinocchio_misreads():
     model = rd.load_model(arm(INERTIAL.replace('"0.1"', '"0.1\n"')))
     assert misread_parts(model)

@@ -20,8 +20,11 @@ def to_urdf(model: Model) -> str:
     """Return the model's URDF with its edits written in, and all else, such as meshes, kept.
 
     A payload becomes a welded link, and a floating base a floating joint. URDF has no place for
-    gravity, nor for rotor inertia, whose loss gets a warning.
+    rotor inertia, nor for a gravity other than the default: losing either gets a warning.
     """
+    if model.gravity != Model.gravity:
+        message = f"URDF cannot hold gravity: load it with gravity={model.gravity} again"
+        warnings.warn(message, RobotDynamicsWarning, stacklevel=2)
     if rotors := [joint.name for joint in model.joints if joint.rotor_inertia]:
         message = f"URDF cannot hold rotor inertia: set it again on {', '.join(rotors)}"
         warnings.warn(message, RobotDynamicsWarning, stacklevel=2)
