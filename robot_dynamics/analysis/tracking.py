@@ -77,26 +77,35 @@ def check_plot(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
 
 
 def plot_tracking(
-    tracking: Tracking, path: PathLike, title: str, inputs: Sequence[PathLike | None] = ()
+    tracking: Tracking,
+    path: PathLike,
+    title: str,
+    inputs: Sequence[PathLike | None] = (),
+    rival: tuple[str, Tracking] | None = None,
 ) -> None:
-    """Save positions, errors and efforts over time."""
+    """Save positions, errors and efforts over time, and a named rival's errors on that scale."""
     from matplotlib import colormaps, rc_context
     from matplotlib.figure import Figure
 
     check_plot(path, inputs)
     time = tracking.time - tracking.time[0]
+    error = f"error ({tracking.unit('mrad', 'mm')})"
     panels = [
         (f"position ({tracking.unit('rad', 'm')})", tracking.position),
-        (f"error ({tracking.unit('mrad', 'mm')})", 1e3 * tracking.error),
+        (error, 1e3 * tracking.error),
     ]
+    if rival:
+        panels.append((f"{rival[0]}: {error}", 1e3 * rival[1].error))
     if tracking.effort is not None:
         panels.append((f"effort ({tracking.unit('N m', 'N')})", tracking.effort))
     colors = colormaps["tab10" if len(tracking.joints) <= 10 else "tab20"].colors
     figure = Figure(figsize=(10, 2.4 * len(panels) + 0.6), dpi=110, constrained_layout=True)
     axes = figure.subplots(len(panels), sharex=True)
+    if rival:
+        axes[2].sharey(axes[1])
     for axis, (label, values) in zip(axes, panels, strict=True):
         axis.set_prop_cycle(color=colors)
-        lines = axis.plot(time, values, linewidth=1.3)
+        lines = axis.plot(time[: len(values)], values[: len(time)], linewidth=1.3)
         axis.set(ylabel=label, xlim=(0, max(time[-1], 1e-3)))
         axis.grid(alpha=0.3)
     dashes = axes[0].plot(time, tracking.reference, "k--", linewidth=0.6)

@@ -45,6 +45,14 @@ def add_experiment(parser: argparse.ArgumentParser) -> None:
         "--imperfection", help="as delay=0.005 or payload=2; may be repeated", **repeated
     )
     group.add_argument(
+        "--inject",
+        action="append",
+        default=[],
+        metavar="FAULT",
+        help="a fault to rehearse, KIND[:JOINT,...][=VALUE][@SECONDS], as frozen_position@1 or "
+        "reversed_motor:elbow_joint@0.5; may be repeated",
+    )
+    group.add_argument(
         "--scene", metavar="YAML", help="planes and spheres (default: the one beside the URDF)"
     )
 
@@ -55,6 +63,7 @@ def load_experiment(args: argparse.Namespace, default_preset: str) -> Experiment
     from robot_dynamics.control.reference.waypoints import Waypoints
     from robot_dynamics.nodes.parameters.simulator import IMPERFECTIONS, untuned_robot
     from robot_dynamics.simulation.experiments.experiment import Experiment
+    from robot_dynamics.simulation.hardware.faults import parsed_fault
     from robot_dynamics.simulation.hardware.imperfections import PRESETS
     from robot_dynamics.simulation.scene_file import scene_of
     from robot_dynamics.trajectory.demo_move import demo_move
@@ -100,7 +109,8 @@ def load_experiment(args: argparse.Namespace, default_preset: str) -> Experiment
             )[0]
         built = untuned_robot(described, given)
     imperfections = replace(PRESETS[preset](built), **flaws)
-    return Experiment(model, move, settings, imperfections, scene, built)
+    faults = tuple(map(parsed_fault, args.inject))
+    return Experiment(model, move, settings, imperfections, scene, built, faults)
 
 
 def _assignments(

@@ -1,8 +1,9 @@
 """Run the controller against a simulated robot, with no ROS, and report the tracking.
 
-The arm follows FILE, or else a brisk move of every joint. With --trials it does so many times,
-each with other imperfections. Finished trials are kept, so the same command goes on where an
-interrupted one stopped. The plot and the log are then those of the worst trial.
+The arm follows FILE, or else a brisk move of every joint, and the report says whether that would
+have succeeded as a goal. With --trials it does so many times, each with other imperfections.
+Finished trials are kept, so the same command goes on where an interrupted one stopped. The plot
+and the log are then those of the worst trial.
 """
 
 from __future__ import annotations
@@ -49,6 +50,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the largest error that counts as tracking (default: 0.2, where a goal would abort)",
     )
     parser.add_argument(
+        "--strict", action="store_true", help="exit with 1 also if a goal would have aborted"
+    )
+    parser.add_argument(
+        "--pid", action="store_true", help="also run a joint PID on the same plant, and plot both"
+    )
+    parser.add_argument(
         "--plot", default="simulate.png", metavar="OUT", help="default: %(default)s"
     )
     parser.add_argument("--csv", default="simulate.csv", metavar="OUT", help="default: %(default)s")
@@ -84,7 +91,9 @@ def run(args: argparse.Namespace) -> int:
         result = experiment.run(seed, advance)
     tracking, mode = _tracking(experiment, result), experiment.settings.mode_name
     _write_log(args.csv, experiment, result, inputs)
-    plot_tracking(tracking, args.plot, f"{experiment.model.name}: {mode}, seed {seed}", inputs)
+    pid = _pid_tracking(experiment, seed) if args.pid else None
+    title = f"{experiment.model.name}: {mode}, seed {seed}"
+    plot_tracking(tracking, args.plot, title, inputs, ("joint PID", pid) if pid else None)
 
     tracked = not result.fault and tracking.largest_error <= args.tolerance
     report = {
@@ -92,9 +101,12 @@ def run(args: argparse.Namespace) -> int:
         "mode": mode,
         "tracked": tracked,
         "fault": result.fault or None,
+        "goal_succeeded": not result.abort,
+        "goal_abort": result.abort or None,
         "tolerance": args.tolerance,
         "largest_error": tracking.largest_error,
         "joints": tracking.summary(),
+        "pid": pid and {"largest_error": pid.largest_error, "joints": pid.summary()},
         "seed": seed,
         "imperfections": asdict(experiment.imperfections),
         "trials": trials,
@@ -107,7 +119,9 @@ def run(args: argparse.Namespace) -> int:
         _print(report, tracking)
     if args.view:
         view(experiment.model, result.time, result.q)
-    return 0 if tracked and not (trials and trials["not_run"]) else 1
+    aborted = trials["goals_succeeded"] < trials["finished"] if trials else result.abort
+    failed = not tracked or (trials and trials["not_run"]) or (args.strict and aborted)
+    return 1 if failed else 0
 
 
 def _trials(args: argparse.Namespace, experiment: Experiment) -> dict[str, Any]:
@@ -117,12 +131,12 @@ def _trials(args: argparse.Namespace, experiment: Experiment) -> dict[str, Any]:
 
     path = args.journal or f"trials-{trials.identity(experiment)}.jsonl"
     journal, seeds = trials.Journal(path, experiment), range(args.seed, args.seed + args.trials)
-    kept = sum(seed in journal.trials for seed in seeds)
-    console(stderr=True).print(f"{len(seeds) - kept} trials to run, and {kept} already in {path}")
+    kept = sum(seed in seeds for seed in journal.trials)
+    console(stderr=True).print(f"{args.trials - kept} trials to run, and {kept} already in {path}")
     pool = trials.dask_cluster(args.dask) if args.dask else trials.local_processes(args.jobs)
-    with pool as executor, progress("Trials", len(seeds) - kept) as advance:
+    with pool as executor, progress("Trials", args.trials - kept) as advance:
         failures = trials.run_trials(experiment, seeds, executor, journal, advance)
-    if not (done := [journal.trials[seed] for seed in seeds if seed in journal.trials]):
+    if not (done := [trial for seed, trial in sorted(journal.trials.items()) if seed in seeds]):
         raise RobotDynamicsError(f"no trial could be run: {failures[args.seed]}")
 
     def spread(name: str) -> dict[str, float]:
@@ -132,6 +146,7 @@ def _trials(args: argparse.Namespace, experiment: Experiment) -> dict[str, Any]:
     return {
         "finished": len(done),
         "tracked": sum(not t.fault and t.largest_error <= args.tolerance for t in done),
+        "goals_succeeded": sum(not trial.abort for trial in done),
         "faults": sum(bool(trial.fault) for trial in done),
         "largest_error": spread("largest_error"),
         "rms_error": spread("rms_error"),
@@ -148,6 +163,17 @@ def _tracking(experiment: Experiment, result: Run) -> Tracking:
     own = [model.q_index(name) for name in joints]
     effort = result.measured[:, 2, own] * experiment.settings.effort_scale
     return Tracking(model, joints, result.time, result.reference, result.q[:, own], effort)
+
+
+def _pid_tracking(experiment: Experiment, seed: int) -> Tracking:
+    import numpy as np
+
+    from robot_dynamics.analysis.tracking import Tracking
+    from robot_dynamics.simulation.experiments.joint_pid import run_pid
+
+    reference, position = run_pid(experiment, seed)
+    time = np.arange(len(position)) / experiment.settings.rate
+    return Tracking(experiment.model, experiment.joints, time, reference, position)
 
 
 def _write_log(path: str, experiment: Experiment, result: Run, inputs: list[str]) -> None:
@@ -173,14 +199,25 @@ def _print(report: dict[str, Any], tracking: Tracking) -> None:
             [[label, *(f"{x:.1e}" for x in row.values())] for label, row in rows.items()],
             "{tracked} of {finished} trials tracked; faults: {faults}".format(**trials),
         )
+        screen.print("As goals, {goals_succeeded} of them would have succeeded.".format(**trials))
         for failed, why in trials["not_run"].items():
             screen.print(f"Seed {failed} could not be run, and will be tried again: {why}")
         screen.print(f"\nThe worst is seed {seed}. To repeat it alone: --trials 1 --seed {seed}")
     print_tracking(tracking)
     screen.print(f"\nPlot: {report['plot']}\nLog:  {report['csv']}\n")
-    error = f"{tracking.largest_error:.1e} {unit}"
-    if report["tracked"]:
-        screen.print(f"The arm tracked the move to {error}.", style="bold green")
-    else:
+    error, abort = f"{tracking.largest_error:.1e} {unit}", report["goal_abort"]
+    if pid := report["pid"]:
+        screen.print(f"A joint PID on the same plant tracked to {pid['largest_error']:.1e} {unit}.")
+    if not report["tracked"]:
+        if not report["fault"]:
+            screen.print(
+                f"As a goal it would have {f'aborted, {abort}' if abort else 'succeeded'}."
+            )
         why = report["fault"] or f"its error of {error} is above {report['tolerance']:g}"
         screen.print(f"The arm did not track: {why}", style="bold red")
+    elif abort:
+        verdict = f"The arm tracked the move to {error}, but a goal would have aborted, {abort}."
+        screen.print(verdict, style="bold yellow")
+    else:
+        verdict = f"The arm tracked the move to {error}. As a goal it would have succeeded."
+        screen.print(verdict, style="bold green")

@@ -36,6 +36,38 @@ def test_a_load_that_the_motor_cannot_hold_fails_with_its_cause(cli):
     assert "joint1" in result.out.splitlines()[-1]
 
 
+def test_a_move_that_tracks_but_ends_short_fails_as_a_goal_and_under_strict(cli):
+    # The load sags by 0.8 G / 20² = 20 mrad, times a cosine.
+    sagging = ("simulate", "pendulum", *SLOW_LOOP, "--imperfection", "payload=0.8")
+    sagging += ("--set", "bandwidth=20")
+    lenient, strict = cli(*sagging, "--json"), cli(*sagging, "--strict")
+    assert (lenient.code, lenient.json["tracked"], lenient.json["goal_succeeded"]) == (
+        0,
+        True,
+        False,
+    )
+    assert strict.code == 1
+    assert "aborted, not at the goal 0.4 s after its end: joint 'joint1' is off by" in strict.out
+    assert cli(*sagging, "--strict", "--set", "goal_tolerance=0.05").code == 0
+    astray = cli(*sagging, "--json", "--set", "path_tolerance=0.005").json
+    assert astray["goal_abort"].startswith("off the path: joint 'joint1'")
+
+
+def test_a_controllers_drives_do_not_alter_the_geared_plant(cli, tmp_path):
+    tuned = "{rotor_inertia: 0.3, coulomb_friction: 2.0, viscous_friction: 1.0}"
+    (tmp_path / "tuned.yaml").write_text(f"/**: {{ros__parameters: {tuned}}}")
+    geared = ("simulate", "pendulum", *SLOW_LOOP, "--preset", "geared", "--pid", "--json")
+    plain, told = cli(*geared).json, cli(*geared, "--params-file", "tuned.yaml").json
+    assert (plain["imperfections"], plain["pid"]) == (told["imperfections"], told["pid"])
+    assert plain["largest_error"] != told["largest_error"]
+
+
+def test_an_injected_fault_comes_at_its_time(cli):
+    assert cli("simulate", "pendulum", *SLOW_LOOP, "--inject", "frozen_position@1").code == 1
+    time, position = np.loadtxt("simulate.csv", delimiter=",", skiprows=1, usecols=(0, 1)).T
+    assert time[np.flatnonzero(np.diff(position))[-1] + 1] == 1.0
+
+
 def test_trials_give_the_spread_and_a_worst_seed_that_repeats(cli, tmp_path):
     first = cli("simulate", "pendulum", *SLOW_LOOP, "--trials", 4, "--jobs", 1, "--json").json
     (journal,) = tmp_path.glob("trials-*.jsonl")
@@ -49,6 +81,7 @@ def test_trials_give_the_spread_and_a_worst_seed_that_repeats(cli, tmp_path):
     again = cli("simulate", "pendulum", *SLOW_LOOP, "--trials", 4, *tight)
     assert "0 trials to run, and 4 already in" in again.err
     assert "2 of 4 trials tracked" in again.out
+    assert f"As goals, {sum(not row['abort'] for row in rows)} of them" in again.out
     assert f"--trials 1 --seed {worst}" in again.out
     assert again.code == 1
 
@@ -65,6 +98,7 @@ def test_trials_give_the_spread_and_a_worst_seed_that_repeats(cli, tmp_path):
         (["pendulum", "--trials", "0"], "must be 1 or more"),
         (["pendulum", "--jobs", "2"], "need --trials N"),
         (["pendulum", "--csv", "simulate.png"], "'simulate.png' is named for two outputs"),
+        (["pendulum", "--inject", "stal"], "Did you mean 'stall'"),
         (["four_bar"], "has a closed loop"),
     ],
 )

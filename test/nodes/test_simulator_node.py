@@ -14,8 +14,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import WrenchStamped
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray, MultiArrayDimension
+from sensor_msgs.msg import JointState, MultiDOFJointState
+from std_msgs.msg import Float64MultiArray, MultiArrayDimension, String
 from std_srvs.srv import SetBool, Trigger
 
 import robot_dynamics as rd
@@ -128,6 +128,40 @@ def test_services_pushes_payloads_and_bad_commands(ros):
     assert stamp(driver.states[-1]) == before
     assert sim.stop() == 0
     assert "Traceback" not in sim.output
+
+
+def test_the_geared_plant_takes_a_declared_load_but_none_of_a_controllers_drives(ros):
+    tuned = {"rotor_inertia": 3.0, "coulomb_friction": 9.0, "viscous_friction": 9.0}
+    settings = {"robot": "pendulum", "preset": "geared", "payload": 0.2, **tuned}
+    ros.start("simulator", {**LOCKSTEP, **settings})
+    model = rd.load_model("pendulum")
+    plant = rd.Plant(model.with_payload(0.2, "tip"), imperfections=rd.geared(model))
+    state = Driver(ros).drive(50, lambda _: [1.0])
+    assert state.position[0] == rigs.run(plant, 0.05, [1.0]).read().position[0] < -0.001
+
+
+def test_contact_forces_are_published_and_faults_are_injected(ros, tmp_path):
+    scene = tmp_path / "floor.yaml"
+    scene.write_text("{version: 1, planes: [{normal: [0, 0, 1]}], spheres: [{link: cart}]}")
+    robot = rigs.slider(2.0, axis="0 0 1").source
+    sim = ros.start("simulator", {**LOCKSTEP, "robot": robot, "scene": str(scene)})
+    contacts = ros.listen(MultiDOFJointState, "/dynamics_simulator/contact_forces")
+    driver, faults = Driver(ros), ros.publisher(String, "/dynamics_simulator/inject")
+
+    def pressing():
+        state = driver.drive(10, lambda _: [-5.0])
+        ros.until(lambda: contacts and stamp(contacts[-1]) == stamp(state), "contact forces")
+        return contacts[-1].wrench[0].force.z
+
+    assert pressing() == pytest.approx(2 * rigs.G + 5)
+    assert contacts[-1].joint_names == ["cart"]
+    for text in ("stal", "reversed_motor:slide", "stall=0.02@0.003"):
+        faults.publish(String(data=text))
+    ros.until(lambda: "injected the fault stall" in sim.output)
+    assert "fault ignored: there is no fault 'stal'" in sim.output
+    assert pressing() == pytest.approx(2 * rigs.G - 5)
+    gaps = np.diff([stamp(state) // 10**6 for state in driver.states[10:]])
+    assert gaps.tolist() == [1, 1, 1, 20, 1, 1, 1, 1, 1, 1]
 
 
 def test_real_time_stamps_are_integrated_time_and_a_pause_stops_it(ros):

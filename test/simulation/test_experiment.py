@@ -11,7 +11,9 @@ from robot_dynamics.control.core.hardware import PROFILES
 from robot_dynamics.control.core.settings import Settings
 from robot_dynamics.control.reference.waypoints import Waypoints
 from robot_dynamics.simulation.experiments.experiment import Experiment
+from robot_dynamics.simulation.experiments.joint_pid import pid_gains, run_pid
 from robot_dynamics.simulation.hardware.imperfections import realistic
+from robot_dynamics.simulation.hardware.motors import Hardware
 
 ARMS = "panda ur5e iiwa14 abb_irb120 kinova_jaco2 kinova_gen3_2f85 so101 scara baxter"
 
@@ -47,6 +49,38 @@ def test_the_realistic_plant_shows_up_gains_that_the_ideal_one_forgives():
     ideal = Experiment(model, short_move(model), Settings(bandwidth=250.0))
     assert ringing(ideal.run()) < 1e-6
     assert ringing(replace(ideal, imperfections=realistic(model)).run()) > 2e-3
+
+
+def test_the_rival_pid_removes_a_steady_error_and_has_a_gain_margin_of_6_to_12_db():
+    model = rd.load_model("two_link")
+    flaws = rd.Imperfections(delay=0.002, motor_lag=0.001, payload=2.0)
+    experiment = Experiment(model, short_move(model), imperfections=flaws)
+    reference, position = run_pid(experiment)
+    plant = experiment.plant(0, Hardware())
+    unknown = 2.0 * 9.81 * rd.Dynamics(model).frame_jacobian(position[-1], "tip")[2]
+    sag_under_pd = np.abs(unknown / pid_gains(experiment, plant)[0]).max()
+    assert np.abs(reference - position)[-1].max() < sag_under_pd / 5
+
+    def last_speed(factor):
+        plant = experiment.plant(0, Hardware())
+        gains, start, total = pid_gains(experiment, plant), plant.q, 0
+        weight = rd.Dynamics(plant.true_model, tunable=True).gravity_torque(start)
+        speeds = []
+        for _ in range(1500):
+            total += (start - plant.q) * plant.dt
+            terms = np.multiply(gains, [start - plant.q, total, -plant.v])
+            plant.command(weight + 1.0 + factor * terms.sum(axis=0))
+            plant.step()
+            speeds.append(np.abs(plant.v).max())
+        return max(speeds[-50:])
+
+    assert last_speed(2) < 1e-5 < 1e-2 < last_speed(4)
+
+
+def test_a_move_too_long_to_keep_is_refused_at_once():
+    model = rd.load_model("two_link")
+    with pytest.raises(rd.RobotDynamicsError, match="lasts 20000 s.*times are in seconds"):
+        Experiment(model, replace(short_move(model), times=[0, 2e4]))
 
 
 @pytest.mark.parametrize("profile", PROFILES)

@@ -63,10 +63,10 @@ def test_a_gear_of_any_stiffness_passes_the_momentum_on(stiffness):
     assert 3 * plant.v[0] + plant.read().velocity[0] == pytest.approx(2.0 * 1.5)
 
 
-def test_a_motor_crosses_half_the_backlash_before_the_link_feels_more_than_a_drag():
+def test_a_driving_motor_leads_its_link_by_half_the_backlash_and_the_twist():
     plant = plant_with(slider(10.0), rotor_inertia=1.0, gear_stiffness=1e5, backlash=0.002)
-    leads = [run(plant, 0.001, [5.0]).read().position[0] - plant.q[0] for _ in range(1000)]
-    assert leads[-1] == pytest.approx(0.001 + 5.0 * 10 / 11 / 1e5, rel=1e-3)
+    lead = run(plant, 1.0, [5.0]).read().position[0] - plant.q[0]
+    assert lead == pytest.approx(0.001 + 5.0 * 10 / 11 / 1e5, rel=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def test_a_stall_repeats_one_reading_and_holds_the_command_that_answered_it():
         (("reversed_motor", "joint1", 2.0), "takes no value"),
         (("swapped_commands", ["joint1", "joint1"]), "takes two different joints"),
         (("stall", "joint1"), "takes no joint"),
-        (("stall", (), -1.0), "is seconds, 0 or more"),
+        (("stall", (), -1.0), "lasts 0 to 60 s"),
         (("stall", (), None, math.nan), "comes after 0 s or more"),
         (("dropped_payload",), "no payload to drop"),
     ],

@@ -1,6 +1,6 @@
 """Trials, and the journal that they survive in."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -12,6 +12,7 @@ from robot_dynamics.errors import InputError
 from robot_dynamics.simulation.experiments.experiment import Experiment
 from robot_dynamics.simulation.experiments.trials import (
     Journal,
+    Trial,
     dask_cluster,
     local_processes,
     run_trial,
@@ -54,6 +55,21 @@ def test_a_failed_trial_costs_no_other_and_is_tried_again(tmp_path):
         assert not run_trials(SWING, range(3), executor, Journal(path, SWING))
     assert executor.seeds == [1]
     assert len({trial.largest_error for trial in Journal(path, SWING).trials.values()}) == 3
+
+
+def test_trials_are_handed_out_as_they_are_run_and_stop_with_a_broken_pool(tmp_path):
+    class Breaking(Executor):
+        def submit(self, work, experiment, seed):
+            if seed == 5000:
+                raise BrokenExecutor("a worker died.")
+            assert seed - len(journal.trials) < 3000
+            future = Future()
+            future.set_result(Trial(seed, 0.0, 0.0, "joint1", ""))
+            return future
+
+    journal = Journal(tmp_path / "trials.jsonl", SWING)
+    assert list(run_trials(SWING, range(10**15), Breaking(), journal)) == [5000]
+    assert len(journal.trials) == 5000
 
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")

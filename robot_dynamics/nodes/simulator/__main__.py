@@ -6,6 +6,7 @@ import sys
 import time
 
 from geometry_msgs.msg import InertiaStamped, WrenchStamped
+from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
 from robot_dynamics.control.core.configuration import described_robot
@@ -14,12 +15,13 @@ from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.parameters.simulator import PARAMETERS, plant_of, untuned_robot
 from robot_dynamics.nodes.runtime.health import ERROR, OK, WARN, Health
 from robot_dynamics.nodes.runtime.payload import with_payload_message
-from robot_dynamics.nodes.runtime.qos import STATES_IN
+from robot_dynamics.nodes.runtime.qos import RELIABLE, STATES_IN
 from robot_dynamics.nodes.runtime.robot_node import RobotNode
 from robot_dynamics.nodes.runtime.spin import run
 from robot_dynamics.nodes.simulator.commands import CommandTopics, Parts
 from robot_dynamics.nodes.simulator.pacing import LockStep, RealTime
 from robot_dynamics.nodes.simulator.states import TOPIC, StateTopics
+from robot_dynamics.simulation.hardware.faults import parsed_fault
 from robot_dynamics.simulation.scene_file import scene_of
 
 _REPEAT_CHECK = 0.01
@@ -52,6 +54,7 @@ class Simulator(RobotNode):
         self._commands = CommandTopics(self, self._on_command)
         self.create_subscription(WrenchStamped, "~/push", self._on_push, STATES_IN)
         self.create_subscription(InertiaStamped, "~/payload", self._on_payload, STATES_IN)
+        self.create_subscription(String, "~/inject", self._on_inject, RELIABLE)
         self.create_service(Trigger, "~/reset", self._on_reset)
         self.create_service(SetBool, "~/pause", self._on_pause)
         self.report(self._health)
@@ -114,7 +117,9 @@ class Simulator(RobotNode):
         elif not self._paused and pace.accepts(answered, time.monotonic_ns()):
             self._plant.command(**parts)
             self._plant.step()
-            self._states.take(pace.stamp)
+            while not self._states.take(pace.stamp):
+                self._plant.step()
+                pace.skip()
             if pace.may_publish:
                 self._states.send()
 
@@ -128,8 +133,8 @@ class Simulator(RobotNode):
         elif steps := pace.steps_due(now):
             for _ in range(steps):
                 self._plant.step()
-            self._states.take(pace.stamp)
-            self._states.send()
+            if self._states.take(pace.stamp):
+                self._states.send()
 
     def _on_push(self, message: WrenchStamped) -> None:
         f, t = message.wrench.force, message.wrench.torque
@@ -149,6 +154,15 @@ class Simulator(RobotNode):
                     self._plant.set_payload(0.0, self.model.root)
         except InputError as error:
             self.get_logger().error(f"payload ignored: {error}")
+
+    def _on_inject(self, message: String) -> None:
+        try:
+            with self.lock:
+                self._plant.inject(*parsed_fault(message.data))
+        except InputError as error:
+            self.get_logger().error(f"fault ignored: {error}")
+        else:
+            self.get_logger().warning(f"injected the fault {message.data}; ~/reset ends it")
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         if self._gripper:

@@ -64,6 +64,10 @@ class LockStep:
         self._due = steady + _PATIENCE
         return True
 
+    def skip(self) -> None:
+        """Count a step that no command asked for."""
+        self.stamp += self._step
+
     @property
     def may_publish(self) -> bool:
         """Whether the state after an accepted command may go out at once."""

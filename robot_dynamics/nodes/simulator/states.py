@@ -1,4 +1,4 @@
-"""What the simulator publishes: joint states, odometry and the clock."""
+"""What the simulator publishes: joint states, odometry, contact forces and the clock."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from array import array
 from collections.abc import Sequence
 
 import numpy as np
+from geometry_msgs.msg import Wrench
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import JointState, MultiDOFJointState
 
 from robot_dynamics.model.model import tree_of
 from robot_dynamics.nodes.parameters.simulator import has_floating_base
@@ -38,12 +39,20 @@ class StateTopics:
             self._outlets.append(
                 (node.create_publisher(Odometry, "odom", RELIABLE), self._odometry)
             )
+        links = [sphere.link for sphere in plant.scene.spheres]
+        self._contacts = MultiDOFJointState(joint_names=links, wrench=[Wrench() for _ in links])
+        self._contacts.header.frame_id = "odom" if self._odometry else model.root
+        contacts = node.create_publisher(MultiDOFJointState, "~/contact_forces", RELIABLE)
+        if links:
+            self._outlets.append((contacts, self._contacts))
         continuous = [model.joint(name).kind == "continuous" for name in model.joint_names]
         self._wrapped = np.flatnonzero(continuous).tolist() * node.settings["wrap_continuous"]
 
-    def take(self, stamp: int) -> None:
-        """Read the plant's present state, whose time is `stamp` in ns."""
-        _, position, velocity, effort = self._plant.read()
+    def take(self, stamp: int) -> bool:
+        """Read the plant's present state, whose time is `stamp` in ns. In a stall there is none."""
+        time, position, velocity, effort = self._plant.read()
+        if time != self._plant.time:
+            return False
         for joint in self._wrapped:
             position[joint] = math.remainder(position[joint], math.tau)
         state = self._state
@@ -54,6 +63,11 @@ class StateTopics:
         if self._odometry is not None:
             self._odometry.header.stamp = state.header.stamp
             self._fill(self._odometry)
+        if wrenches := self._contacts.wrench:
+            self._contacts.header.stamp = state.header.stamp
+            for wrench, force in zip(wrenches, self._plant.contact_forces.tolist(), strict=True):
+                wrench.force.x, wrench.force.y, wrench.force.z = force
+        return True
 
     def send(self) -> None:
         """Publish what was last taken."""

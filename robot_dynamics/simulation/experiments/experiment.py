@@ -11,15 +11,18 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.core.settings import Settings
 from robot_dynamics.control.reference.waypoints import Waypoints
-from robot_dynamics.errors import RobotDynamicsError
+from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.model.model import Model
+from robot_dynamics.simulation.experiments.verdict import goal_abort
+from robot_dynamics.simulation.hardware.faults import Fault
 from robot_dynamics.simulation.hardware.imperfections import Imperfections, varied
 from robot_dynamics.simulation.hardware.motors import Hardware
 from robot_dynamics.simulation.plant import Plant
 from robot_dynamics.simulation.scene import Scene
 
-# How long the arm holds still before the move and after it, in s.
-_BEFORE, _AFTER = 0.2, 0.5
+# How long the arm holds still before the move, and the least and the most after it, in s.
+HOLD, _SETTLING = 0.2, (0.5, 10.0)
+_MOST_STEPS = 10_000_000
 _STEPS_PER_REPORT = 100
 
 
@@ -38,6 +41,8 @@ class Run:
     """The reference less the true position."""
     fault: str
     """Why the controller or the plant gave up; empty if neither did."""
+    abort: str
+    """Why a goal would have aborted; empty if it had succeeded."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +56,17 @@ class Experiment:
     scene: Scene = field(default_factory=Scene)
     built: Model | None = None
     """What the imperfections are added to, if that is not the controller's `model`."""
+    faults: tuple[Fault, ...] = ()
+    """Those to inject, with times from the start of the run."""
 
     def __post_init__(self) -> None:
         self.scene.require_tree(self.model)
+        if self.steps > _MOST_STEPS:
+            raise InputError(
+                f"the move lasts {self.move.times[-1]:g} s, which is {self.steps:,} steps at "
+                f"{self.settings.rate:g} Hz, and a run keeps at most {_MOST_STEPS:,}. Check that "
+                "its times are in seconds, or simulate a part of it"
+            )
 
     @property
     def joints(self) -> list[str]:
@@ -63,7 +76,8 @@ class Experiment:
     @property
     def steps(self) -> int:
         """The length of a run."""
-        return round((_BEFORE + float(self.move.times[-1]) + _AFTER) * self.settings.rate)
+        after = float(np.clip(self.settings.goal_time_tolerance, *_SETTLING))
+        return round((HOLD + float(self.move.times[-1]) + after) * self.settings.rate)
 
     def trial(self, seed: int) -> Experiment:
         """Return this with the amount of each imperfection drawn at random."""
@@ -78,12 +92,14 @@ class Experiment:
     def run(self, seed: int = 0, advance: Callable[[int], None] = lambda _: None) -> Run:
         """Run it once. `advance` is told of steps as they are taken."""
         plant, controller = self._start(seed)
-        steps, begin, stopped = self.steps, round(_BEFORE * self.settings.rate), ""
+        steps, begin, stopped = self.steps, round(HOLD * self.settings.rate), ""
         q, measured = np.empty((steps, self.model.nq)), np.empty((steps, 3, self.model.nq))
         reference = np.empty((steps, len(self.joints)))
         for step in range(steps):
             reading = plant.read()
-            command = controller.step(reading.time, reading.position, reading.velocity)
+            command = None
+            if reading.time == plant.time:  # or else the loop is stalled
+                command = controller.step(reading.time, reading.position, reading.velocity)
             q[step], measured[step], reference[step] = plant.q, reading[1:], controller.reference.q
             if command:
                 plant.command(*command)
@@ -97,23 +113,35 @@ class Experiment:
             if step % _STEPS_PER_REPORT == 0:
                 advance(_STEPS_PER_REPORT)
         q, reference, measured = q[:steps], reference[:steps], measured[:steps]
-        missed = reference - q[:, [self.model.q_index(name) for name in self.joints]]
-        time = np.arange(steps) / self.settings.rate
-        return Run(time, q, reference, measured, missed, controller.cause or stopped)
+        own = [self.model.q_index(name) for name in self.joints]
+        time, fault = np.arange(steps) / self.settings.rate, controller.cause or stopped
+        abort = fault or goal_abort(
+            self.settings,
+            [self.model.joint(name) for name in self.joints],
+            time - HOLD - float(self.move.times[-1]),
+            reference - measured[:, 0, own],
+            measured[:, 1, own],
+        )
+        return Run(time, q, reference, measured, reference - q[:, own], fault, abort)
 
-    def _start(self, seed: int) -> tuple[Plant, Controller]:
-        s = self.settings
-        controller = Controller(self.model, replace(s, joints=self.joints, autostart=True))
+    def plant(self, seed: int, hardware: Hardware) -> Plant:
+        """Return the plant at the start of the move, with its faults to come."""
         plant = Plant(
             self.built or self.model,
             dict(zip(self.move.names, self.move.positions[0], strict=True)),
             joints=self.joints,
-            dt=1 / s.rate,
+            dt=1 / self.settings.rate,
             imperfections=self.imperfections,
             seed=seed,
             scene=self.scene,
-            hardware=Hardware(
-                s.hardware, s.effort_scale, s.torque_rate_limit, s.firmware_knows_payload
-            ),
+            hardware=hardware,
         )
-        return plant, controller
+        for fault in self.faults:
+            plant.inject(*fault)
+        return plant
+
+    def _start(self, seed: int) -> tuple[Plant, Controller]:
+        s = self.settings
+        controller = Controller(self.model, replace(s, joints=self.joints, autostart=True))
+        driver = Hardware(s.hardware, s.effort_scale, s.torque_rate_limit, s.firmware_knows_payload)
+        return self.plant(seed, driver), controller

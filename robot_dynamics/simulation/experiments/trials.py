@@ -8,10 +8,12 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
+from itertools import islice
 from pathlib import Path
+from queue import SimpleQueue
 
 import numpy as np
 
@@ -23,6 +25,8 @@ from robot_dynamics.simulation.experiments.experiment import Experiment
 JOURNAL_VERSION = 1
 # How long interrupted workers may run on, in s.
 _GRACE = 0.3
+# Trials are handed out this many at a time: enough for a cluster, and little memory.
+_MOST_PENDING = 2048
 
 
 @dataclass(frozen=True)
@@ -34,13 +38,16 @@ class Trial:
     rms_error: float
     worst_joint: str
     fault: str
+    abort: str = ""
+    """Why a goal would have aborted."""
 
 
 def run_trial(experiment: Experiment, seed: int) -> Trial:
     """Run the experiment with the imperfections of this seed."""
     run = experiment.trial(seed).run(seed)
     peaks, rms = np.abs(run.error).max(axis=0), np.sqrt(np.mean(run.error**2))
-    return Trial(seed, float(peaks.max()), float(rms), experiment.joints[peaks.argmax()], run.fault)
+    worst = experiment.joints[peaks.argmax()]
+    return Trial(seed, float(peaks.max()), float(rms), worst, run.fault, run.abort)
 
 
 def identity(experiment: Experiment) -> str:
@@ -48,7 +55,7 @@ def identity(experiment: Experiment) -> str:
     models, move = (experiment.model, experiment.built or experiment.model), experiment.move
     robot = [getattr(model, own.name) for model in models for own in fields(model) if own.compare]
     points = [table.tobytes() for table in move.tables()]
-    rest = experiment.settings, experiment.imperfections, experiment.scene
+    rest = experiment.settings, experiment.imperfections, experiment.scene, experiment.faults
     code = source_digest(Path(__file__).parents[2])
     return digest(code, robot, list(move.names), points, rest)[:12]
 
@@ -95,17 +102,31 @@ def run_trials(
     advance: Callable[[], None] = lambda: None,
 ) -> dict[int, str]:
     """Run the seeds that the journal lacks, and return why each that could not be run failed."""
-    missing = [seed for seed in seeds if seed not in journal.trials]
-    futures = {executor.submit(run_trial, experiment, seed): seed for seed in missing}
+    missing = (seed for seed in seeds if seed not in journal.trials)
+    futures: dict[Future[Trial], int] = {}
+    finished: SimpleQueue[Future[Trial]] = SimpleQueue()
     failures = {}
     try:
-        for future in as_completed(futures):
+        while True:
+            for seed in islice(missing, _MOST_PENDING - len(futures)):
+                try:
+                    future = executor.submit(run_trial, experiment, seed)
+                except BrokenExecutor as error:
+                    failures[seed] = f"{type(error).__name__}: {error} No later seed was tried."
+                    missing.close()
+                else:
+                    futures[future] = seed
+                    future.add_done_callback(finished.put)
+            if not futures:
+                break
+            future = finished.get()
             try:
                 trial = future.result()
             except Exception as error:
                 failures[futures[future]] = f"{type(error).__name__}: {error}"
             else:
                 journal.add(trial)
+            del futures[future]
             advance()
     finally:
         for future, seed in futures.items():

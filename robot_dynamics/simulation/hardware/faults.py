@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Sequence
 from numbers import Real
@@ -33,6 +32,7 @@ KINDS = {
     "dropped_payload": _Kind(joints=0),
     "stall": _Kind(joints=0, value=0.04),
 }
+_LONGEST_STALL = 60.0
 _TEXT = re.compile(r"(?P<kind>[^:=@]+)(:(?P<joints>[^=@]+))?(=(?P<value>[^@]+))?(@(?P<after>.+))?")
 
 
@@ -81,10 +81,11 @@ class Faults:
         value = kind.value if fault.value is None else fault.value
         if kind.value is None and value is not None:
             raise InputError(f"the fault '{fault.kind}' takes no value")
-        if not _is_number(value or 0, least=0 if fault.kind == "stall" else -math.inf):
-            wanted = "seconds, 0 or more" if fault.kind == "stall" else "a finite factor"
-            raise InputError(f"the value of '{fault.kind}' is {wanted}, not {value!r}")
-        if not _is_number(fault.after, least=0):
+        if fault.kind == "stall" and not _is_between(value, 0, _LONGEST_STALL):
+            raise InputError(f"a stall lasts 0 to {_LONGEST_STALL:g} s, not {value!r}")
+        if not _is_between(value or 0, -1e9, 1e9):
+            raise InputError(f"the value of '{fault.kind}' is a finite factor, not {value!r}")
+        if not _is_between(fault.after, 0, 1e9):
             raise InputError(f"a fault comes after 0 s or more, not after {fault.after!r}")
         due = step + round(fault.after / self._dt)
         self.waiting.append((due, fault.kind, self._indices(fault), value or 0.0))
@@ -151,5 +152,5 @@ class Faults:
         )
 
 
-def _is_number(value: object, least: float) -> bool:
-    return isinstance(value, Real) and max(least, -1e9) <= float(value) < 1e9
+def _is_between(value: object, low: float, high: float) -> bool:
+    return isinstance(value, Real) and low <= float(value) <= high
