@@ -45,6 +45,7 @@ setup(
     extras_require={
         "ros": requirements("ros"),
         "dask": requirements("dask"),
+        "mjcf": requirements("mjcf"),
         "view": requirements("view"),
         # colcon runs pytest only for a package that names it here.
         "test": ["pytest", "hypothesis"],

@@ -9,7 +9,7 @@ from robot_dynamics.nodes.bringup.launching import (
 )
 
 ARGUMENTS = {
-    "robot": "A .urdf or .xacro file. By default the robot_description topic.",
+    "robot": "A URDF, xacro or MJCF file. By default the robot_description topic.",
     "mode": "The control mode. By default pd_feedforward, which forgives a poor model.",
     **SHARED_ARGUMENTS,
     "rate": "How often joint states arrive, in Hz.",

@@ -15,7 +15,7 @@ from robot_dynamics.nodes.bringup.launching import (
 )
 
 ARGUMENTS = {
-    "robot": "A bundled robot's name, or a .urdf or .xacro file. By default ur5e.",
+    "robot": "A bundled robot's name, or a URDF, xacro or MJCF file. By default ur5e.",
     "mode": "The control mode. By default computed_torque.",
     **SHARED_ARGUMENTS,
     "initial_positions": "Where the joints start, as a,b,c.",

@@ -92,7 +92,7 @@ def add_robot(
         metavar="ROBOT",
         nargs=None if default is None else "?",
         default=default,
-        help="a bundled robot's name, or a .urdf or .xacro file"
+        help="a bundled robot's name, or a URDF, xacro or MJCF file"
         + (f" (default: {default})" if default else ""),
     )
     group = parser.add_argument_group("the robot")

@@ -21,7 +21,7 @@ from robot_dynamics.cli.arguments import (
 )
 from robot_dynamics.cli.terminal import print_json
 from robot_dynamics.errors import InputError
-from robot_dynamics.outputs import check_output, write_text
+from robot_dynamics.outputs import write_texts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from robot_dynamics.model.model import Model
     from robot_dynamics.model.urdf.writer import to_urdf
     from robot_dynamics.nodes.bringup.known_arms import DRIVERS, Driver
     from robot_dynamics.nodes.bringup.starter_files import Arm, starter_files
@@ -64,17 +65,16 @@ def run(args: argparse.Namespace) -> int:
         )
     robot = os.path.abspath(args.robot) if os.path.isfile(args.robot) else args.robot
     files, xacro_args = {}, args.xacro_arg
-    if model.payload:
-        files = {"robot_with_payload.urdf": to_urdf(model)}
+    # URDF would lose the rotors of an MJCF file, so there the payload goes in as parameters.
+    if model.payload and not any(joint.rotor_inertia for joint in model.joints):
+        files = {"robot_with_payload.urdf": to_urdf(replace(model, gravity=Model.gravity))}
+        model = replace(model, payload=None)
         robot, xacro_args = os.path.abspath(folder / "robot_with_payload.urdf"), []
     arm = Arm(model, robot, xacro_args, joints, driver)
     paths = {folder / name: text for name, text in (starter_files(arm) | files).items()}
 
     folder.mkdir(parents=True, exist_ok=True)
-    for path in paths:
-        check_output(path, overwrite=False)
-    for path, text in paths.items():
-        write_text(path, text, overwrite=False)
+    write_texts(paths, overwrite=False)
 
     left_out = [name for name in model.joint_names if name not in joints]
     to_do = [] if driver.hardware else ["choose 'hardware'"]

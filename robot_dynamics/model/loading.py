@@ -21,6 +21,8 @@ from robot_dynamics.model.urdf.reader import read_urdf
 from robot_dynamics.model.urdf.xml_text import read_text, refuse_oversize, tidy
 
 _XACRO_ELEMENT = re.compile(r"<xacro:\w")
+_SUFFIXES = (".urdf", ".xacro", ".xml", ".mjcf")
+_FIRST_TAG = re.compile(r"<(\w+)")
 
 
 def load_model(
@@ -29,7 +31,7 @@ def load_model(
     floating_base: bool = False,
     xacro_args: Mapping[str, object] | None = None,
 ) -> Model:
-    """Return the robot with a bundled name, in a .urdf or .xacro file, or in XML text.
+    """Return the robot with a bundled name, in a URDF, xacro or MJCF file, or in XML text.
 
     `gravity` is in m/s² in the world frame. `floating_base` frees the root link, unless the file
     has already done so. `xacro_args` sets the file's <xacro:arg> values. Faults that change how
@@ -38,7 +40,7 @@ def load_model(
     if not isinstance(xacro_args, Mapping | None):
         raise InputError(f"xacro_args must be a dict, as {{'name': 'value'}}, not {xacro_args!r}")
     if isinstance(robot, str) and "<" in robot and not os.path.isfile(robot):
-        folder, origin, text = Path(), "URDF text", robot
+        path, folder, origin, text = None, Path(), "URDF text", robot
         refuse_oversize(len(text), origin)
     else:
         path = _locate(robot)
@@ -52,9 +54,14 @@ def load_model(
 
         text, places = expand_xacro(text, origin, folder, xacro_args or {})
     elif xacro_args:
-        raise InputError(f"{origin} is plain URDF, so it takes no xacro arguments")
+        raise InputError(f"{origin} is plain URDF or MJCF, so it takes no xacro arguments")
 
-    model = read_urdf(text, origin, places).with_gravity(gravity)
+    if "<mujoco" in text and (tag := _FIRST_TAG.search(tidy(text))) and tag[1] == "mujoco":
+        # MuJoCo must open a file itself, to find the meshes and includes beside it.
+        source = path if path and not places else text
+        model = _read_mjcf(source, origin if path else "MJCF text", gravity)
+    else:
+        model = read_urdf(text, origin, places).with_gravity(gravity)
     if floating_base:
         model = _set_afloat(model)
     if lines := summarize(loading_defects(model)):
@@ -63,11 +70,22 @@ def load_model(
     return model
 
 
+def _read_mjcf(source: Path | str, origin: str, gravity: ArrayLike) -> Model:
+    try:
+        from robot_dynamics.model.mjcf.reader import read_mjcf
+    except ImportError as error:
+        raise ModelError(
+            f"{origin} is MJCF, which needs MuJoCo ({error}). Install this package with its "
+            "[mjcf] extra, or run `pip install mujoco`."
+        ) from None
+    return read_mjcf(source, origin, gravity)
+
+
 def _locate(robot: object) -> Path:
     name = os.fspath(robot) if isinstance(robot, os.PathLike) else robot
     if not isinstance(name, str) or not name.strip() or "\0" in name:
         raise InputError(
-            f"a robot is a bundled name, a .urdf or .xacro path, or XML text, not {robot!r:.80}"
+            f"a robot is a bundled name, a URDF, xacro or MJCF path, or XML text, not {robot!r:.80}"
         )
     bundled = bundled_robots()
     if isinstance(robot, str) and name in bundled:
@@ -93,9 +111,11 @@ def _locate(robot: object) -> Path:
 
 def _descriptions(folder: Path) -> list[str]:
     try:
-        return sorted(name for name in os.listdir(folder) if name.endswith((".urdf", ".xacro")))
+        names = sorted(os.listdir(folder))
     except OSError:
         return []
+    # A ROS package's manifest is no robot.
+    return [name for name in names if name.endswith(_SUFFIXES) and name != "package.xml"]
 
 
 def _offer(name: str, folder: Path) -> str:

@@ -31,7 +31,7 @@ class Model:
     links: tuple[Link, ...]
     joints: tuple[Joint, ...]
     source: str
-    """The URDF text, after xacro."""
+    """The URDF text: after xacro, or translated from MJCF."""
     origin: str = field(default="URDF text", compare=False)
     """Where the text came from, for messages."""
     gravity: Triple = (0.0, 0.0, -9.81)

@@ -10,7 +10,7 @@ from robot_dynamics.model.tree import WORLD
 
 # What robot makers call it, the most telling name first.
 _USUAL_ENDINGS = ("tool0", "tcp", "tool", "tool_frame", "end_effector", "end_effector_link")
-_OTHER_ENDINGS = ("ee_link", "link_ee", "gripper_frame_link", "flange", "tip")
+_OTHER_ENDINGS = ("ee_link", "link_ee", "gripper_frame_link", "flange", "tip", "attachment_site")
 _FINGER_JOINTS = 3
 _GRIPPING = re.compile("gripper|jaw|finger", re.IGNORECASE)
 

@@ -42,7 +42,7 @@ def scene_of(model: Model, path: SceneSource = None) -> Scene:
         path.check(model)
         return path
     if not path:
-        path = re.sub(r"(\.urdf)?(\.xacro)?$", "", model.origin) + SUFFIX
+        path = re.sub(r"(\.urdf|\.xml|\.mjcf)?(\.xacro)?$", "", model.origin) + SUFFIX
         if not os.path.isfile(path):
             return Scene()
     scene = load_scene(path)

@@ -199,7 +199,7 @@ ROBOT_PARAMETERS = (
         "robot",
         str,
         "",
-        "A bundled robot's name, a .urdf or .xacro path, or XML text. When empty, the "
+        "A bundled robot's name, a URDF, xacro or MJCF path, or XML text. When empty, the "
         "`robot_description` parameter is used, and failing that the topic of that name.",
     ),
     Parameter("robot_description", str, "", "The robot as URDF text."),

@@ -16,7 +16,7 @@ from robot_dynamics.model.topology import check_tree, resolve_mimics
 from robot_dynamics.model.urdf.element import Reader
 from robot_dynamics.model.urdf.xml_text import Element, parse_xml
 
-_OTHER_FORMATS = {"sdf": "SDF", "mujoco": "MJCF", "launch": "a launch file", "html": "a web page"}
+_OTHER_FORMATS = {"sdf": "SDF", "launch": "a launch file", "html": "a web page"}
 _JOINT_TAGS = ("parent", "child", "origin", "axis", "limit", "dynamics", "mimic")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Container, Iterable, Sequence
+from dataclasses import asdict
 from typing import Any
 from xml.sax.saxutils import quoteattr
 
@@ -53,7 +54,7 @@ def to_urdf(model: Model) -> str:
 
 
 def urdf_of_parts(name: str, links: Sequence[Link], joints: Sequence[Joint]) -> str:
-    """Return the URDF of links and joints that no file describes. Mimics are not written."""
+    """Return the URDF of links and joints that no file describes."""
     parts = [line for lines in (*map(_link, links), *map(_joint, joints)) for line in lines]
     return "\n".join(_element("robot", parts, name=name)) + "\n"
 
@@ -97,6 +98,10 @@ def _joint(joint: Joint) -> list[str]:
         stated = {key: value if math.isfinite(value) else 0 for key, value in limits.items()}
         if joint.kind != "continuous" or any(stated.values()):
             inside += _element("limit", (), **stated)
+        if joint.damping or joint.friction:
+            inside += _element("dynamics", damping=joint.damping, friction=joint.friction)
+        if joint.mimic:
+            inside += _element("mimic", (), **asdict(joint.mimic))
     return _element("joint", inside, name=joint.name, type=joint.kind)
 
 

@@ -51,6 +51,14 @@ def _joint_list(arm: Arm) -> str:
     return "joints:" + "".join(f"\n      - {yaml_value(name)}" for name in arm.joints)
 
 
+def _payload(model: Model) -> str:
+    if not model.payload:
+        return ""
+    load = model.payload.inertia
+    values = {"payload": load.mass, "payload_frame": model.payload.frame, "payload_com": load.com}
+    return "".join(f"\n    {name}: {yaml_value(value)}" for name, value in values.items())
+
+
 def _dynamics(arm: Arm) -> str:
     limits = [arm.model.joint(name).effort_limit for name in arm.joints]
     written = ", ".join("?" if limit == math.inf else yaml_value(limit) for limit in limits)
@@ -66,7 +74,7 @@ def _dynamics(arm: Arm) -> str:
 /**/dynamics_controller:
   ros__parameters:
     # Remove this to take the robot_description topic instead.
-    robot: {yaml_value(arm.robot)}{xacro}
+    robot: {yaml_value(arm.robot)}{xacro}{_payload(arm.model)}
 
     # In the root link's frame. Change it for a wall or a ceiling that the description lacks.
     gravity: {yaml_value(arm.model.gravity)}
@@ -89,7 +97,7 @@ def _dynamics(arm: Arm) -> str:
     {"# " if arm.unlimited else ""}effort_limits: [{written}]
 
     # Geared motors add inertia that URDF has no place for: the rotor's, times the ratio squared.
-    # rotor_inertia: {yaml_value([0.0] * len(arm.joints))}
+    # rotor_inertia: {yaml_value([arm.model.joint(name).rotor_inertia for name in arm.joints])}
 {friction}
     forward_controller: effort_controller
 
