@@ -1,4 +1,4 @@
-"""Fixtures for every test: a kernel cache of their own, the command line, and a private ROS."""
+"""Fixtures for every test: a kernel cache of their own, the command line, a browser and a ROS."""
 
 import json
 import os
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from browser import headless_browser
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -54,5 +55,6 @@ def _private_ros():
         yield ros
 
 
+browser = pytest.fixture(headless_browser, name="browser")
 ros = pytest.fixture(_private_ros, name="ros")
 module_ros = pytest.fixture(_private_ros, name="module_ros", scope="module")
