@@ -19,7 +19,7 @@ ARGUMENTS = {
     "mode": "The control mode. By default computed_torque.",
     **SHARED_ARGUMENTS,
     "initial_positions": "Where the joints start, as a,b,c.",
-    "preset": "The simulator's imperfections: ideal or realistic.",
+    "preset": "The simulator's imperfections: ideal, realistic or geared.",
     "lockstep": "true has the simulator wait for each command, and publish /clock.",
     "gripper_joint": "The joint, outside `joints`, that the simulator's GripperCommand moves.",
     "rviz": "true starts RViz.",
