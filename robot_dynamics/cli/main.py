@@ -59,7 +59,25 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
             subparser._negative_number_matcher = re.compile(r"-\.?\d")
             module.add_arguments(subparser)
             subparser.set_defaults(run_command=module.run)
+            parser.set_defaults(command_parser=subparser)
     return parser
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    """Return a command line's arguments. Options may stand before, between and after the rest."""
+    if words[0].startswith("-"):
+        return build_parser(None).parse_args(words)
+    parser: argparse.ArgumentParser = build_parser(words[0]).get_default("command_parser")
+    rest = words[1:]
+    # --joints takes any number of words, and would swallow a file that follows them.
+    for at in range(rest.index("--joints") + 2, len(rest)) if "--joints" in rest else ():
+        if rest[at].startswith("-"):
+            break
+        if os.path.isfile(rest[at]) or os.path.isfile(os.path.join(rest[at], "metadata.yaml")):
+            start = rest.index("--joints")
+            rest[start:at] = ["--joints=" + ",".join(rest[start + 1 : at])]
+            break
+    return parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -68,7 +86,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with _tidying_up_on_signals(), warnings.catch_warnings():
             _show_warnings_plainly()
-            args = build_parser(None if words[0].startswith("-") else words[0]).parse_args(words)
+            args = _parse(words)
             status: int = args.run_command(args)
             sys.stdout.flush()
             return status

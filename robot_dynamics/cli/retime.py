@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from robot_dynamics.cli.arguments import add_json, add_robot, load_robot, numbers, positive
 from robot_dynamics.cli.move_arguments import add_move, is_move, positions
 from robot_dynamics.cli.terminal import console, print_json, table
-from robot_dynamics.cli.trajectory_arguments import add_trajectory_file
+from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, path_options
 from robot_dynamics.outputs import check_outputs
 
 if TYPE_CHECKING:
@@ -55,8 +55,7 @@ def _waypoints(args: argparse.Namespace, model: Model) -> ArrayLike:
     from robot_dynamics.trajectory.moves import line_path
 
     if not is_move(args):
-        units = {"angle_unit": args.angle_unit, "length_unit": args.length_unit}
-        return read_path(args.file, model, hold=dict(args.hold), topic=args.topic, **units)
+        return read_path(args.file, model, **path_options(args))
     start = positions(args, model, "--from", args.start)
     if args.line_to is not None:
         return line_path(model, start, args.line_to, args.frame)[0]

@@ -63,13 +63,14 @@ def _show(budget: TorqueBudget) -> None:
         table(headers, rows, title)
     screen.print()
     for violation in budget.violations:
-        screen.print(f"exceeded: {violation}", style="red")
+        label = "in doubt" if violation in budget.trajectory.contradictions else "exceeded"
+        screen.print(f"{label}: {violation}", style="red")
     if not budget.violations:
         screen.print("No limit is exceeded.", style="green")
 
 
 def run(args: argparse.Namespace) -> int:
-    """Report the budget. Return 1 if a limit is exceeded."""
+    """Report the budget. Return 1 if a limit is exceeded, or the file contradicts itself."""
     import numpy as np
 
     from robot_dynamics.analysis.budget.tables import as_data

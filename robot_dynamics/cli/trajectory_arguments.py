@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from robot_dynamics.cli.arguments import joint_position
+from robot_dynamics.cli.arguments import joint_position, numbers
 
 if TYPE_CHECKING:
     from robot_dynamics.model.model import Model
     from robot_dynamics.trajectory.sampled import SampledTrajectory
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    what, _, columns = text.partition("=")
+    if not (what and columns):
+        raise argparse.ArgumentTypeError(f"'{text}' is not WHAT=COLUMNS, as in position=2-7")
+    return what.strip(), columns
 
 
 def add_trajectory_file(
@@ -34,14 +41,42 @@ def add_trajectory_file(
         metavar="JOINT=POSITION",
         help="a joint that stays still, in rad or m; may be repeated",
     )
+    group.add_argument(
+        "--hold-missing",
+        action="store_true",
+        help="hold every other joint that FILE lacks, at the position nearest zero",
+    )
+    group.add_argument(
+        "--column",
+        type=_assignment,
+        action="append",
+        default=[],
+        metavar="WHAT=COLUMNS",
+        help="time, position, velocity, acceleration, effort or JOINT.QUANTITY, and its titles or "
+        "numbers, as 'position=q_*' or effort=8-13; may be repeated",
+    )
     if not timed:
         return
     group.add_argument("--time-unit", choices=("s", "ms", "us", "ns"), help="where time has none")
+    group.add_argument(
+        "--effort-scale",
+        type=numbers,
+        metavar="LIST",
+        help="N m for one unit of FILE's efforts, such as an ampere: for all joints, or for each",
+    )
     group.add_argument(
         "--estimate",
         action="store_true",
         help="ignore the file's velocities and accelerations, and estimate them from positions",
     )
+
+
+def path_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the options that `read_path` takes."""
+    names = ("angle_unit", "length_unit", "topic", "hold_missing")
+    return {"hold": dict(args.hold), "columns": dict(args.column)} | {
+        name: getattr(args, name) for name in names
+    }
 
 
 def load_trajectory(
@@ -54,10 +89,8 @@ def load_trajectory(
         args.file,
         model,
         partial=partial,
-        hold=dict(args.hold),
-        angle_unit=args.angle_unit,
-        length_unit=args.length_unit,
         time_unit=args.time_unit,
-        topic=args.topic,
         estimate=args.estimate,
+        effort_scale=args.effort_scale,
+        **path_options(args),
     )

@@ -28,6 +28,8 @@ class SampledTrajectory:
     """What was estimated, converted or left out on the way here, for reports to repeat."""
     source: str = "trajectory"
     """Where it came from, for messages."""
+    contradictions: tuple[str, ...] = ()
+    """Where the file's own columns disagree, so that no verdict on the motion can be trusted."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "joint_names", tuple(self.joint_names))

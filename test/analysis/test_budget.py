@@ -85,9 +85,12 @@ def test_each_kind_of_limit_is_reported_with_its_joint():
     assert "'joint2': effort is" in said
 
 
-def test_a_peak_between_two_waypoints_is_pointed_out():
-    with pytest.warns(rd.RobotDynamicsWarning, match="Between samples, joint 'joint1': effort"):
-        torque_budget(PENDULUM, turning(np.array([0, 0.2]), np.array([0, 1]), 0, 0))
+@pytest.mark.parametrize("rest", [0, 100])
+@pytest.mark.parametrize("seconds", [0.04, 0.2])
+def test_a_peak_between_two_waypoints_is_no_pass(seconds, rest):
+    time = np.append(np.arange(-rest, 1) * seconds * 1.5, seconds * (1.5 if rest else 1))
+    (first, *_) = torque_budget(PENDULUM, turning(time, 1.0 * (time > 0), 0, 0)).violations
+    assert first.startswith("between samples, joint 'joint1': effort")
 
 
 MOTORS = """\

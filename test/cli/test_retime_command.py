@@ -1,5 +1,8 @@
 import pytest
 
+import robot_dynamics as rd
+from robot_dynamics.trajectory.playback import playback
+
 pytest.importorskip("toppra")
 
 
@@ -21,3 +24,32 @@ def test_a_path_that_cannot_be_done_gives_status_1_and_no_file(cli, tmp_path):
     result = cli("retime", "two_link", *move, "-o", tmp_path / "fast.csv")
     assert result.code == 1 and "against gravity" in result.out
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("robot", "goal", "options"),
+    [
+        ("two_link", "1,0.5", ("--rate", 5)),
+        ("two_link", "1,0.5", ("--rate", 30)),
+        ("two_link", "1,0.5", ("--rate", 0.5, "--speed-share", 0.004)),
+        ("two_link", "0.00001,0", ("--rate", 100_000)),
+        ("pendulum", "10", ("--rate", 100)),
+    ],
+)
+def test_what_is_written_is_read_back_whole_and_can_be_played(cli, tmp_path, robot, goal, options):
+    model, move = rd.load_model(robot), ("--from", "0,0"[: 2 * goal.count(",") + 1], "--to", goal)
+    for path in (tmp_path / "fast.csv", tmp_path / "fast.yaml"):
+        timed = cli("retime", robot, *move, *options, "-o", path, "--json")
+        motion = rd.read_trajectory(path, model)
+        assert len(motion.time) == timed.json["samples"] and not motion.notes
+        assert playback(model, motion, motion.position[0], 0.3, 1.0).q[-1] == pytest.approx(
+            [float(x) for x in goal.split(",")]
+        )
+        assert cli("torques", robot, path).code in (0, "spline" in timed.err)
+
+
+def test_a_continuous_joint_may_make_many_turns(cli, tmp_path):
+    (tmp_path / "path.csv").write_text("joint1 [rev]\n0\n5\n")
+    for path in (tmp_path / "fast.csv", tmp_path / "fast.yaml"):
+        assert cli("retime", "pendulum", tmp_path / "path.csv", "--rate", 50, "-o", path).code == 0
+        assert cli("torques", "pendulum", path).code == 0

@@ -74,3 +74,14 @@ def test_bad_input_gives_status_2_and_writes_nothing(cli, tmp_path, monkeypatch,
     result = cli("torques", "two_link", *words)
     assert result.code == 2 and re.search(message, result.err)
     assert [path.read_text() for path in tmp_path.iterdir()] == [TABLE]
+
+
+def test_options_may_stand_anywhere(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.csv").write_text(TABLE)
+    expected = cli("torques", "two_link", "in.csv", "--json", "--payload", 1).json
+    assert cli("torques", "two_link", "--json", "--payload", 1, "in.csv").json == expected
+    assert cli("torques", "--json", "two_link", "--payload", 1, "in.csv").json == expected
+    assert "no efforts" in cli("identify", "two_link", "--joints", "joint1", "joint2", "in.csv").err
+    for command in ("retime", "simulate"):
+        assert "gone.csv does not exist" in cli(command, "two_link", "--json", "gone.csv").err

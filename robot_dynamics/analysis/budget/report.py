@@ -91,7 +91,7 @@ def budget_report(budget: TorqueBudget, frame: str | None = None) -> str:
     title = escape(f"Torque budget of {budget.model.name}")
     verdict = '<div class="fits">No limit is exceeded.</div>'
     if budget.violations:
-        verdict = f'<div class="fails">Limits are exceeded:{_items(budget.violations)}</div>'
+        verdict = f'<div class="fails">It does not pass:{_items(budget.violations)}</div>'
     gravity = np.round(budget.model.gravity, 4).tolist()
     parts = [
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',

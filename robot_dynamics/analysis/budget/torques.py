@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,18 +15,16 @@ from robot_dynamics.analysis.budget.sizing import MotorSizing, size_motors
 from robot_dynamics.analysis.budget.sweep import Sweep, sweep
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
-from robot_dynamics.errors import InputError, RobotDynamicsWarning
+from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.model.parts import Joint, units_of
+from robot_dynamics.trajectory.between_samples import between_samples
 from robot_dynamics.trajectory.efforts import TERMS, TOTAL, effort_terms
 from robot_dynamics.trajectory.files.read import motion_of
 from robot_dynamics.trajectory.moves import require_fixed_base
 from robot_dynamics.trajectory.sampled import SampledTrajectory
-from robot_dynamics.trajectory.spline import Spline
 
 PARTS = TERMS[:TOTAL]
-_COARSE = 0.05
-"""Seconds between samples, beyond which a peak can hide between two of them."""
 _POSITION_SLACK = 1e-4
 """rad or m: an encoder at a joint's stop reads a little past it."""
 
@@ -57,7 +54,8 @@ class TorqueBudget:
     joints: tuple[JointBudget, ...]
     motors: tuple[MotorSizing, ...]
     violations: tuple[str, ...]
-    """A sentence for each limit that is exceeded. It is empty if the motion fits."""
+    """A sentence for each limit that is exceeded, at the samples or between them, and for each
+    contradiction in the file. It is empty if the motion fits."""
     notes: tuple[str, ...]
 
     @cached_property
@@ -105,25 +103,17 @@ def _judge(
     return swept.total, budgets, found
 
 
-def _warn_between_samples(
+def _judge_between_samples(
     model: Model, trajectory: SampledTrajectory, known: Mapping[tuple[str, str], str]
-) -> list[str]:
-    """Return warnings of limits that a controller's spline passes between coarse samples."""
-    step = trajectory.duration / max(len(trajectory.time) - 1, 1)
-    if step <= _COARSE:
-        return []
-    states = (trajectory.position, trajectory.velocity, trajectory.acceleration)
-    time = np.linspace(
-        trajectory.time[0], trajectory.time[-1], min(20 * len(trajectory.time) + 200, 200_000)
+) -> tuple[list[str], list[str]]:
+    """Return a note, and the limits that only a controller's spline through the samples passes."""
+    if (fine := between_samples(trajectory)) is None:
+        return [], []
+    step, found = np.diff(trajectory.time).max(), _judge(model, fine)[2]
+    return (
+        [f"Samples are up to {step:.3g} s apart, and the tables' figures are of those alone."],
+        [f"between samples, {text}" for key, text in found.items() if key not in known],
     )
-    dense = SampledTrajectory(
-        trajectory.joint_names, time, *Spline(trajectory.time, *states).sample(time)
-    )
-    found = _judge(model, dense)[2]
-    hidden = [f"Between samples, {text}." for key, text in found.items() if key not in known]
-    for text in hidden:
-        warnings.warn(text, RobotDynamicsWarning, stacklevel=3)
-    return [f"Samples are {step:.3g} s apart, and the figures are of those alone.", *hidden]
 
 
 def torque_budget(
@@ -145,8 +135,10 @@ def torque_budget(
     model = model.with_rotor_inertia({name: d.reflected_inertia for name, d in drives.items()})
     total, joints, found = _judge(model, trajectory)
     sized = size_motors(Dynamics(model), trajectory, total, drives, dwell) if drives else ()
-    notes = [*trajectory.notes, *_warn_between_samples(model, trajectory, found)]
+    coarse, hidden = _judge_between_samples(model, trajectory, found)
+    notes = [*(x for x in trajectory.notes if x not in trajectory.contradictions), *coarse]
     if unlimited := [joint.name for joint in joints if np.isinf(joint.effort.limit)]:
         notes.append(f"The robot gives no effort limit to check for {', '.join(unlimited)}.")
-    violations = (*found.values(), *exceeded(d for motor in sized for d in motor.demands))
+    overloads = exceeded(d for motor in sized for d in motor.demands)
+    violations = (*found.values(), *hidden, *overloads, *trajectory.contradictions)
     return TorqueBudget(model, trajectory, total, joints, sized, violations, tuple(notes))

@@ -21,6 +21,8 @@ TIME_TITLES = (
     *("elapsed_time", "elapsed", "datetime", "date_time", "seconds", "sec", "secs"),
 )
 """Best first. A message's own stamp is free of the jitter in the time it was received."""
+_LONGEST_TITLE = 300
+"""Anything longer is a line cut by the wrong separator, and would be slow to look into."""
 _STAMP = re.compile(r"(?:^|(.*)[./_])header[./_]stamp(?:[./_](secs?|nanosec|nsecs?))?$")
 _ARRAY_ITEM = re.compile(r"(.*?)[./]?(name|position|velocity|effort)[./\[]?(\d+)\]?$")
 
@@ -40,9 +42,11 @@ def _key(text: str) -> str:
     return re.sub(r"[\W_]+", "_", plain).strip("_")
 
 
-def _readings(title: str) -> Iterator[tuple[str, str | None]]:
+def readings(title: str) -> Iterator[tuple[str, str | None]]:
     """Yield the ways to split a title into a name and a unit, the likeliest first."""
     yield title, None
+    if len(title) > _LONGEST_TITLE:
+        return
     if bracket := re.fullmatch(r"(.*?)[\[({]([^\[({]*)[\])}]\s*", title):
         yield bracket[1], canonical(bracket[2]) or None
     for gap in re.finditer(r"\s+in\s+|[\s_/,.]+|(?=°)", title):
@@ -56,6 +60,7 @@ class Titles:
     def __init__(self, joint_names: Sequence[str]) -> None:
         self._exact = set(joint_names)
         self._known: dict[str, tuple[str, str]] = {}
+        self._seen: dict[str, Column | None] = {}
         short = [re.sub(r"_joint$", "", _key(name)) for name in joint_names]
         for keys in (short, [_key(name) for name in joint_names]):
             counts = Counter(keys)
@@ -69,16 +74,22 @@ class Titles:
 
     def meaning(self, title: str) -> Column | None:
         """Return what a title names, or None if it is no time and no joint of the robot."""
-        title = title.strip().removeprefix("'")
+        if title not in self._seen:
+            self._seen[title] = self._meaning(title.strip().removeprefix("'"))
+        return self._seen[title]
+
+    def _meaning(self, title: str) -> Column | None:
         joint, _, quantity = title.rpartition(".")
         if title in self._exact:
             return Column(title, "position")
         if joint in self._exact and quantity in _WORDS:
             return Column(joint, quantity)
+        if len(title) > _LONGEST_TITLE or re.fullmatch(r"[-+]?\d*[.,]\d+(e[-+]?\d+)?", title):
+            return None
         if stamp := _STAMP.fullmatch(title.casefold()):
             fraction = (stamp[2] or "").startswith("n")
             return Column("", "nanosec" if fraction else "header_stamp", None, stamp[1] or "")
-        for name, unit in _readings(title):
+        for name, unit in readings(title):
             if _key(name) in ("nanosec", "nsec", "nsecs"):
                 return Column("", "nanosec")
             if _key(name) in TIME_TITLES:
@@ -94,5 +105,5 @@ class Titles:
 
 def array_item(title: str) -> tuple[str, str, str] | None:
     """Return the topic, field and index in a title like field.position0 or /topic/name[3]."""
-    match = _ARRAY_ITEM.fullmatch(title.strip())
+    match = _ARRAY_ITEM.fullmatch(title.strip()) if len(title) <= _LONGEST_TITLE else None
     return (match[1], match[2], match[3]) if match else None

@@ -56,9 +56,9 @@ def _named_by_cells(titles: list[str], rows: list[list[str]], known: Titles) -> 
     return columns
 
 
-def _with_units(header: Header, cells: list[str]) -> Header:
+def with_units(header: Header, cells: list[str]) -> Header:
     """Return the header with the units in the row below it, if that row has units."""
-    units = {k: canonical(cell) for k, cell in enumerate(cells)}
+    units = {k: canonical(cell[:100]) for k, cell in enumerate(cells)}
     blank = not any(units.get(k) for k in header.columns)
     if _is_data(cells) or not (blank or any(quantity_of(units.get(k, "")) for k in header.columns)):
         return header
@@ -66,7 +66,7 @@ def _with_units(header: Header, cells: list[str]) -> Header:
         k: replace(column, unit=column.unit or units.get(k) or None)
         for k, column in header.columns.items()
     }
-    return replace(header, columns=columns, last_row=header.row + 1)
+    return replace(header, columns=columns, last_row=max(header.last_row, header.row + 1))
 
 
 def find_header(source: str, lines: list[str], joint_names: Sequence[str]) -> Header:
@@ -85,6 +85,8 @@ def find_header(source: str, lines: list[str], joint_names: Sequence[str]) -> He
             ):
                 break
         for separator in _SEPARATORS:
+            if separator not in line and separator not in (",", SPACES):
+                continue
             titles = split(line.lstrip("# "), separator)
             if separator == SPACES and re.search("[,;]", line):
                 continue
@@ -99,9 +101,12 @@ def find_header(source: str, lines: list[str], joint_names: Sequence[str]) -> He
         first = next((line for line in lines if line.strip()), None)
         found = f"It starts with '{first[:80]}'" if first else "It is empty"
         wanted = ",".join(["time", *joint_names])
-        raise InputError(f"{source} has no header. {found}. It needs a row like: {wanted}")
+        raise InputError(
+            f"{source} has no header. {found}. It needs a row like: {wanted}. Or say which "
+            "column is what, as --column time=1 --column position=2-7."
+        )
     below = lines[best.row] if best.row < len(lines) else ""
-    return _with_units(best, split(below, best.separator))
+    return with_units(best, split(below, best.separator))
 
 
 def joint_columns(source: str, header: Header, topic: str | None) -> dict[int, Column]:
@@ -143,6 +148,6 @@ def time_columns(source: str, header: Header, joints: dict[int, Column]) -> list
         shown = ", ".join(header.titles[:8]) + (", ..." if len(header.titles) > 8 else "")
         raise InputError(
             f"{source}, row {header.row}: no column is named 'time'. The columns are: {shown}. "
-            "Add one, in seconds, or rename it."
+            "Add one, in seconds, or pass --column time=TITLE, or the rate as --column time=500Hz."
         )
     return sorted(ranks, key=ranks.__getitem__)

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError, RobotDynamicsWarning
+
+_LEAST_SAMPLES = 20
+_SLOWEST = 0.11
+"""Seconds between the samples of a recording."""
+_DENSE = 0.01
+"""rad or m between the rows of a path that was recorded."""
 
 
 @dataclass
@@ -36,12 +43,41 @@ class Log:
     """The columns or joints that were not recognised, to suggest in place of a missing one."""
     interleaved: bool = False
     """Whether joints may come from several publishers, each with stamps of its own."""
+    senders: NDArray[np.int64] | None = None
+    """For each message, a number that those of one publisher share."""
+    timed: bool = True
+    """False for a path, whose `time` only counts its rows."""
     notes: list[str] = field(default_factory=list)
+    contradictions: list[str] = field(default_factory=list)
+
+    @property
+    def positions(self) -> dict[str, Array]:
+        """The position of each joint."""
+        return {key[0]: c.values for key, c in self.channels.items() if key[1] == "position"}
+
+    @property
+    def is_recording(self) -> bool:
+        """Whether the samples lie close enough to vouch for one another. A plan's never do."""
+        if self.place_name == "point" or len(self.time) < _LEAST_SAMPLES:
+            return False
+        if not self.timed:
+            return all(np.median(np.abs(np.diff(q))) < _DENSE for q in self.positions.values())
+        stride = min(len(self.time) // 3, 60)
+        return bool(np.median(np.abs(np.diff(self.time[::stride]))) <= _SLOWEST * stride)
+
+    def place(self, sample: int | np.integer[Any]) -> str:
+        """Return where a sample is in the file, as 'row 7'."""
+        return f"{self.place_name} {self.places[sample]}"
+
+    def named(self, samples: NDArray[np.bool_]) -> str:
+        """Return where some samples are, as 'rows 7, 8, 20 and 31 more'."""
+        places = self.places[samples]
+        more = f" and {len(places) - 3:,} more" * (len(places) > 3)
+        return f"{self.place_name}{'s' * (len(places) > 1)} {', '.join(map(str, places[:3]))}{more}"
 
     def error(self, sample: int, label: str, cause: str) -> InputError:
         """Return an error that points at one value."""
-        place = f"{self.place_name} {self.places[sample]}"
-        return InputError(f"{self.source}, {place}, {label}: {cause}")
+        return InputError(f"{self.source}, {self.place(sample)}, {label}: {cause}")
 
     def warn(self, text: str) -> None:
         """Note something that may make a result wrong, and say so at once."""

@@ -48,9 +48,7 @@ def _sample(point: Any, names: list[str]) -> Sample:
         except ValueError as error:
             raise ValueError(f"in '{field}', {error}") from None
     stamp = round(sum(_number(value) * _NANOSECONDS[key] for key, value in when.items()))
-    if abs(stamp) >= 2**62:
-        raise ValueError("'time_from_start' is too large to be seconds.")
-    return stamp, names, arrays
+    return Sample(stamp, names, arrays)
 
 
 def read_yaml(path: Path, joint_names: Sequence[str]) -> Log:
@@ -64,10 +62,10 @@ def read_yaml(path: Path, joint_names: Sequence[str]) -> Log:
     names, points = found[0]["joint_names"], found[0]["points"]
     if not isinstance(names, list) or not isinstance(points, list):
         raise InputError(f"{path}: 'joint_names' and 'points' must be lists.")
-    samples = []
+    samples, names = [], [str(name).strip() for name in names]
     for number, point in enumerate(points, start=1):
         try:
-            samples.append(_sample(point, [str(name).strip() for name in names]))
+            samples.append(_sample(point, names))
         except ValueError as error:
             raise InputError(f"{path}, point {number}: {error}") from None
     return log_of(str(path), "point", samples, joint_names)

@@ -10,16 +10,19 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.files import bag, units
+from robot_dynamics.trajectory.files.column_map import ColumnMap
 from robot_dynamics.trajectory.files.log import Log
 from robot_dynamics.trajectory.files.message_yaml import read_yaml
-from robot_dynamics.trajectory.files.scaling import to_si
+from robot_dynamics.trajectory.files.rates import drop_unfit_rates
+from robot_dynamics.trajectory.files.scaling import others_to_si, positions_to_si, warn_of_jumps
 from robot_dynamics.trajectory.files.table import read_table
-from robot_dynamics.trajectory.files.timeline import settle_timeline
+from robot_dynamics.trajectory.files.timeline import settle_clock, settle_timeline
 from robot_dynamics.trajectory.sampled import QUANTITIES, SampledTrajectory
 from robot_dynamics.trajectory.smoothing.differentiate import differentiate
 
@@ -35,46 +38,77 @@ def _check_units(*given: str | None) -> None:
             raise InputError(f"the unit '{unit}' is not one of {', '.join(known)}")
 
 
-def _open(path: Path, model: Model, topic: str | None, time_unit: str | None, timed: bool) -> Log:
+def _open(
+    path: Path, columns: ColumnMap, topic: str | None, time_unit: str | None, timed: bool
+) -> Log:
     if not os.path.exists(path):
         raise InputError(f"{path} does not exist.")
-    if path.is_dir() or path.suffix.lower() in bag.SUFFIXES or path.name == "metadata.yaml":
-        return bag.read_bag(path, model.joint_names, topic)
-    if path.suffix.lower() in _YAML_SUFFIXES:
-        return read_yaml(path, model.joint_names)
-    return read_table(path, model.joint_names, topic, time_unit, timed)
+    is_bag = path.is_dir() or path.suffix.lower() in bag.SUFFIXES or path.name == "metadata.yaml"
+    if not is_bag and path.suffix.lower() not in _YAML_SUFFIXES:
+        return read_table(path, columns, topic, time_unit, timed)
+    if columns.given:
+        raise InputError(f"--column is for tables, and {path} names its joints itself.")
+    names = columns.joint_names
+    return bag.read_bag(path, names, topic) if is_bag else read_yaml(path, names)
+
+
+def _column_map(
+    model: Model, columns: Mapping[str, object] | None, hold: Mapping[str, float]
+) -> ColumnMap:
+    given = {
+        key: ",".join(map(str, x)) if isinstance(x, list | tuple | range) else str(x)
+        for key, x in (columns or {}).items()
+    }
+    names = model.joint_names
+    groups = [
+        [n for n in names if n not in hold],
+        names,
+        [n for n in names if not _GRIPPER.search(n)],
+    ]
+    return ColumnMap(given, names, groups)
 
 
 def _missing(log: Log, model: Model, names: list[str]) -> InputError:
-    close = difflib.get_close_matches(names[0], log.other_names, n=1)
+    others = list(dict.fromkeys(name[:80] for name in log.other_names))
+    close = difflib.get_close_matches(names[0], others, n=1)
     hint = f" Is '{close[0]}' meant to be '{names[0]}'?" if close else ""
-    if not close and log.other_names:
-        hint = f" Not recognised: {', '.join(list(dict.fromkeys(log.other_names))[:12])}."
+    if not close and others:
+        hint = f" Not recognised: {', '.join(others[:12])}."
+    remedy = (
+        f"If a joint stays still, pass --hold {names[0]}=POSITION, or --hold-missing to hold all "
+        "of them near zero."
+    )
+    if not log.positions and log.senders is None:
+        numbered = next((re.sub(r"\d+", "*", x) for x in others if re.search(r"\d", x)), "2-7")
+        remedy = f"Say which columns they are, as --column 'position={numbered}'."
     return InputError(
         f"{log.source} has no positions for these joints of robot '{model.name}': "
-        f"{', '.join(names)}.{hint} If a joint stays still, pass --hold {names[0]}=POSITION."
+        f"{', '.join(names)}.{hint} {remedy}"
     )
 
 
 def _held_joints(
-    log: Log, model: Model, hold: Mapping[str, float], partial: bool
+    log: Log, model: Model, hold: Mapping[str, float], partial: bool, hold_missing: bool
 ) -> dict[str, float]:
     """Return where each joint that the file lacks stands, and drop that joint's other channels."""
     for name, position in hold.items():
         model.v_index(name)
         if not math.isfinite(position):
             raise InputError(f"joint '{name}' cannot be held at {position}")
-    present = {name for name, quantity in log.channels if quantity == "position"} - set(hold)
-    log.channels = {key: channel for key, channel in log.channels.items() if key[0] in present}
+    present = log.positions.keys() - set(hold)
     absent = [name for name in model.joint_names if name not in present and name not in hold]
     needed = [name for name in absent if not _GRIPPER.search(name)]
-    if not present or (needed and not partial):
+    if not present or (needed and not partial and not hold_missing):
         raise _missing(log, model, needed or absent or model.joint_names)
-    held = dict(hold)
-    for name in absent * (not partial):
-        held[name] = float(model.neutral()[model.q_index(name)])
-        log.warn(f"Joint '{name}' is not in the file: held at {held[name]:g}. See --hold.")
-    return held
+    log.channels = {key: channel for key, channel in log.channels.items() if key[0] in present}
+    resting = {name: float(model.neutral()[model.q_index(name)]) for name in absent * (not partial)}
+    if resting and hold_missing:
+        where = ", ".join(f"{name} at {position:g}" for name, position in resting.items())
+        log.notes.append(f"Not in the file, and held still: {where}.")
+    else:
+        for name, position in resting.items():
+            log.warn(f"Joint '{name}' is not in the file: held at {position:g}. See --hold.")
+    return {**hold, **resting}
 
 
 def _estimate(log: Log, names: list[str], given: str, wanted: tuple[str, ...], rows: _Rows) -> None:
@@ -135,21 +169,30 @@ def read_trajectory(
     time_unit: str | None = None,
     topic: str | None = None,
     estimate: bool = False,
+    columns: Mapping[str, object] | None = None,
+    effort_scale: ArrayLike | None = None,
+    hold_missing: bool = False,
 ) -> SampledTrajectory:
     """Return the motion in a CSV or TSV file, a ROS 1 or ROS 2 bag, or a JointTrajectory YAML.
 
     The result has the model's joints in its order, in SI units; with `partial`, only those that
-    the file has. `hold` gives the positions of joints that stay still. The units apply where the
-    file states none. Missing velocities and accelerations are estimated, and with `estimate` the
-    file's own are ignored. The result's `notes` say what was done.
+    the file has. `hold` gives the positions of joints that stay still, and `hold_missing` holds
+    all others that the file lacks. The units apply where the file states none. `columns` maps a
+    table, as {"position": "q_*", "effort": "8-13"}, and `effort_scale` multiplies the efforts.
+    Missing velocities and accelerations are estimated, and with `estimate` the file's own are
+    ignored. The result's `notes` say what was done.
     """
     _check_units(angle_unit, length_unit, time_unit)
-    log = _open(Path(path), model, topic, time_unit, timed=True)
+    log = _open(Path(path), _column_map(model, columns, hold or {}), topic, time_unit, timed=True)
     if estimate:
         log.channels = {k: c for k, c in log.channels.items() if k[1] in ("position", "effort")}
-    held = _held_joints(log, model, hold or {}, partial)
+    held = _held_joints(log, model, hold or {}, partial, hold_missing)
     settle_timeline(log)
-    to_si(log, model, angle_unit, length_unit)
+    sizes = positions_to_si(log, model, angle_unit, length_unit)
+    settle_clock(log)
+    warn_of_jumps(log, model)
+    others_to_si(log, model, sizes, effort_scale)
+    drop_unfit_rates(log)
 
     names = [n for n in model.joint_names if n in held or (n, "position") in log.channels]
     measured = any((name, "effort") in log.channels for name in names)
@@ -163,6 +206,7 @@ def read_trajectory(
         _stack(log, names, "effort", dict.fromkeys(names, math.nan)) if measured else None,
         tuple(log.notes),
         log.source,
+        tuple(log.contradictions),
     )
 
 
@@ -174,16 +218,19 @@ def read_path(
     angle_unit: str | None = None,
     length_unit: str | None = None,
     topic: str | None = None,
+    columns: Mapping[str, object] | None = None,
+    hold_missing: bool = False,
 ) -> Array:
     """Return only the positions that `read_trajectory` would. A table then needs no time."""
     _check_units(angle_unit, length_unit, None)
-    log = _open(Path(path), model, topic, None, timed=False)
-    log.channels = {k: c for k, c in log.channels.items() if k[1] == "position"}
+    log = _open(Path(path), _column_map(model, columns, hold or {}), topic, None, timed=False)
     if not log.interleaved:
         log.time = np.arange(float(len(log.time)))
-    held = _held_joints(log, model, hold or {}, partial=False)
+    log.timed = False
+    log.channels = {k: c for k, c in log.channels.items() if k[1] == "position"}
+    held = _held_joints(log, model, hold or {}, False, hold_missing)
     settle_timeline(log)
-    to_si(log, model, angle_unit, length_unit)
+    positions_to_si(log, model, angle_unit, length_unit)
     return _stack(log, model.joint_names, "position", held)
 
 

@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Mapping
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.model.parts import Joint
 from robot_dynamics.trajectory.files.log import Channel, Log
+from robot_dynamics.trajectory.files.rates import compare
 from robot_dynamics.trajectory.files.units import joint_units
 
 _TURN = 2 * math.pi
 _FASTEST = 30.0
 """rad/s: faster than any arm's joint, for joints that state no limit."""
-
-
-def _stride(log: Log) -> int:
-    """Return how many samples make 20 ms: differences over that long are little hurt by noise."""
-    span = log.time[-1] - log.time[0]
-    return max(1, min(int(0.02 * len(log.time) / span), len(log.time) // 10)) if span else 1
 
 
 def implausible(joint: Joint, values: Array) -> tuple[int, str] | None:
@@ -49,7 +46,14 @@ def _check_unlabelled(log: Log, model: Model, unlabelled: dict[str, Channel]) ->
     )
     for name, doubt in doubts.items():
         joint, channel = model.joint(name), unlabelled[name]
-        if doubt and not (vouched and joint.kind == "continuous"):
+        if not doubt or (vouched and joint.kind == "continuous"):
+            continue
+        # A planner's output, which has accelerations, is in radians unless it is far too fast.
+        speeds = log.channels.get((name, "velocity"))
+        planned = speeds and (name, "acceleration") in log.channels and math.isinf(joint.upper)
+        if speeds and planned and np.abs(speeds.values).max() <= 1.1 * joint.velocity_limit:
+            log.warn(f"Joint '{name}' makes more than two turns, if {channel.label} is in radians.")
+        else:
             words = ("millimetres", "mm", "length", "m")
             if joint.kind != "prismatic":
                 words = ("degrees", "deg", "angle", "rad")
@@ -62,31 +66,16 @@ def _check_unlabelled(log: Log, model: Model, unlabelled: dict[str, Channel]) ->
             )
 
 
-def _ratio(log: Log, values: Array, rate: Array) -> float | None:
-    """Return by what factor `rate` must be scaled to be the derivative of `values`.
-
-    It is None where the motion is too small, short or noisy to tell, and inf for a rate of zero.
-    """
-    stride = _stride(log)
-    t, y, r = log.time[::stride], values[::stride], rate[::stride]
-    if len(t) < 8:
-        return None
-    change, expected = np.diff(y), np.diff(t) * (r[1:] + r[:-1]) / 2
-    if not expected.any():
-        return math.inf if np.ptp(y) > 0.01 and change[1:] @ change[:-1] > 0 else None
-    overlap = float(change @ expected)
-    agrees = overlap**2 > 0.8 * (change @ change) * (expected @ expected)
-    return overlap / float(expected @ expected) if agrees else None
-
-
 def _scale_rates(log: Log, joint: Joint, position_size: float) -> None:
     """Scale a joint's velocity and acceleration, each checked against the quantity before it."""
     before: Channel | None = log.channels[joint.name, "position"]
     size = position_size
     for quantity in ("velocity", "acceleration"):
-        channel = log.channels.get((joint.name, quantity))
-        if channel:
-            ratio = _ratio(log, before.values, channel.values) if before else None
+        if channel := log.channels.get((joint.name, quantity)):
+            found = None
+            if before and len(log.time) > 7:
+                found = compare(log.time, before.values, channel.values)
+            ratio = found.factor if found else None
             if channel.unit:
                 size = joint_units(quantity, joint.kind == "prismatic")[channel.unit]
             elif position_size != 1:
@@ -94,60 +83,122 @@ def _scale_rates(log: Log, joint: Joint, position_size: float) -> None:
                 unit = "SI units" if size == 1 else "the unit of its position"
                 log.notes.append(f"With no unit of its own, {channel.label} was read in {unit}.")
             channel.values = channel.values * size if size != 1 else channel.values
-            if before and ratio is not None and not 0.8 < ratio / size < 1.25:
-                _mismatch(log, channel, before, ratio / size)
+            if before and found and ratio and not 0.8 < ratio / size < 1.25:
+                found = found.scaled(size)
+                excess = np.sort(found.excess(found.change - found.expected))
+                if found.share(excess[:-2]) > 0.1:
+                    raise InputError(
+                        f"{log.source}: {channel.label} is {size / ratio:.3g} times the rate at "
+                        f"which {before.label} changes. Check the units of both and of the time, "
+                        "or pass --estimate to work from positions alone."
+                    )
         before = channel
 
 
-def _mismatch(log: Log, channel: Channel, before: Channel, ratio: float) -> None:
-    remedy = "or pass --estimate to work from positions alone."
-    if math.isinf(ratio):
-        log.warn(f"While {before.label} changes, {channel.label} is all zero. Delete it, {remedy}")
-        return
-    raise InputError(
-        f"{log.source}: {channel.label} is {1 / ratio:.3g} times the rate at which "
-        f"{before.label} changes. Check the units of both and of the time, {remedy}"
-    )
-
-
 def _unwrap(log: Log, joint: Joint, channel: Channel) -> None:
-    steps = np.diff(channel.values)
-    if not len(steps):
+    q, steps = channel.values, np.diff(channel.values)
+    if not (wraps := np.abs(np.abs(steps) - _TURN) < 1).any():
         return
     # Sparse waypoints may really be a turn apart. A wrap comes in no time, or amid small steps.
     sudden = np.abs(steps) > _FASTEST * np.diff(log.time)
-    if len(steps) > 20:
-        sudden |= np.abs(steps[:: len(steps) // 999 + 1]).mean() < 0.5
-    wraps = (np.abs(np.abs(steps) - _TURN) < 1) & sudden
-    if wraps.any():
-        turns = np.append(0, np.cumsum(np.sign(steps) * wraps))
-        channel.values = channel.values - _TURN * turns
-        log.notes.append(f"Joint '{joint.name}' wraps around by whole turns, and was unwrapped.")
+    if len(steps) > 20 and np.abs(steps[:: len(steps) // 999 + 1]).mean() < 0.5:
+        # A joint with limits may really unwind, but hardly from just where angles are cut.
+        sudden |= (np.abs(np.sin((q[1:] + q[:-1]) / 2)) < 0.1) | (joint.kind == "continuous")
+    if not (wraps := wraps & sudden).any():
+        return
+    q = q - _TURN * np.append(0, np.cumsum(np.sign(steps) * wraps))
+    text = f"Joint '{joint.name}' wraps around by whole turns, and was unwrapped"
+    if joint.kind == "continuous":
+        log.notes.append(f"{text}.")
+    else:
+        fitting = [
+            n for n in (0, -1, 1) if joint.lower <= q.min() + n * _TURN <= joint.upper - np.ptp(q)
+        ]
+        q = q + _TURN * next(iter(fitting), 0)
+        log.warn(
+            f"{text} at {log.named(np.append(False, wraps))}: "
+            f"it spans {q.min():.4g} to {q.max():.4g} rad."
+        )
+    channel.values = q
 
 
-def to_si(log: Log, model: Model, angle_unit: str | None, length_unit: str | None) -> None:
-    """Convert every channel. The two units apply to positions whose title gives none."""
+def _scale_efforts(log: Log, model: Model, effort_scale: ArrayLike | None) -> None:
+    joints = [name for name in model.joint_names if (name, "effort") in log.channels]
+    if effort_scale is None or not joints:
+        return
+    try:
+        scales = np.ravel(np.asarray(effort_scale, dtype=float))
+    except (TypeError, ValueError):
+        scales = np.zeros(0)
+    if len(scales) == model.nv:
+        scales = scales[[model.v_index(name) for name in joints]]
+    if len(scales) not in (1, len(joints)) or not (np.isfinite(scales) & (scales != 0)).all():
+        raise InputError(
+            "the effort scale must be one number, or one for each of "
+            f"{', '.join(joints)}, and none 0; got {effort_scale}"
+        )
+    for name, scale in zip(joints, np.broadcast_to(scales, len(joints)), strict=True):
+        channel = log.channels[name, "effort"]
+        channel.values, channel.unit = channel.values * scale, None
+    log.notes.append(f"Efforts are the file's values times {', '.join(f'{x:g}' for x in scales)}.")
+
+
+def positions_to_si(
+    log: Log, model: Model, angle_unit: str | None, length_unit: str | None
+) -> dict[str, float]:
+    """Convert and unwrap the positions, and return the size of each joint's unit.
+
+    The two units apply where a title gives none.
+    """
+    positions = {name: c for (name, quantity), c in log.channels.items() if quantity == "position"}
+    sizes = {}
+    for name, channel in positions.items():
+        prismatic = model.joint(name).kind == "prismatic"
+        channel.unit = channel.unit or (length_unit if prismatic else angle_unit)
+        known = joint_units("position", prismatic)
+        if channel.unit and channel.unit not in known:
+            raise InputError(f"{log.source}: {_unknown_unit(channel, known)}.")
+        sizes[name] = known.get(channel.unit or "", 1.0)
+    _check_unlabelled(log, model, {name: c for name, c in positions.items() if not c.unit})
+    for name, channel in positions.items():
+        channel.values = channel.values * sizes[name] if sizes[name] != 1 else channel.values
+        if model.joint(name).kind != "prismatic":
+            _unwrap(log, model.joint(name), channel)
+    return sizes
+
+
+def _unknown_unit(channel: Channel, known: Iterable[str]) -> str:
+    return f"{channel.label} is in '{channel.unit}', which is not one of {', '.join(known)}"
+
+
+def others_to_si(
+    log: Log, model: Model, sizes: Mapping[str, float], effort_scale: ArrayLike | None
+) -> None:
+    """Convert the rates and efforts, given the `sizes` of the positions' units."""
+    _scale_efforts(log, model, effort_scale)
     for (name, quantity), channel in list(log.channels.items()):
         known = joint_units(quantity, model.joint(name).kind == "prismatic")
         if channel.unit and channel.unit not in known:
-            cause = (
-                f"{channel.label} is in '{channel.unit}', which is not one of {', '.join(known)}"
-            )
-            if quantity == "position":
-                raise InputError(f"{log.source}: {cause}.")
-            log.warn(f"Left out: {cause}.")
+            remedy = " For currents, pass --effort-scale." * (quantity == "effort")
+            log.warn(f"Left out: {_unknown_unit(channel, known)}.{remedy}")
             del log.channels[name, quantity]
         elif quantity == "effort" and channel.unit:
             channel.values = channel.values * known[channel.unit]
-    positions = {name: c for (name, quantity), c in log.channels.items() if quantity == "position"}
-    for name, channel in positions.items():
-        given = length_unit if model.joint(name).kind == "prismatic" else angle_unit
-        channel.unit = channel.unit or given
-    _check_unlabelled(log, model, {name: c for name, c in positions.items() if not c.unit})
-    for name, channel in positions.items():
-        joint = model.joint(name)
-        size = joint_units("position", joint.kind == "prismatic").get(channel.unit or "", 1.0)
-        channel.values = channel.values * size if size != 1 else channel.values
-        if joint.kind == "continuous":
-            _unwrap(log, joint, channel)
-        _scale_rates(log, joint, size)
+    for name, size in sizes.items():
+        _scale_rates(log, model.joint(name), size)
+
+
+def warn_of_jumps(log: Log, model: Model) -> None:
+    """Point out the first step of a recording that no arm can make, as its efforts mean nothing."""
+    for name, q in log.positions.items() if log.is_recording else ():
+        steps = np.abs(np.diff(q))
+        speeds = np.pad(steps / np.diff(log.time), 1)
+        fastest = min(2 * model.joint(name).velocity_limit, _FASTEST)
+        jumps = speeds[1:-1] > np.maximum(fastest, 5 * np.minimum(speeds[:-2], speeds[2:]))
+        if (jumps := jumps & (steps > 0.005)).any():
+            log.warn(
+                f"Joint '{name}' jumps at {log.named(np.append(False, jumps))}, at up to "
+                f"{speeds.max():.3g} a second. The positions or the stamps are wrong there, and so "
+                "is any effort computed from them."
+            )
+            return

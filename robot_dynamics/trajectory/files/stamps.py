@@ -9,17 +9,14 @@ from decimal import Decimal
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.compiler.parallel import map_on_cores
 from robot_dynamics.errors import InputError
 from robot_dynamics.trajectory.files.text import number_text, plain
 
 EPOCH = 1e8
 """A stamp above this many seconds counts from 1970, and not from the start of a run."""
 _DAY = 86400
-_AT_ONCE = 2**16
 _CLOCK = re.compile(
     r"(?:(?P<date>\d{4}[-/.]\d\d?[-/.]\d\d?)[T _/]+|\d\d?[-/.]\d\d?[-/.]\d{2,4},? +"
     r"|(?:\d\d?[-. ]+[^\W\d]{3,9}|[^\W\d]{3,9}\.? \d\d?)[-., ]+\d{4},? +"
@@ -28,14 +25,8 @@ _CLOCK = re.compile(
     r" ?(?P<half>[AP]M)? ?(?:Z|UTC|(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?",
     re.IGNORECASE,
 )
-Cells = NDArray[np.bytes_]
 Fault = Callable[[int, str], InputError]
 """Makes the error for a sample's index and a cause."""
-
-
-def dtype(first: str) -> str:
-    """Return the type of bytes for stamps like this one, which a float would round or not hold."""
-    return "S24" if re.fullmatch(r"\d{10}[.,]\d{0,10}|\d{10,20}", first) else "S40"
 
 
 def epoch_unit(first: float) -> str | None:
@@ -44,74 +35,20 @@ def epoch_unit(first: float) -> str | None:
     return next((unit for unit, size in sizes.items() if size <= first < 5 * size), None)
 
 
-def _eight_digits(words: NDArray[np.uint64]) -> NDArray[np.int64]:
-    """Return the number that each word's eight characters spell, with zero bytes as zeros.
-
-    Each round joins neighbours with one multiplication: 1 2 3 4 5 6 7 8, 12 34 56 78, 1234 5678.
-    """
-    for digits, keep in ((1, 0x0F0F0F0F0F0F0F0F), (2, 0x00FF00FF00FF00FF), (4, 0x0000FFFF0000FFFF)):
-        words = words & np.uint64(keep)
-        words *= np.uint64((10**digits << 8 * digits) + 1)
-        words >>= np.uint64(8 * digits)
-    return words.view(np.int64)
-
-
-def _aligned_offsets(first: bytes, cells: Cells) -> Array | None:
-    """Return each stamp minus `first` fast, where all are digits with the mark in one place.
-
-    They are read in words of eight characters. In 17000000|12.34567|8, the mark is at `point` 10,
-    which is `place` 2 of word 1. Each word's change from the first stamp is exact.
-    """
-    if not (shape := re.fullmatch(rb"(\d{1,19})([.,]\d*)?", first)):
-        return None
-    point = len(shape[1])
-    marked, place = divmod(point, 8)
-    origin, words = (
-        x.view("<u8").reshape(len(x), -1) for x in (np.array([first], cells.dtype), cells)
-    )
-    if not cells.view(np.uint8)[point - 1 :: cells.itemsize].all():
-        return None
-    whole, fraction = np.zeros((2, len(cells)))
-    for k in range(words.shape[1]):
-        word = np.concatenate([origin[:, k], words[:, k]])
-        if k > marked and not word.any():
-            break
-        codes = word.view(np.uint8)
-        if k == marked:
-            mark = codes[place::8]
-            if not ((mark == ord(".")) | (mark == ord(",")) | (mark == 0)).all():
-                return None
-            mark[:] = 0
-        if np.count_nonzero(codes) != np.count_nonzero(codes - np.uint8(ord("0")) < 10):
-            return None
-        number = _eight_digits(word)
-        if k < marked:
-            whole += (number[1:] - number[0]) * 10.0 ** (point - 8 * (k + 1))
-        elif k == marked:
-            units = number // 10 ** (8 - place)
-            whole += units[1:] - units[0]
-            number -= units * 10 ** (8 - place)
-        if k >= marked:
-            fraction += (number[1:] - number[0]) / 10.0 ** (8 * (k + 1) - point - 1)
-    return np.asarray(whole + fraction)
-
-
-def number_offsets(cells: Cells, decimal: str | None, fault: Fault) -> tuple[float, Array]:
+def number_offsets(cells: Sequence[str], decimal: str | None, fault: Fault) -> tuple[float, Array]:
     """Return the first number, and each number minus the first, with no digit lost."""
 
     def exact(sample: int) -> Decimal:
+        cell = cells[sample]
+        if decimal and len(cell) < 40 and cell.replace(decimal, "", 1).isdecimal():
+            return Decimal(cell.replace(",", "."))
         try:
-            return Decimal(number_text(cells[sample].decode(errors="replace"), decimal))
+            return Decimal(number_text(cell, decimal))
         except ValueError as error:
             raise fault(sample, str(error)) from None
 
-    def offsets(start: int) -> Array:
-        rows = range(start, min(start + _AT_ONCE, len(cells)))
-        fast = _aligned_offsets(cells[0], cells[start : rows.stop]) if first >= EPOCH else None
-        return np.array([float(exact(row) - first) for row in rows]) if fast is None else fast
-
     first = exact(0)
-    return float(first), np.concatenate(map_on_cores(offsets, range(0, len(cells), _AT_ONCE)))
+    return float(first), np.array([float(exact(row) - first) for row in range(len(cells))])
 
 
 def unlike_seconds(time: Array) -> str | None:
@@ -131,7 +68,7 @@ def _day_number(text: str) -> int:
 
 
 def _clock_reading(cell: str) -> tuple[int, float]:
-    match = _CLOCK.fullmatch(plain(cell))
+    match = _CLOCK.fullmatch(plain(cell)) if len(cell) < 100 else None
     if not match or int(match["second"]) > 60:
         raise ValueError(cell)
     hour = int(match["hour"] or 0)

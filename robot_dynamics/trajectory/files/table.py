@@ -11,7 +11,9 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
-from robot_dynamics.trajectory.files import stamps, units
+from robot_dynamics.trajectory.files import limits, stamps, units
+from robot_dynamics.trajectory.files.column_map import ColumnMap
+from robot_dynamics.trajectory.files.echo_csv import is_echo, read_echo
 from robot_dynamics.trajectory.files.header import (
     Header,
     find_header,
@@ -21,8 +23,13 @@ from robot_dynamics.trajectory.files.header import (
 )
 from robot_dynamics.trajectory.files.log import Channel, Log
 from robot_dynamics.trajectory.files.rows import parse_rows
-from robot_dynamics.trajectory.files.text import MISSING, decimal_marks, number_text, plain
-from robot_dynamics.trajectory.files.text_file import TextFile
+from robot_dynamics.trajectory.files.text import (
+    MISSING,
+    decimal_marks,
+    number_text,
+    plain,
+    read_plain_text,
+)
 
 _HEAD_LINES = 300
 _COURSE = 20
@@ -70,7 +77,7 @@ def _is_small_number(cell: str, decimal: str) -> bool:
         return False
 
 
-def _seconds(table: _Table, index: int, cells: stamps.Cells | None, time_unit: str | None) -> Array:
+def _seconds(table: _Table, index: int, as_text: bool, time_unit: str | None) -> Array:
     log, label, column = table.log, table.label(index), table.header.columns[index]
 
     def fault(sample: int, cause: str) -> InputError:
@@ -79,16 +86,12 @@ def _seconds(table: _Table, index: int, cells: stamps.Cells | None, time_unit: s
     if (empty := table.frame[index].isna().to_numpy()).any():
         raise fault(int(empty.argmax()), "the time is missing. Fill it in or delete the row.")
     first = 0.0
-    if cells is not None:
-        cells = cells[table.frame.index] if len(cells) > len(table.frame) else cells
-        clock = b":" in cells[0]
-        texts = [
-            cell.decode(errors="replace") for cell in (cells if clock else cells[:_HEAD_LINES])
-        ]
-        if clock:
+    if as_text:
+        cells = table.frame[index].tolist()
+        if ":" in cells[0]:
             log.notes.append("Time counts from the first stamp.")
-            return stamps.clock_offsets(texts, fault)
-        first, time = stamps.number_offsets(cells, table.mark(texts), fault)
+            return stamps.clock_offsets(cells, fault)
+        first, time = stamps.number_offsets(cells, table.mark(cells), fault)
     else:
         time = table.numbers(index)
     if not (finite := np.isfinite(time)).all():
@@ -131,29 +134,46 @@ def _warn_if_cut_short(log: Log, channel: Channel) -> None:
         )
 
 
+def _text(path: Path) -> str:
+    if not path.is_file():
+        text = read_plain_text(path, limits.MAX_PIPED_BYTES, "a table from a pipe")
+        limits.check_table(path, iter([text.encode(errors="replace")]))
+        return text
+    try:
+        limits.check_table_file(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    return read_plain_text(path, limits.MAX_BYTES, "a table")
+
+
 def read_table(
-    path: Path, joint_names: Sequence[str], topic: str | None, time_unit: str | None, timed: bool
+    path: Path, columns: ColumnMap, topic: str | None, time_unit: str | None, timed: bool
 ) -> Log:
     """Return the log in a CSV or TSV file. Unless `timed`, its rows are counted for time."""
-    source, file = str(path), TextFile(path)
-    lines = file.first_lines(_HEAD_LINES)
-    header = find_header(source, lines, joint_names)
-    joints = joint_columns(source, header, topic)
+    source, text = str(path), _text(path)
+    lines = text[: limits.PIECE_BYTES].split("\n", _HEAD_LINES)[:_HEAD_LINES]
+    if columns.given:
+        header = columns.header(source, lines)
+    elif is_echo(lines, columns.joint_names):
+        return read_echo(source, text, columns.joint_names)
+    else:
+        header = find_header(source, lines, columns.joint_names)
+    joints, last = joint_columns(source, header, topic), max(header.columns)
     rows = [split(line, header.separator) for line in lines[header.last_row :]]
-    rows = [row for row in rows if len(row) > max(header.columns) and row[0][:1] != "#"]
+    rows = [row for row in rows if len(row) > last and row[0][:1] != "#"]
+    timed = timed and not columns.rate
     clocks = time_columns(source, header, joints) if timed else [min(header.columns)]
     # Some drivers leave their messages' stamps at zero.
     clock = next((k for k in clocks if {row[k].strip("0., ") for row in rows} - {""}), clocks[0])
     marks = decimal_marks(row[k] for row in rows[:50] for k in (clock, *joints))
     decimal = "," if marks == {","} else "."
     first = next((row[clock] for row in rows if row[clock].strip()), "0")
-    as_text = (
-        (clock, stamps.dtype(first)) if timed and not _is_small_number(first, decimal) else None
-    )
+    # A float would round a stamp since 1970.
+    as_text = timed and not _is_small_number(first, decimal)
     parsed_mark = "." if header.separator == "," else decimal
-    frame, cells = parse_rows(file, header, parsed_mark, as_text)
-    ended = file.ends_its_line
-    del file
+    frame = parse_rows(source, text, header, parsed_mark, clock if as_text else None)
+    ended = text.endswith("\n")
+    del text
 
     joints = {k: column for k, column in joints.items() if column.quantity != "name"}
     interleaved = any(column.topic for column in joints.values())
@@ -169,9 +189,9 @@ def read_table(
     table = _Table(header, frame, decimal, log)
     _check_names_stay(table)
     log.time = (
-        _seconds(table, clock, cells, time_unit)
+        _seconds(table, clock, as_text, time_unit)
         if timed
-        else np.arange(len(frame), dtype=np.float64)
+        else np.arange(len(frame)) / (columns.rate or 1.0)
     )
     if len(clocks) > 1:
         log.notes.append(f"Time is taken from {table.label(clock)}.")

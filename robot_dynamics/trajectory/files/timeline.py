@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
+from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
+from robot_dynamics.trajectory.files import limits
 from robot_dynamics.trajectory.files.log import Log
+from robot_dynamics.trajectory.files.repairs import drop_false_samples, drop_stale_samples
+from robot_dynamics.trajectory.smoothing.clock import gaps_in
+from robot_dynamics.trajectory.smoothing.receipt_stamps import roughness, steady_stamps
 
 
 def _drop_unused_channels(log: Log) -> None:
@@ -36,6 +42,42 @@ def _merge_publishers(log: Log) -> None:
         log.keep(np.logical_or.reduce(together))
 
 
+def _one_publisher(log: Log) -> None:
+    """Where several publishers send a joint and do not agree, keep one that sees it move."""
+    if log.senders is None or not log.senders.any():
+        return
+    dropped: list[str] = []
+    for joint, q in log.positions.items():
+        sent = np.flatnonzero(~np.isnan(q))
+        counts = np.bincount(log.senders[sent], minlength=1)
+        own = [sent[log.senders[sent] == k] for k in np.argsort(-counts)[:8] if counts[k] > 4]
+        if not own:
+            continue
+        best = max(own, key=lambda rows: (np.ptp(q[rows]) > 0, len(rows)))
+        others = np.setdiff1d(sent, best)
+        # One that takes over from another, as after a restart, is no rival.
+        if ((others > best[0]) & (others < best[-1])).sum() < 2 or _agree(log.time, q, best, sent):
+            continue
+        for (name, _), channel in log.channels.items():
+            if name == joint:
+                channel.values[others] = np.nan
+        dropped.append(joint)
+        named = log.named(np.isin(np.arange(len(q)), others))
+    if dropped:
+        log.warn(
+            f"Two publishers send {', '.join(dropped)}, and they differ. The busier of those that "
+            f"move was kept, and {named} left out. Stop one publisher when you record."
+        )
+
+
+def _agree(t: Array, q: Array, own: NDArray[np.intp], everyone: NDArray[np.intp]) -> bool:
+    """Return whether all publishers' samples together are as smooth as one publisher's."""
+    if (np.diff(t[everyone]) <= 0).any():
+        return False
+    alone, together = (roughness(t[rows], [q[rows]]).mean() for rows in (own, everyone))
+    return bool(together <= 2 * alone + 1e-9)
+
+
 def _order(log: Log) -> None:
     if (log.time[1:] > log.time[:-1]).all():
         return
@@ -45,27 +87,50 @@ def _order(log: Log) -> None:
         log.time = log.time - min(log.time[0], 0.0)
         log.notes.append("The file has its newest sample first, and was reversed.")
         return
+    if (steps < 0).any():
+        at = int((steps < 0).argmax())
+        remedy = "Sort the file, or split it here."
+        if log.interleaved:
+            remedy = "If two publishers send these joints, stop one and record again."
+        cause = f"it goes back by {-steps[at]:.6g} s from {log.place(at)}. {remedy}"
+        raise log.error(at + 1, "the time", cause)
     repeats = steps == 0
     for channel in log.channels.values():
         repeats &= np.diff(channel.values) == 0
-    if (faults := (steps <= 0) & ~repeats).any():
-        at = int(faults.argmax())
-        before = f"{log.place_name} {log.places[at]}"
-        cause = (
-            f"it goes back by {-steps[at]:.6g} s from {before}. Sort the file, or split it here."
-        )
-        if steps[at] == 0:
-            cause = f"it is that of {before}, with other values. Save the time with more digits."
+    if repeats.any():
+        first = log.place(repeats.argmax() + 1)
+        log.warn(f"Exact repeats of a sample were left out: {repeats.sum()}, the first in {first}.")
+        log.keep(np.append(True, ~repeats))
+
+
+def settle_clock(log: Log) -> None:
+    """Replace stamps that were taken on receipt, refuse those that repeat, and point out gaps."""
+    if log.is_recording and log.time[-1] > log.time[0]:
+        steady = steady_stamps(log.time, list(log.positions.values()))
+        if steady is not None:
+            moved = np.abs(steady - log.time)
+            log.notes.append(
+                "The stamps look taken on receipt: the positions are smoother on a steady clock, "
+                f"which is used. It differs by up to {moved.max():.2g} s, at "
+                f"{log.place(moved.argmax())}."
+            )
+            log.time = steady
+    steps = np.diff(log.time)
+    if (steps == 0).any():
+        at = int((steps == 0).argmax())
+        cause = f"it is that of {log.place(at)}, with other values. Save the time with more digits."
         raise log.error(at + 1, "the time", cause)
-    first = f"{log.place_name} {log.places[repeats.argmax() + 1]}"
-    log.warn(f"Exact repeats of a sample were left out: {repeats.sum()}, the first in {first}.")
-    log.keep(np.append(True, ~repeats))
+    if (gaps := gaps_in(log.time)).any():
+        at = int((steps * gaps).argmax())
+        log.warn(f"There is a gap of {steps[at]:.3g} s before {log.place(at + 1)}.")
 
 
 def settle_timeline(log: Log) -> None:
-    """Put the samples in order, and refuse holes and stamps that repeat or run backwards."""
+    """Order the samples, leave out false ones, and refuse holes and time that goes back."""
     _drop_unused_channels(log)
     if log.interleaved:
+        _one_publisher(log)
+        _drop_unused_channels(log)
         _merge_publishers(log)
     for channel in log.channels.values():
         if not (finite := np.isfinite(channel.values)).all():
@@ -75,8 +140,8 @@ def settle_timeline(log: Log) -> None:
             what = "missing" if np.isnan(channel.values[at]) else "infinite"
             remedy = f"Correct it or delete the {log.place_name}."
             raise log.error(at, channel.label, f"the value is {what}. {remedy}")
+    if log.timed:
+        limits.check_duration(log.source, float(np.ptp(log.time)))
+    drop_false_samples(log)
     _order(log)
-    steps = np.diff(log.time)
-    if len(steps) > 20 and steps.max() > max(0.1, 20 * np.median(steps[:: len(steps) // 999 + 1])):
-        where = f"{log.place_name} {log.places[steps.argmax() + 1]}"
-        log.warn(f"There is a gap of {steps.max():.3g} s before {where}.")
+    drop_stale_samples(log)

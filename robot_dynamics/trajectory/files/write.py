@@ -11,12 +11,17 @@ import numpy as np
 import yaml
 from numpy.typing import ArrayLike
 
+from robot_dynamics import yaml_limits
+from robot_dynamics.errors import InputError
 from robot_dynamics.outputs import PathLike, atomic_output, write_text
+from robot_dynamics.trajectory.files import limits
 from robot_dynamics.trajectory.files.messages import POINT_FIELDS
+from robot_dynamics.trajectory.files.stamps import unlike_seconds
 from robot_dynamics.trajectory.sampled import QUANTITIES, SampledTrajectory
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _ROWS_AT_ONCE = 4096
+_NUMBER_BYTES = 22
 
 
 def write_csv(
@@ -51,18 +56,30 @@ def _message(trajectory: SampledTrajectory) -> dict[str, Any]:
     return {"joint_names": list(trajectory.joint_names), "points": points}
 
 
+def _refuse_unreadable(path: PathLike, size: int, most: int) -> None:
+    if size > most:
+        raise InputError(
+            f"{path} would be over {most // 10**6:,} MB, and could not be read back. Use fewer "
+            "samples; a .csv holds more than a .yaml."
+        )
+
+
 def write_trajectory(
     path: PathLike, trajectory: SampledTrajectory, inputs: Sequence[PathLike | None] = ()
 ) -> None:
     """Write a trajectory as CSV, or as a JointTrajectory if the name ends in .yaml or .yml."""
     if Path(path).suffix.lower() in (".yaml", ".yml"):
+        _refuse_unreadable(path, 3 * 5 * trajectory.position.size, yaml_limits.MAX_BYTES)
         text = yaml.safe_dump(_message(trajectory), default_flow_style=None, sort_keys=False)
+        _refuse_unreadable(path, len(text), yaml_limits.MAX_BYTES)
         write_text(path, text, inputs)
         return
-    header, blocks = ["time"], [trajectory.time]
+    # The reader asks for the unit of stamps that are very far apart, or very close.
+    header, blocks = ["time [s]" if unlike_seconds(trajectory.time) else "time"], [trajectory.time]
     for quantity in QUANTITIES:
         if (values := getattr(trajectory, quantity)) is not None:
             suffix = "" if quantity == "position" else f".{quantity}"
             header += [name + suffix for name in trajectory.joint_names]
             blocks.append(values)
+    _refuse_unreadable(path, _NUMBER_BYTES * len(header) * len(trajectory.time), limits.MAX_BYTES)
     write_csv(path, header, np.column_stack(blocks), inputs)

@@ -9,7 +9,8 @@ from typing import Any
 import yaml
 
 from robot_dynamics.errors import InputError
-from robot_dynamics.trajectory.files.text_file import TextFile
+from robot_dynamics.trajectory.files.text import read_plain_text
+from robot_dynamics.yaml_limits import MAX_BYTES, check_yaml
 
 _Base: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -18,7 +19,7 @@ class _Loader(_Base):
     def construct_mapping(self, node: Any, deep: bool = False) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         for key, value in node.value:
-            if (name := str(key.value)) in mapping:
+            if (name := str(self.construct_object(key, deep=True))) in mapping:
                 raise yaml.MarkedYAMLError(None, None, f"'{name}' is given twice", key.start_mark)
             mapping[name] = self.construct_object(value, deep=True)
         if isinstance(mapping.get("<<"), dict):
@@ -32,8 +33,9 @@ def load_yaml(path: Path) -> list[Any]:
     Every scalar stays a string, so that 1e-3 can be a number and a joint can be called "no".
     """
     # Text copied from a web page brings no-break spaces and code fences.
-    text = re.sub(rb"(?m)^```.*", b"", TextFile(path).text().replace("\xa0".encode(), b" "))
+    text = re.sub(r"(?m)^```.*", "", read_plain_text(path, MAX_BYTES, "YAML").replace("\xa0", " "))
     try:
+        check_yaml(text, str(path))
         return list(yaml.load_all(text, _Loader))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
@@ -42,6 +44,6 @@ def load_yaml(path: Path) -> list[Any]:
             place = f", line {len(lines)}, at its end"
         elif mark:
             place = f", line {mark.line + 1}, column {mark.column + 1}"
-            if b"\t" in lines[mark.line]:
+            if "\t" in lines[mark.line]:
                 cause = "it has a tab, and must be indented with spaces"
         raise InputError(f"{path}{place}: this is not valid YAML: {cause}.") from None

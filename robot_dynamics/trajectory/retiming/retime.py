@@ -9,14 +9,16 @@ from __future__ import annotations
 
 import math
 import os
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.errors import InputError, RobotDynamicsError
+from robot_dynamics.errors import InputError, RobotDynamicsError, RobotDynamicsWarning
 from robot_dynamics.model.model import Model
+from robot_dynamics.trajectory.between_samples import between_samples
 from robot_dynamics.trajectory.efforts import (
     CORIOLIS,
     FRICTION,
@@ -25,6 +27,7 @@ from robot_dynamics.trajectory.efforts import (
     TOTAL,
     effort_terms,
 )
+from robot_dynamics.trajectory.files.limits import check_duration
 from robot_dynamics.trajectory.files.read import read_path
 from robot_dynamics.trajectory.moves import JointPath, along, require_fixed_base
 from robot_dynamics.trajectory.sampled import SampledTrajectory
@@ -97,6 +100,7 @@ def _sampled(
     times = np.append(0, np.cumsum(2 * np.diff(grid) / (speeds[1:] + speeds[:-1])))
     if times[-1] * rate > _MOST_SAMPLES:
         raise InputError(f"{times[-1]:.4g} s at {rate:g} Hz is too many samples: lower the rate")
+    check_duration("the fastest timing", times[-1])
     time = np.linspace(0, times[-1], max(math.ceil(times[-1] * rate), 2) + 1)
     k = np.searchsorted(times[1:-1], time, side="right")
     since = time - times[k]
@@ -211,4 +215,13 @@ def retime(
         for what, limits in (("effort", efforts), ("speed", speeds))
         if np.isinf(limits).any()
     )
+    if fine := between_samples(found.trajectory):
+        tau = effort_terms(model)(fine.position, fine.velocity, fine.acceleration)[:, TOTAL]
+        use = max(np.abs(tau / efforts).max(), np.abs(fine.velocity / speeds).max())
+        if use > 1:
+            text = (
+                f"At {rate:g} Hz, a controller's spline through the samples takes {use:.1%} of a "
+                "limit. Raise the rate, or lower the shares."
+            )
+            warnings.warn(text, RobotDynamicsWarning, stacklevel=2)
     return replace(found, trajectory=replace(found.trajectory, notes=notes))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.trajectory.smoothing.smoothers import Orders, even_derivatives
@@ -31,6 +32,14 @@ def even_step(t: Array) -> float | None:
     step = np.einsum("i,i", index, centred) / (len(t) * (len(t) ** 2 - 1) / 12)
     centred -= np.multiply(index, step, out=index)
     return float(step) if max(centred.max(), -centred.min()) <= tolerance else None
+
+
+def gaps_in(t: Array) -> NDArray[np.bool_]:
+    """Return which steps are holes in a recording. Waypoints have none."""
+    steps = np.diff(t)
+    if len(steps) <= 20:
+        return np.zeros(len(steps), bool)
+    return np.asarray(steps > max(0.1, 20 * np.median(steps[:: len(steps) // 999 + 1])))
 
 
 class Clock:

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.compiler.parallel import map_on_cores
 from robot_dynamics.trajectory.smoothing.clock import Clock, even_step
 from robot_dynamics.trajectory.smoothing.smoothers import DEGREE, Orders, short_derivative
 from robot_dynamics.trajectory.smoothing.windows import (
@@ -94,8 +93,6 @@ def differentiate(
         return float(t[-1] - t[0])
     clock = Clock(t, even_step(t))
     chosen = [best_half_width(clock, y, max(orders)) for y in signals]
-    map_on_cores(
-        lambda k: _Signal(clock, signals[k], orders, out[k]).estimate(*chosen[k]),
-        range(len(signals)),
-    )
+    for y, rows, (half, noise) in zip(signals, out, chosen, strict=True):
+        _Signal(clock, y, orders, rows).estimate(half, noise)
     return 2 * max(half for half, _ in chosen) * clock.usual_step

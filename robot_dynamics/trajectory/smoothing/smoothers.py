@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from robot_dynamics.arrays import Array
 
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
     from scipy.interpolate import BSpline
 
 DEGREE = 5
-_SAMPLES_AT_ONCE = 2**16
 Orders = tuple[int, ...]
 
 
@@ -47,39 +45,13 @@ def _ends(half: int, order: int) -> tuple[Array, Array]:
     return _powers(x, order, DEGREE), fit
 
 
-@lru_cache(maxsize=64)
-def _spectra(half: int, orders: Orders) -> Array:
-    """Return the filters' conjugate spectra, for a step of 1, over a block of a good size."""
-    _, fit = _fit(half, True)
-    kernels = [math.factorial(n) * fit[n] / half**n for n in orders]
-    return np.asarray(np.fft.rfft(kernels, 1 << (12 * half + 256).bit_length()).conj())
-
-
-def _correlate(y: Array, spectra: Array, out: list[Array]) -> None:
-    """Write np.correlate(y, kernel) for each kernel to a row of `out`, by overlap-save FFTs."""
-    size, overlap = 2 * spectra.shape[1] - 2, len(y) - len(out[0])
-    fresh = size - overlap
-    at_once = _SAMPLES_AT_ONCE // size * fresh
-    for start in range(0, len(out[0]), at_once):
-        count = min(at_once, len(out[0]) - start)
-        part = y[start : start + count + overlap]
-        if count % fresh:
-            part = np.append(part, np.full(-count % fresh, part[-1]))
-        blocks = np.fft.rfft(sliding_window_view(part, size)[::fresh])
-        for row, spectrum in zip(out, spectra, strict=True):
-            found, place = np.fft.irfft(blocks * spectrum)[:, :fresh], row[start : start + count]
-            whole = count // fresh
-            place[: whole * fresh].reshape(whole, fresh)[:] = found[:whole]
-            place[whole * fresh :] = found[-1, : count % fresh]
-
-
 def even_derivatives(
     step: float, y: Array, half: int, orders: Orders, out: Sequence[Array]
 ) -> None:
     """Write derivatives of evenly spaced samples, by a weighted Savitzky-Golay filter."""
-    spectra = _spectra(half, orders) / step ** np.array(orders)[:, None]
-    _correlate(y, spectra, [row[half:-half] for row in out])
     for row, order in zip(out, orders, strict=True):
+        weights = math.factorial(order) * _fit(half, True)[1][order] / (half * step) ** order
+        row[half:-half] = np.correlate(y, weights)
         ends, fit = _ends(half, order)
         row[:half] = ends[:half] @ (fit @ y[: len(ends)]) / (half * step) ** order
         row[-half:] = ends[-half:] @ (fit @ y[-len(ends) :]) / (half * step) ** order

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import robots
+import yaml
 from motions import waves
 
 import robot_dynamics as rd
@@ -14,7 +15,7 @@ STATE = "sensor_msgs/msg/JointState"
 NONE = np.empty(0)
 
 
-def write_bag(folder, kind, states):
+def write_bag(folder, kind, states, compression=None):
     """Write (topic, stamp, names, position, velocity, effort) tuples, each received a bit late."""
     pytest.importorskip("rosbags")
     from rosbags import rosbag1, rosbag2
@@ -27,6 +28,8 @@ def write_bag(folder, kind, states):
     else:
         path, serialize, extra = folder / "run", store.serialize_cdr, ()
         writer = rosbag2.Writer(path, version=9, storage_plugin=rosbag2.StoragePlugin[kind])
+    if compression:
+        writer.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
     connections = {}
     with writer:
         for k, (topic, stamp, *fields) in enumerate(states):
@@ -70,6 +73,42 @@ def test_joints_from_two_publishers_are_merged(tmp_path):
     trajectory = read_trajectory(write_bag(tmp_path, "MCAP", fast + slow), ARM)
     assert trajectory.time - trajectory.time[0] == pytest.approx(TIME)
     assert trajectory.position == pytest.approx(np.column_stack([Q[:, 0], TIME + 0.001]))
+
+
+@pytest.mark.parametrize("every", [1, 20])
+@pytest.mark.parametrize("rival", ["zeros", "commands", "the same, later"])
+def test_two_publishers_of_the_same_joints_are_not_interleaved(tmp_path, rival, every):
+    q = {"zeros": 0 * Q, "commands": Q + 0.003, "the same, later": Q}[rival]
+    stamps = [START + k * 5_000_000 for k in range(200)]
+    driver = [("/j", t, ARM.joint_names, Q[k], V[k], NONE) for k, t in enumerate(stamps)]
+    other = [("/j", t + 10**6, ARM.joint_names, q[k], NONE, NONE) for k, t in enumerate(stamps)]
+    path = write_bag(tmp_path, "MCAP", driver + other[:-1:every])
+    with pytest.warns(rd.RobotDynamicsWarning, match="Two publishers send joint1, joint2"):
+        assert np.array_equal(read_trajectory(path, ARM).position, Q)
+
+
+def test_a_piece_of_a_split_bag_stands_for_the_whole_or_says_that_it_is_one(tmp_path):
+    halves = []
+    for k, messages in enumerate(np.array_split(np.arange(200), 2)):
+        (tmp_path / str(k)).mkdir()
+        halves.append(write_bag(tmp_path / str(k), "MCAP", [list(states())[m] for m in messages]))
+    piece = next(halves[1].glob("*.mcap")).rename(halves[0] / "run_1.mcap")
+    first = next(halves[0].glob("run.mcap")).rename(halves[0] / "run_0.mcap")
+    metadata = yaml.safe_load((halves[0] / "metadata.yaml").read_text())
+    metadata["rosbag2_bagfile_information"]["relative_file_paths"] = [first.name, piece.name]
+    (halves[0] / "metadata.yaml").write_text(yaml.safe_dump(metadata))
+    whole = read_trajectory(piece, ARM)
+    assert np.array_equal(whole.position, Q) and "one of 2 pieces" in whole.notes[-2]
+    (halves[0] / "metadata.yaml").unlink()
+    for path in (first, piece):
+        with pytest.warns(rd.RobotDynamicsWarning, match="one piece of a split bag"):
+            assert len(read_trajectory(path, ARM).time) == 100
+
+
+@pytest.mark.parametrize("mode", ["FILE", "MESSAGE"])
+def test_any_file_of_a_compressed_bag_stands_for_it(tmp_path, mode):
+    for path in write_bag(tmp_path, "SQLITE3", states(), mode).iterdir():
+        assert np.array_equal(read_trajectory(path, ARM).position, Q)
 
 
 def test_two_arms_in_a_bag_need_a_topic(tmp_path):

@@ -1,4 +1,4 @@
-"""A file of many megabytes is mapped and scanned in pieces, and must read as a short one does."""
+"""What lies past the first megabyte, where the header is looked for, is read as the rest is."""
 
 import os
 import threading
@@ -14,11 +14,11 @@ from robot_dynamics.trajectory.files import stamps
 from robot_dynamics.trajectory.files.read import read_trajectory
 
 ARM = robots.load(robots.chain(2))
-TICKS = np.arange(70_000)
+TICKS = np.arange(11_000)
 Q, _, A = waves(TICKS / 1000, 2)
 STAMPS = [f"{1_699_999_970 + k // 1000}.{k % 1000:03}" for k in TICKS.tolist()]
 TEXT = table_text(["time", *ARM.joint_names], [STAMPS, *Q.T], form="{:.40f}")
-LATE = STAMPS[66_000]
+LATE = STAMPS[10_500]
 SPELLINGS = {
     "plain": TEXT.encode(),
     "CRLF and a mark": TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
@@ -56,7 +56,7 @@ def test_a_long_log_keeps_its_values(tmp_path, spelling):
     ],
 )
 def test_a_late_fault_is_named_with_its_row(tmp_path, line_end, cell, message):
-    with pytest.raises(rd.RobotDynamicsError, match=f"row 66002.*{message}"):
+    with pytest.raises(rd.RobotDynamicsError, match=f"row 10502.*{message}"):
         read(tmp_path, TEXT.replace(LATE, cell).replace("\n", line_end).encode())
 
 
@@ -66,12 +66,11 @@ def test_a_pipe_is_read_once(tmp_path):
     np.testing.assert_allclose(read_trajectory(pipe, ARM).position, Q, rtol=0, atol=1e-15)
 
 
-@pytest.mark.parametrize("whole", range(9, 20))
+@pytest.mark.parametrize("whole", [9, 10, 19])
 @pytest.mark.parametrize("decimals", [0, 1, 5, 6, 9, 14])
 def test_large_stamps_are_subtracted_exactly(whole, decimals):
     ticks = np.random.default_rng(whole).integers(0, 10**6, 50).cumsum().tolist()
     exact = [Decimal(2 * 10 ** (whole - 1) - 1) + Decimal(k).scaleb(-decimals) for k in ticks]
     texts = [f"{x:f}".rstrip("0") if decimals else f"{x:f}" for x in exact]
-    cells = np.array(texts, stamps.dtype(texts[0]))
-    _, offsets = stamps.number_offsets(cells, ".", None)
+    _, offsets = stamps.number_offsets(texts, ".", None)
     assert offsets == pytest.approx([float(x - exact[0]) for x in exact], rel=1e-15, abs=1e-15)

@@ -1,0 +1,146 @@
+"""Whether a file's velocities are the rates of its positions, and its accelerations of those."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.trajectory.files.log import Channel, Log
+from robot_dynamics.trajectory.smoothing.clock import gaps_in
+
+_WINDOW = 0.04
+"""Seconds over which the two are compared, so that noise counts for little."""
+_COARSEST = 0.25
+"""Seconds between samples. Waypoints further apart may have any velocities."""
+_SETTLING = 0.4
+_NEGLIGIBLE = {"velocity": 0.01, "acceleration": 0.1}
+_AGREES, _FILTERED = 0.04, 0.1
+"""Shares of the motion that the rate may leave unexplained: as it is, and allowing for a filter."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A signal's change over each window, and the integral of its stated rate."""
+
+    edges: Array
+    change: Array
+    expected: Array
+    rate_change: Array
+    noise: float
+    coarseness: Array
+    """How far the integral may be off, since the rate is known only at the samples."""
+
+    def scaled(self, size: float) -> Comparison:
+        """Return the comparison for the rate times `size`."""
+        parts = {
+            name: getattr(self, name) * size for name in ("expected", "rate_change", "coarseness")
+        }
+        return replace(self, **parts)
+
+    def excess(self, missed: Array, negligible: float = 0.0) -> Array:
+        """Return how much of a miss noise and coarse sampling do not explain."""
+        allowed = self.noise + self.coarseness + negligible * np.diff(self.edges)
+        return np.asarray(np.maximum(np.abs(missed) - allowed, 0))
+
+    def share(self, excess: Array) -> float:
+        """Return an excess as a share of the whole motion."""
+        whole = max(np.linalg.norm(self.change), np.linalg.norm(self.expected))
+        return float(np.linalg.norm(excess) / whole) if whole else 0.0
+
+    @property
+    def factor(self) -> float | None:
+        """What the rate must be multiplied by to fit, if one number does it."""
+        overlap, size = float(self.change @ self.expected), float(self.expected @ self.expected)
+        agrees = overlap**2 > 0.8 * (self.change @ self.change) * size
+        return overlap / size if agrees and len(self.change) >= 7 else None
+
+
+def compare(t: Array, values: Array, rate: Array) -> Comparison:
+    """Return the comparison of a signal and its stated rate, over three samples or more."""
+    steps = np.diff(t)
+    stride = max(1, int(min(_WINDOW / np.median(steps[:: len(t) // 999 + 1]), len(t) / 10)))
+
+    def summed(parts: Array) -> Array:
+        return np.diff(np.append(0, np.cumsum(parts))[::stride])
+
+    swings = np.pad(np.abs(np.diff(rate)), 1, mode="edge")
+    swings = np.maximum(swings[1:-1], np.minimum(swings[:-2], swings[2:]))
+    # White noise of 1 has third differences of √20. Waypoints have large ones with no noise.
+    rough = np.abs(np.diff(values, 3)) if stride > 1 else np.zeros(1)
+    noise = np.percentile(rough[:: len(rough) // 9999 + 1], 95) if len(rough) else 0.0
+    # Nothing is known of the motion within a gap.
+    unknown = summed(gaps_in(t) * 1.0) > 0
+    return Comparison(
+        t[::stride],
+        np.where(unknown, 0, np.diff(values[::stride])),
+        np.where(unknown, 0, summed(steps * (rate[1:] + rate[:-1]) / 2)),
+        np.where(unknown, 0, np.diff(rate[::stride])),
+        float(noise) / 2,
+        summed(steps * swings / 2),
+    )
+
+
+def _flaw(log: Log, signal: Channel, rate: Channel, quantity: str) -> tuple[bool, str] | None:
+    """Return whether a rate contradicts its signal or is only filtered, and how. None: it fits."""
+    found = compare(log.time, signal.values, rate.values)
+    window = (found.edges[-1] - found.edges[0]) / len(found.change)
+    # Either column may have been through a filter, which takes a moment to settle.
+    ends = int(min(_SETTLING / window, len(found.change) / 20))
+
+    def fits(missed: Array, most: float) -> bool:
+        excess = found.excess(missed, _NEGLIGIBLE[quantity])[ends : len(missed) - ends]
+        if quantity == "acceleration":  # It may leap and return between two samples.
+            excess = np.sort(excess)[
+                : max(1, len(excess) - 2 - np.count_nonzero(found.change) // 10)
+            ]
+            return found.share(excess) <= 2 * most
+        # In a long log, a stretch that is plainly wrong is a small share of the whole.
+        span = int(np.clip(0.5 / window, 1, len(excess)))
+        wrong = np.convolve(excess > 0.3 * np.abs(found.change).max(), np.ones(span), "valid")
+        return found.share(excess) <= most and wrong.max() < max(0.8 * span, 3)
+
+    missed = found.change - found.expected
+    if not rate.values.any() and np.ptp(signal.values) > _NEGLIGIBLE[quantity] + 4 * found.noise:
+        return True, f"is all zero while {signal.label} changes"
+    if fits(missed, _AGREES):
+        return None
+    # Behind a filter of lag T, the signal is the rate's integral plus T times the rate, plus less.
+    terms = np.column_stack([found.rate_change, np.gradient(found.rate_change)])
+    weights = np.linalg.lstsq(terms, missed, rcond=None)[0]
+    if abs(weights[0]) < 1 and fits(missed - terms @ weights, _FILTERED):
+        return False, "lags or is filtered" + f", by about {weights[0]:.2g} s" * int(
+            weights[0] > 0.005
+        )
+    worst = log.place(np.searchsorted(log.time, found.edges[np.abs(missed).argmax()]))
+    return True, f"contradicts {signal.label}, most of all at {worst}"
+
+
+def drop_unfit_rates(log: Log) -> None:
+    """Drop each velocity and acceleration that does not fit, with a warning."""
+    if len(log.time) < 5 or np.median(np.diff(log.time)) > _COARSEST:
+        return
+    flaws: dict[bool, list[tuple[str, str]]] = {False: [], True: []}
+    for name in log.positions:
+        signal = log.channels[name, "position"]
+        for quantity in ("velocity", "acceleration"):
+            rate = log.channels.get((name, quantity))
+            if rate and (flaw := _flaw(log, signal, rate, quantity)):
+                flaws[flaw[0]].append((name, f"{rate.label.removeprefix('the ')} {flaw[1]}"))
+                log.channels.pop((name, "acceleration"), None)
+                log.channels.pop((name, quantity), None)
+                break
+            if (name, "acceleration") in log.channels and quantity == "velocity":
+                slope = np.gradient(signal.values, log.time)
+                signal = rate or Channel(slope, f"the rate of {signal.label}")
+    for contradicts, found in flaws.items():
+        if not found:
+            continue
+        others = ", ".join(name for name, _ in found[1:])
+        text = f"The file's {found[0][1]}{f'; likewise for {others}' * bool(others)}. "
+        text += "Estimates from the motion itself are used instead."
+        if contradicts:
+            text += " Correct the file, or pass --estimate to work from positions alone."
+            log.contradictions.append(text)
+        log.warn(text)

@@ -1,0 +1,92 @@
+"""The steady clock behind stamps that were taken when the messages arrived.
+
+Such a stamp is the sample's own time plus a delay that is never negative, so the least delayed
+ones trace the clock. It is believed only where the positions are clearly smoother on it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.trajectory.smoothing.clock import even_step
+
+_BLOCK = 0.5
+"""Seconds, within which some message is expected to arrive on time."""
+_ORDER = 4
+
+
+def roughness(t: Array, signals: Sequence[Array]) -> Array:
+    """Return what no cubic explains in each five samples in a row, in the signals' own unit."""
+    count = len(t) - _ORDER
+    times = [t[k : k + count] for k in range(_ORDER + 1)]
+    span, weights = times[-1] - times[0], np.ones((_ORDER + 1, count))
+    for j in range(_ORDER + 1):
+        for k in range(j):
+            gap = (times[j] - times[k]) / span
+            weights[j] /= gap
+            weights[k] /= -gap
+    weights /= np.linalg.norm(weights, axis=0)
+    left = (sum(w * (y[k : k + count] - y[:count]) for k, w in enumerate(weights)) for y in signals)
+    return np.asarray(np.sqrt(sum(x**2 for x in left)))
+
+
+def _ticks_by_motion(signals: Sequence[Array]) -> Array:
+    """Return how many ticks each step took, by its length beside its neighbours'; 0 if unclear."""
+    from scipy.ndimage import median_filter
+
+    along, size, misfit = np.zeros((3, len(signals[0]) - 1))
+    for y in signals:
+        steps = np.diff(y)
+        usual = median_filter(steps, 7, mode="mirror")
+        along += steps * usual
+        size += usual**2
+        misfit += np.gradient(usual) ** 2 + np.median(np.abs(np.diff(steps))[::7]) ** 2
+    clear = size > 25 * misfit
+    return np.asarray(np.where(clear, np.rint(along / np.where(clear, size, 1)), 0).clip(0))
+
+
+def _tick_numbers(t: Array, signals: Sequence[Array]) -> tuple[Array, float]:
+    """Return each sample's tick, with room left for lost messages, and the time of a tick."""
+    from scipy.ndimage import minimum_filter1d
+
+    seen = _ticks_by_motion(signals)
+    seen[seen > 8] = 0  # Over so long the speed changes, and the stamps know better.
+    ticks = np.append(0, np.cumsum(np.maximum(seen, 1)))
+    stride = min(len(t) // 3, 240)
+    step = float(np.median((t[stride:] - t[:-stride]) / (ticks[stride:] - ticks[:-stride])))
+    # A delay that no later message makes up for is a loss.
+    ahead = 2 * int(np.clip(_BLOCK / step / 2, 4, len(t))) + 1
+    least = minimum_filter1d(t - step * ticks, ahead, mode="nearest", origin=-(ahead // 2))
+    lost = np.where(seen == 0, np.floor(np.diff(least) / step + 0.25).clip(0), 0)
+    # The last messages have no later ones, and a whole burst would be taken for lost.
+    lost[-ahead:] *= lost[-ahead:] > ahead
+    return ticks + np.append(0, np.cumsum(lost)), step
+
+
+def steady_stamps(t: Array, signals: Sequence[Array]) -> Array | None:
+    """Return the times at which the signals were sampled, or None if `t` is as good."""
+    from scipy.interpolate import CubicSpline
+
+    usual = (t[-1] - t[0]) / (len(t) - 1)
+    t = t + 1e-6 * usual * np.append(0, np.cumsum(np.diff(t) == 0))
+    if even_step(t) or np.median(np.diff(t[:: min(len(t) // 3, 240)])) < 1e-3 * usual:
+        return None
+    ticks, step = _tick_numbers(t, signals)
+    blocks = np.array_split(np.arange(len(t)), max(2, int(len(t) / max(_BLOCK / step, 16))))
+    delay = t - step * ticks
+    prompt = [block[delay[block].argmin()] for block in blocks]
+    if len(prompt) < 4:
+        prompt = [block[delay[block].argmin()] for block in np.array_split(np.arange(len(t)), 3)]
+    line = np.polynomial.Polynomial.fit(ticks[prompt], t[prompt], 1)
+    steady, drift = line(ticks), t[prompt] - line(ticks[prompt])
+    if len(blocks) > 3 and np.abs(drift).max() > step / 2:
+        centres = ticks[[block[len(block) // 2] for block in blocks]]
+        steady += CubicSpline(centres, drift, bc_type="natural")(ticks)
+    if (np.diff(steady) <= 0).any():
+        return None
+    before, after = roughness(t, signals), roughness(steady, signals)
+    smoother = after.mean() < 0.7 * before.mean() and after @ after < 1.05 * (before @ before)
+    return np.asarray(steady + t[0] - steady[0]) if smoother else None
