@@ -1,6 +1,7 @@
 """A node that only shows what the shared base does, for test_node_base.py."""
 
 import sys
+import threading
 
 from std_msgs.msg import String
 
@@ -19,6 +20,9 @@ class Probe(Node):
         )
         self.answers = self.create_publisher(String, "answers", RELIABLE)
         self.hot_subscription(String, "questions", self.answer, RELIABLE)
+        self.compiling, self.compiled = threading.Event(), threading.Event()
+        self.serve("~/compiling", lambda: str(self.compiling.is_set()))
+        self.serve("~/finish", lambda: str(self.compiled.set()))
 
     def answer(self, question):
         if question.data == "crash":
@@ -28,6 +32,9 @@ class Probe(Node):
     def reconfigure(self, settings):
         if settings["gain"] == 13:
             raise InputError("unlucky")
+        if settings["gain"] == 99:
+            self.compiling.set()
+            self.compiled.wait(60)
 
     def last_output(self):
         self.answers.publish(String(data="last"))

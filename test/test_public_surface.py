@@ -121,3 +121,25 @@ def test_topics_services_and_actions_are_pinned(ros):
         ros.until(matches, "the pinned graph", timeout=40)
     finally:
         assert_pinned("ros", graph())
+
+
+def test_topics_that_come_only_with_an_option_are_pinned(ros):
+    still = {"robot": "two_link", "lockstep": True, "discovery_time": 0}
+    ros.start("simulator", still | {"robot": "ur5e", "floating_base": True}, "floating")
+    ros.start("controller", {"robot": "two_link", "fallback_controller": "hold"}, "real")
+    ros.start("simulator", still)
+    own = {"autostart": True, "state_timeout": 120, "integral_rate": 1, "adapt_links": True}
+    ros.start("controller", {"robot": "two_link", **own}).wait_for("now active")
+    text = (HERE / "public_surface.txt").read_text(encoding="utf-8")
+    pinned = [line.split()[1:] for line in text.splitlines() if line.startswith("topic ")]
+    assert pinned
+    for option, name, kind in pinned:
+        if option.startswith("mode="):
+            assert ros.set_parameter("/dynamics_controller", *option.split("=")).successful
+        topic = (name, [kind])
+        ros.until(lambda topic=topic: topic in ros.node.get_topic_names_and_types(), name)
+
+
+def test_modules_that_run_are_pinned():
+    mains = (HERE.parent / "robot_dynamics").rglob("__main__.py")
+    assert_pinned("module", [".".join(x.parent.relative_to(HERE.parent).parts) for x in mains])

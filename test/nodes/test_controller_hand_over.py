@@ -11,6 +11,7 @@ pytest.importorskip("controller_manager_msgs")
 from closed_loop import UR_POSE, load
 from controller_clients import LOCKSTEP, PATIENT, UR_JOINTS, Client, Ros2Control, move_to
 from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
 
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.nodes.runtime.stamps import seconds
@@ -98,6 +99,18 @@ def test_the_arm_sags_less_than_0_01_rad_through_start_stop_fault_and_reset(cell
     start(arm)
     let_pass(arm)
     assert np.abs([state.position for state in arm.states[first:]] - UR_POSE).max() < 0.01
+
+
+def test_a_stop_overtakes_a_start_that_waits_for_ros2_control(ros):
+    ros.start("controller", {**PATIENT, **FALLBACK})
+    arm = Client(ros, hears_states=False)
+    assert arm.call("stop").success
+    starter = ros.node.create_client(Trigger, f"{arm.name}/start")
+    ros.until(starter.service_is_ready, "~/start")
+    # Each waits 3 s for a controller manager that is not there.
+    starts = [starter.call_async(Trigger.Request()) for _ in range(8)]
+    assert "is ros2_control running" in ros.result(starts[0]).message
+    assert arm.call("stop").success and not starts[-1].done()
 
 
 def test_a_refused_switch_leaves_the_arm_with_whoever_has_it(cell, arm):

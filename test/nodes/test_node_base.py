@@ -1,5 +1,4 @@
 import os
-import threading
 import time
 from signal import SIGINT, SIGTERM
 
@@ -63,17 +62,40 @@ def test_a_live_parameter_changes_unless_its_value_is_bad(ros):
     assert ask("third") == "third 7.0"
 
 
+def test_a_slow_change_of_a_parameter_holds_up_neither_the_loop_nor_a_service(ros):
+    from rcl_interfaces.srv import SetParameters
+    from rclpy.parameter import Parameter
+    from std_srvs.srv import Trigger
+
+    _, ask, _, _ = talk(ros)
+    setter = ros.node.create_client(SetParameters, "/probe/set_parameters")
+    ros.until(setter.service_is_ready, "the parameters' service")
+    slow = Parameter("gain", value=99).to_parameter_msg()
+    change = setter.call_async(SetParameters.Request(parameters=[slow]))
+    ros.until(lambda: ros.call(Trigger, "/probe/compiling").message == "True", "the change")
+    assert ask("meanwhile") == "meanwhile 1.0" and not change.done()
+    ros.call(Trigger, "/probe/finish")
+    assert ros.result(change).results[0].successful and ask("after") == "after 99.0"
+
+
 def test_a_misspelt_parameter_is_one_line_and_no_traceback(ros):
-    probe = ros.start("probe_node", {"gian": 2})
+    probe = ros.run("--ros-args", "-p", "gian:=2", module="probe_node")
     assert probe.wait() == 2
     [line] = probe.output.splitlines()
     assert line.endswith("there is no parameter 'gian'. Did you mean 'gain'?")
 
 
-def test_a_timer_skips_the_periods_that_it_missed():
+def test_a_section_for_all_nodes_may_hold_others_parameters_and_a_near_miss_is_named(ros):
+    probe, ask, _, _ = talk(ros, {"gain": 3, "update_rate": 500, "fixd": 2})
+    assert ask("first") == "first 3.0"
+    [line] = probe.output.splitlines()
+    assert line.endswith("'probe' has no 'fixd', and ignores it. Is it 'fixed'?")
+
+
+def test_a_timer_skips_the_periods_that_it_missed(ros):
     from robot_dynamics.nodes.runtime.hot_loop import HotLoop
 
-    loop, calls, began = HotLoop(None, threading.RLock()), [], time.monotonic()
+    loop, calls, began = HotLoop(ros.context), [], time.monotonic()
     loop.every(0.01, lambda: calls.append(time.monotonic()))
     time.sleep(0.2)
     while len(calls) < 5:

@@ -165,9 +165,12 @@ def with_joint_settings(model: Model, joints: Sequence[str], settings: Parameter
     model = model.with_rotor_inertia(by_name("rotor_inertia"))
     model = model.with_friction(by_name("coulomb_friction"), by_name("viscous_friction"))
     mass, frame, centre = settings["payload"], settings["payload_frame"], settings["payload_com"]
-    if mass is None and (frame or any(centre)):
+    if estimated := settings["payload_inertia"]:
+        load = Inertia.from_parameters(estimated)
+    elif mass:
+        load = Inertia(mass, centre)
+    elif mass is None and (frame or any(centre)):
         raise InputError("parameters 'payload_frame' and 'payload_com' need the mass, 'payload'")
-    if not mass:
+    else:
         return model if mass is None else replace(model, payload=None)
-    frame = frame or tool_frame(model, "the parameter 'payload_frame'")
-    return model.with_payload(Inertia(mass, centre), frame)
+    return model.with_payload(load, frame or tool_frame(model, "the parameter 'payload_frame'"))

@@ -110,12 +110,13 @@ def merged(layers: Sequence[ParameterValues], parameters: Sequence[Parameter]) -
         orders |= dict.fromkeys(layer, order)
         if _IDENTIFIED <= layer.keys() <= {p.name for p in ROBOT_PARAMETERS}:
             # Its URDF is expanded, and has the payload in it.
-            for name in ("xacro_args", "payload", "payload_frame", "payload_com"):
-                result.pop(name, None)
+            result = {k: v for k, v in result.items() if not k.startswith(("xacro", "payload"))}
             order = layer["joints"] = result.get("joints") or order
             identified = True
         elif identified and "forward_controller" in layer:
             layer = {name: layer[name] for name in layer if name not in ("robot", "xacro_args")}
+        if "payload" in layer:
+            result.pop("payload_inertia", None)
         result |= layer
     for name in (p.name for p in parameters if p.kind == PER_JOINT and p.name in result):
         result[name] = _reordered(name, result[name], orders[name], result.get("joints"))

@@ -252,7 +252,7 @@ ROBOT_PARAMETERS = (
         unit="kg",
         low=0,
     ),
-    Parameter("payload_frame", str, "", "The link that carries `payload`. Empty: the arm's end."),
+    Parameter("payload_frame", str, "", "The link that carries the load. Empty: the arm's end."),
     Parameter(
         "payload_com",
         FLOATS,
@@ -260,5 +260,12 @@ ROBOT_PARAMETERS = (
         "The centre of mass of `payload`, in the frame of its link.",
         unit="m",
         length=3,
+    ),
+    Parameter(
+        "payload_inertia",
+        FLOATS,
+        None,
+        "An estimated load, in place of `payload`: its `Inertia.parameters` in `payload_frame`.",
+        length=10,
     ),
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from robot_dynamics.trajectory.spline import Sample
 
 if TYPE_CHECKING:
     from robot_dynamics.control.core.settings import Settings
-    from robot_dynamics.control.reference.motion import Motion
 
 _LEAST_INERTIA = 1e-12
 
@@ -45,7 +44,7 @@ class Tick:
     """What to scale gains by, for one joint alone and for all at once: see `joint_inertias`."""
     saturated: bool
     """Whether the last command was cut by an effort limit."""
-    motion: Motion
+    motion: Any
     reference: Sample
     """The sample of `motion` at `time`."""
     effort: Array | None = None

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from array import array
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from control_msgs.action import FollowJointTrajectory
 from control_msgs.msg import JointTrajectoryControllerState
@@ -22,11 +23,10 @@ from robot_dynamics.control.reference.goal import (
     Outcome,
     Tolerances,
 )
+from robot_dynamics.nodes.controller.owner import Owner
+from robot_dynamics.nodes.controller.trajectories import Trajectories
 from robot_dynamics.nodes.runtime.qos import RELIABLE
 from robot_dynamics.nodes.runtime.stamps import duration_message, seconds, time_message
-
-if TYPE_CHECKING:
-    from robot_dynamics.nodes.controller.__main__ import ControllerNode
 
 # rclpy keeps a finished goal, with all its points, this many seconds for a late client.
 _RESULT_TIMEOUT = 10
@@ -36,7 +36,6 @@ _RESULT_TIMEOUT = 10
 class _Running:
     handle: Any
     goal: Goal
-    began: float
     finished: Any
 
 
@@ -55,8 +54,11 @@ def _point(**fields: Array) -> JointTrajectoryPoint:
 class TrajectoryAction:
     """Accepts every goal at once, as a rejected one carries no reason, and aborts the bad ones."""
 
-    def __init__(self, node: ControllerNode) -> None:
-        self._node = node
+    def __init__(
+        self, owner: Owner, trajectories: Trajectories, on_goal: Callable[[], None]
+    ) -> None:
+        self._node = node = owner.node
+        self._owner, self._trajectories, self._on_goal = owner, trajectories, on_goal
         self._running: list[_Running] = []
         self._state = node.create_publisher(
             JointTrajectoryControllerState, "~/controller_state", RELIABLE
@@ -80,13 +82,13 @@ class TrajectoryAction:
         """Publish state and feedback, and finish goals that have ended. Return if anybody cares."""
         for running in self._running:
             if running.handle.is_cancel_requested:
-                self._cancel(running)
+                self._owner.call(self._cancel, running)
             if running.goal.outcome and not running.finished.done():
                 running.finished.set_result(None)
                 self._node.executor.wake()
         live = [running for running in self._running if not running.goal.outcome]
         watched = self._state.get_subscription_count()
-        if (live or watched) and (tick := self._node.controller.tick):
+        if (live or watched) and (tick := self._owner.loop.tick):
             self._publish(tick, live, watched)
         return bool(live or watched)
 
@@ -97,7 +99,7 @@ class TrajectoryAction:
         error = _point(positions=q - tick.position, velocities=v - tick.velocity)
         names, stamp = self._node.joints, time_message(round(tick.time * 1e9))
         if watched:
-            output = _point(effort=self._node.controller.effort)
+            output = _point(effort=self._owner.loop.effort)
             state = JointTrajectoryControllerState(
                 joint_names=names, reference=desired, feedback=actual, error=error, output=output
             )
@@ -106,7 +108,7 @@ class TrajectoryAction:
                 state.speed_scaling_factor = 1.0
             self._state.publish(state)
         for running in live:
-            elapsed = duration_message(max(tick.time - running.began, 0.0))
+            elapsed = duration_message(max(tick.time - running.goal.start, 0.0))
             desired.time_from_start = actual.time_from_start = elapsed
             feedback = FollowJointTrajectory.Feedback(
                 joint_names=names, desired=desired, actual=actual, error=error
@@ -115,7 +117,7 @@ class TrajectoryAction:
             running.handle.publish_feedback(feedback)
 
     async def _execute(self, handle: Any) -> Any:
-        node, request, trajectories = self._node, handle.request, self._node.trajectories
+        node, request, trajectories = self._node, handle.request, self._trajectories
         tolerances = _tolerances(request)
         if not tolerances.make_sense(node.joints):
             node.get_logger().warning(
@@ -127,9 +129,9 @@ class TrajectoryAction:
             )
         )
         if isinstance(goal, Goal):
-            running = _Running(handle, goal, goal.start, Future())
+            running = _Running(handle, goal, Future())
             self._running.append(running)
-            node.publish_often(True)
+            self._on_goal()
             await running.finished
             self._running.remove(running)
             assert goal.outcome
@@ -138,14 +140,14 @@ class TrajectoryAction:
 
     def _result(self, handle: Any, outcome: Outcome) -> Any:
         code, message = outcome
-        self._node.trajectories.last_word = message
+        self._trajectories.last_word = message
         if code == SUCCESSFUL:
             handle.succeed()
         elif handle.is_cancel_requested:
             code = SUCCESSFUL
             handle.canceled()
         else:
-            self._node.trajectories.last_word = f"goal aborted: {message}"
+            self._trajectories.last_word = f"goal aborted: {message}"
             self._node.get_logger().warning(f"goal aborted: {message}")
             self._node.report_now()
             handle.abort()
@@ -154,10 +156,9 @@ class TrajectoryAction:
     def _on_cancel(self, handle: Any) -> Any:
         for running in self._running:
             if running.handle is handle:
-                self._cancel(running)
+                self._owner.call(self._cancel, running)
         return CancelResponse.ACCEPT
 
     def _cancel(self, running: _Running) -> None:
-        with self._node.lock:
-            if not running.goal.outcome:
-                self._node.controller.cancel()
+        if not running.goal.outcome:
+            self._owner.loop.cancel()

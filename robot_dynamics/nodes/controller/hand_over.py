@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
 
-from rclpy.callback_groups import ReentrantCallbackGroup
 from std_msgs.msg import Bool
-from std_srvs.srv import Trigger
 
+from robot_dynamics.control.reference.goal import Refusal
 from robot_dynamics.control.safety.stability import check_stability
 from robot_dynamics.control.safety.supervisor import ACTIVE, FAULT, IDLE
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.nodes.clients.controller_manager import ControllerManager
+from robot_dynamics.nodes.controller.owner import Owner
 from robot_dynamics.nodes.runtime.qos import RELIABLE
 from robot_dynamics.nodes.runtime.worker import Worker
 
-if TYPE_CHECKING:
-    from robot_dynamics.nodes.controller.__main__ import ControllerNode
+T = TypeVar("T")
 
 _HEARTBEAT_PERIOD = 0.02
 _CHECK_PERIOD = 1.0
@@ -29,106 +28,135 @@ _CAN_FALL = "with no fallback controller, the last gravity torque stays on and t
 
 
 class HandOver:
-    """Each sequence blocks while ros2_control answers, so they run in turn on a worker."""
+    """Each sequence blocks while ros2_control answers, so they run on workers.
 
-    def __init__(self, node: ControllerNode) -> None:
-        self._node, self._controller, settings = node, node.controller, node.settings
-        self.worker = Worker(node)
-        self.under_way = False
-        """While it is, no trajectory may begin."""
-        self._turn = threading.RLock()
-        self._fallback: str = settings["fallback_controller"]
+    A stop brakes as soon as it is asked for, and has a worker of its own. It overtakes any start
+    that has not yet taken the arm, and waits only for a switch that is under way.
+    """
+
+    def __init__(self, owner: Owner) -> None:
+        self._node = node = owner.node
+        self._owner, self._loop, self._call = owner, owner.loop, owner.call
+        self._worker, self._stopper = Worker(node), Worker(node)
+        self._switching = threading.RLock()
+        self._starting = self._ending = False
+        self._stops_asked = self._stops_done = 0
+        self._fallback: str = node.settings["fallback_controller"]
         # A simulation must never switch the controllers of a real arm that it happens to see.
-        wanted = self._fallback or settings["real_robot"]
+        wanted = self._fallback or node.settings["real_robot"]
         self._manager = ControllerManager(node) if wanted else None
         self._switched = False
         """Whether the forward controller has, or may have, been given the arm."""
-        self._autostart = bool(settings["autostart"] and self._fallback)
+        self._autostart = bool(node.settings["autostart"] and self._fallback)
         self._checking: Any = None
-        self._ending = False
-        group = ReentrantCallbackGroup()
-        for job in (self.start, self.stop, self.reset):
-            name = f"~/{job.__name__}"
-            node.create_service(Trigger, name, self._service(job), callback_group=group)
+        node.serve("~/start", lambda: self._worker.submit(partial(self._start, self._stops_asked)))
+        node.serve("~/stop", self._ask_stop)
+        node.serve("~/reset", lambda: self._worker.submit(self._reset))
         if self._manager:
             node.hot_timer(_CHECK_PERIOD, self._check_soon)
         if self._fallback:
             self._heartbeat = node.create_publisher(Bool, "~/heartbeat", RELIABLE)
             node.hot_timer(_HEARTBEAT_PERIOD, self._beat)
+            owner.on_fault = lambda: self._worker.submit(self._check)
 
-    def start(self) -> str:
-        """Check the joints, send the holding torque, and have the controllers switched."""
-        node, controller, manager = self._node, self._controller, self._manager
-        self._autostart = False
-        controller.status.started()
-        if controller.state == ACTIVE:
-            return "already active"
-        note = ""
-        if manager and not self._fallback and manager.is_absent():
-            manager, note = (
-                None,
-                "; no ros2_control was found, so the order of 'joints' is unchecked",
-            )
-        if manager:
-            manager.check_joints(node.joints)
-            manager.check_interfaces()
-            manager.check_loaded()
-        with self._exclusive():
-            if self._ending:
-                raise RobotDynamicsError("the node is shutting down")
-            with node.lock:
-                if controller.tick and not controller.unready:
-                    check_stability(controller.setup.robot, controller.tick.q)
-                controller.start()
-            if manager:
-                self._switch_to_forward(manager)
-        if controller.cause:
-            raise RobotDynamicsError(f"it started, and faulted at once: {controller.cause}")
-        return f"active in mode {controller.settings.mode}{note}"
+    def steer(self, job: Callable[[], T]) -> T:
+        """Have the hot loop begin a motion, unless the arm is changing hands."""
 
-    def stop(self) -> str:
-        """Brake, and hand the arm back. If that fails, keep holding it."""
-        node, controller = self._node, self._controller
-        self._autostart = False
-        with self._exclusive():
-            with node.lock:
-                controller.cancel("the controller was stopped")
-                was_idle = controller.state == IDLE
-            self._wait(lambda: not controller.moving or bool(controller.unready or node.error))
-            self._hand_back()
-            node.release()
-        if was_idle:
-            return "already idle"
-        return f"idle: '{self._fallback}' holds the arm" if self._fallback else f"idle: {_CAN_FALL}"
+        def unless_under_way() -> T:
+            if self._under_way:
+                raise Refusal("the controller is starting or stopping")
+            return job()
 
-    def reset(self) -> str:
-        """Clear a fault. Whoever holds the arm keeps holding it."""
-        node, controller = self._node, self._controller
-        if not controller.cause:
-            return "there is no fault"
-        if controller.state == FAULT and self._manager and not self._switched and self._fallback:
-            node.release()
-        with node.lock:
-            controller.reset()
-        if controller.state == ACTIVE:
-            return "the fault is cleared, and the arm is held where it is"
-        return "the fault is cleared: call ~/start to take the arm again"
+        return self._call(unless_under_way)
 
     def shut_down(self) -> str:
         """Stop for good: a start that is already under way must not take the arm afterwards."""
         self._ending = True
-        return self.stop()
+        self._call(self._brake)
+        return self._stop()
 
-    def on_fault(self) -> None:
-        """Have the fallback take the arm. Safe on the hot loop."""
-        if self._fallback:
-            self.worker.submit(self._check)
+    @property
+    def _under_way(self) -> bool:
+        return self._starting or self._ending or self._stops_asked != self._stops_done
+
+    def _start(self, stops_before: int) -> str:
+        """Check the joints, send the holding torque, and have the controllers switched."""
+        loop, manager, note = self._loop, self._manager, ""
+        self._autostart = False
+        loop.status.started()
+        if loop.state == ACTIVE and not self._under_way:
+            return "already active"
+        if manager and not self._fallback and manager.is_absent():
+            manager = None
+            note = "; no ros2_control was found, so the order of 'joints' is unchecked"
+        if manager:
+            manager.check_joints(self._node.joints)
+            manager.check_interfaces()
+            manager.check_loaded()
+        while self._stops_done < stops_before and not self._ending:
+            time.sleep(0.002)
+        with self._switching:
+            try:
+                self._starting = True
+                self._call(self._take, stops_before)
+                if manager:
+                    self._switch_to_forward(manager)
+            finally:
+                self._starting = False
+        if loop.cause:
+            raise RobotDynamicsError(f"it started, and faulted at once: {loop.cause}")
+        return f"active in mode {loop.settings.mode_name}{note}"
+
+    def _take(self, stops_before: int) -> None:
+        loop = self._loop
+        if self._ending or self._stops_asked != stops_before:
+            raise RobotDynamicsError("the controller was stopped before it had taken the arm")
+        if loop.tick and not loop.unready:
+            check_stability(loop.setup.robot, loop.tick.q)
+        loop.start()
+
+    def _ask_stop(self) -> Any:
+        self._brake()
+        return self._stopper.submit(self._stop)
+
+    def _brake(self) -> None:
+        self._autostart = False
+        self._stops_asked += 1
+        self._loop.cancel("the controller was stopped")
+
+    def _stop(self) -> str:
+        """Wait for the arm to rest, and hand it back. If that fails, keep holding it."""
+        loop = self._loop
+        with self._switching:
+            try:
+                was_idle = loop.state == IDLE
+                self._wait(lambda: not loop.moving or bool(loop.unready or self._node.error))
+                self._hand_back()
+                self._owner.release()
+            finally:
+                self._stops_done += 1
+        if was_idle:
+            return "already idle"
+        return f"idle: '{self._fallback}' holds the arm" if self._fallback else f"idle: {_CAN_FALL}"
+
+    def _reset(self) -> str:
+        """Clear a fault. Whoever holds the arm keeps holding it."""
+        loop = self._loop
+        with self._switching:
+            if not loop.cause:
+                return "there is no fault"
+            if loop.state == FAULT and self._fallback and not self._switched:
+                self._owner.release()
+            self._call(loop.reset)
+        if loop.state == ACTIVE:
+            return "the fault is cleared, and the arm is held where it is"
+        return "the fault is cleared: call ~/start to take the arm again"
 
     def _switch_to_forward(self, manager: ControllerManager) -> None:
-        node, controller = self._node, self._controller
+        loop = self._loop
         try:
-            if not self._wait(lambda: controller.command is not None) or controller.cause:
-                raise RobotDynamicsError(controller.cause or "no joint state came to answer")
+            if not self._wait(lambda: loop.command is not None) or loop.cause:
+                raise RobotDynamicsError(loop.cause or "no joint state came to answer")
             self._switched = True
             manager.to_forward()
         except RobotDynamicsError as error:
@@ -136,19 +164,17 @@ class HandOver:
             try:
                 self._hand_back()
             except RobotDynamicsError:
-                with node.lock:
-                    controller.trip(f"the start failed: {error}")
+                self._call(loop.trip, f"the start failed: {error}")
             else:
-                node.release()
+                self._owner.release()
             raise
 
     def _hand_back(self) -> None:
-        with self._turn:
+        with self._switching:
             if self._manager and self._fallback and self._switched:
                 self._manager.to_fallback()
-                with self._node.lock:
-                    self._switched = False
-                    self._beat()
+                self._switched = False
+                self._call(self._beat)
                 self._node.get_logger().info(f"'{self._fallback}' holds the arm")
             self._switched = False
 
@@ -157,46 +183,24 @@ class HandOver:
 
     def _check_soon(self) -> None:
         if self._checking is None or self._checking.done():
-            self._checking = self.worker.submit(self._check)
+            self._checking = self._worker.submit(self._check)
 
     def _check(self) -> None:
         """Do what is due: an automatic start, a hand-back, or a look at who has the arm."""
-        node, controller, manager = self._node, self._controller, self._manager
+        loop, manager, stops = self._loop, self._manager, self._stops_asked
         try:
-            if self._autostart and not controller.unready:
-                self.start()
-            elif controller.state == FAULT and self._fallback:
+            if self._autostart and not self._call(lambda: loop.unready):
+                self._start(stops)
+            elif loop.state == FAULT and self._fallback:
                 self._hand_back()
             elif manager and self._switched and (lost := manager.inactive_forward()):
-                with node.lock:
-                    if not self.under_way:
-                        controller.trip(f"'{lost[0]}' is no longer active, so commands go nowhere")
+                cause = f"'{lost[0]}' is no longer active, so commands go nowhere"
+                self._call(lambda: None if self._under_way else loop.trip(cause))
         except RobotDynamicsError as error:
-            node.get_logger().error(f"hand-over failed: {error}", throttle_duration_sec=5.0)
-
-    @contextmanager
-    def _exclusive(self) -> Iterator[None]:
-        with self._turn:
-            self.under_way = True
-            try:
-                yield
-            finally:
-                self.under_way = False
+            self._node.get_logger().error(f"hand-over failed: {error}", throttle_duration_sec=5.0)
 
     def _wait(self, condition: Callable[[], bool]) -> bool:
         deadline = time.monotonic() + _LONGEST_BRAKING
-        while not condition() and time.monotonic() < deadline:
+        while not (met := self._call(condition)) and time.monotonic() < deadline:
             time.sleep(0.002)
-        return condition()
-
-    def _service(self, job: Callable[[], str]) -> Callable[[Any, Any], Any]:
-        async def serve(_: Any, response: Any) -> Any:
-            result = await self.worker.submit(job)
-            response.success, response.message = isinstance(result, str), str(result)
-            if response.success:
-                self._node.get_logger().info(f"~/{job.__name__}: {result}")
-            else:
-                self._node.get_logger().error(f"~/{job.__name__} failed: {result}")
-            return response
-
-        return serve
+        return met

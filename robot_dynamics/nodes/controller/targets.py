@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from sensor_msgs.msg import JointState
@@ -13,16 +13,14 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.control.core.robot import ControlledRobot
 from robot_dynamics.control.core.task_space import position_of, quaternion_of, rotation_of
 from robot_dynamics.control.core.tool import tool_name
-from robot_dynamics.control.reference.goal import Refusal
 from robot_dynamics.control.reference.joint_target import JointTarget
 from robot_dynamics.control.reference.pose_target import PoseTarget
 from robot_dynamics.control.reference.stream import Target
 from robot_dynamics.errors import RobotDynamicsError
+from robot_dynamics.nodes.controller.owner import Owner
+from robot_dynamics.nodes.controller.trajectories import Trajectories
 from robot_dynamics.nodes.runtime.qos import RELIABLE, STATES_IN
 from robot_dynamics.nodes.runtime.stamps import time_message
-
-if TYPE_CHECKING:
-    from robot_dynamics.nodes.controller.__main__ import ControllerNode
 
 
 def _pose_message(pose: Array) -> PoseStamped:
@@ -43,8 +41,9 @@ def _twist_message(twist: Array) -> TwistStamped:
 class Targets:
     """Serves `~/target_joint` and `~/target_pose`, in one queue with the trajectories."""
 
-    def __init__(self, node: ControllerNode) -> None:
-        self._node = node
+    def __init__(self, owner: Owner, trajectories: Trajectories) -> None:
+        self._node = node = owner.node
+        self._loop, self._trajectories = owner.loop, trajectories
         self.refusal = ""
         """Why the last target was refused; empty if it was taken."""
         self._newest: deque[Callable[[ControlledRobot], Target]] = deque(maxlen=1)
@@ -59,11 +58,9 @@ class Targets:
 
     def publish(self) -> bool:
         """Publish the tool's state, if anybody listens. Return whether somebody does."""
-        controller = self._node.controller
         if not any(publisher.get_subscription_count() for publisher in self._publishers):
             return False
-        with self._node.lock:
-            robot, tick = controller.setup.robot, controller.tick
+        robot, tick = self._loop.setup.robot, self._loop.tick
         if not tick:
             return True
         try:
@@ -94,18 +91,15 @@ class Targets:
 
     def _queue(self, make: Callable[[ControlledRobot], Target]) -> None:
         self._newest.append(make)
-        self._node.trajectories.worker.submit(self._aim)
+        self._trajectories.worker.submit(self._aim)
 
     def _aim(self) -> None:
         node = self._node
         if not self._newest:
             return
         try:
-            target = self._newest.popleft()(node.controller.setup.robot)
-            with node.lock:
-                if node.hand_over.under_way:
-                    raise Refusal("the controller is starting or stopping")
-                node.controller.aim(target)
+            target = self._newest.popleft()(self._loop.setup.robot)
+            self._trajectories.hand_over.steer(lambda: self._loop.aim(target))
             self.refusal = ""
         except RobotDynamicsError as error:
             self.refusal = f"target refused: {error}"

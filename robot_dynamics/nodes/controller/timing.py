@@ -14,7 +14,7 @@ _LEAST_SKEW, _LEAST_SIMULATED_SKEW = 0.05, 5.0
 
 
 class Timing:
-    """The stamps and times of the last thousand states. Use it under the node's lock."""
+    """The stamps and times of the last thousand states. Use it on the hot loop."""
 
     def __init__(self, node: Node) -> None:
         self._clock = node.get_clock()

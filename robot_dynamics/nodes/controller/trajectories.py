@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from trajectory_msgs.msg import JointTrajectory
 
 from robot_dynamics.control.reference.feasibility import warm_up
 from robot_dynamics.control.reference.goal import Goal, Refusal, Tolerances
 from robot_dynamics.control.reference.waypoints import Waypoints
+from robot_dynamics.nodes.controller.hand_over import HandOver
+from robot_dynamics.nodes.controller.owner import Owner
 from robot_dynamics.nodes.runtime.qos import RELIABLE
 from robot_dynamics.nodes.runtime.stamps import seconds
 from robot_dynamics.nodes.runtime.worker import Worker
-
-if TYPE_CHECKING:
-    from robot_dynamics.nodes.controller.__main__ import ControllerNode
 
 # A stream that outruns the checks loses its oldest messages instead of falling behind.
 _BACKLOG = 4
@@ -43,13 +41,14 @@ def waypoints_of(message: JointTrajectory) -> Waypoints:
 class Trajectories:
     """Serves `~/joint_trajectory`, and checks the action's goals in the same queue."""
 
-    def __init__(self, node: ControllerNode) -> None:
-        self._node = node
+    def __init__(self, owner: Owner, hand_over: HandOver) -> None:
+        self._node = node = owner.node
+        self._owner, self.hand_over = owner, hand_over
         self.worker = Worker(node)
         self.last_word = ""
         """How the last goal ended, or why the last trajectory was refused."""
         self._waiting: deque[JointTrajectory] = deque(maxlen=_BACKLOG)
-        warm_up(node.controller.setup.robot)
+        warm_up(owner.loop.setup.robot)
         node.create_subscription(JointTrajectory, "~/joint_trajectory", self._on_message, RELIABLE)
 
     def begin(
@@ -59,19 +58,15 @@ class Trajectories:
         withdrawn: Callable[[], bool] = lambda: False,
     ) -> Goal | None:
         """Check a trajectory and follow it, or raise a Refusal. Runs on the worker."""
-        node, stamp = self._node, seconds(message.header.stamp)
-        with node.lock:
-            start = node.timing.robot_time(stamp) if stamp else None
+        owner, stamp = self._owner, seconds(message.header.stamp)
+        start = owner.call(owner.timing.robot_time, stamp) if stamp else None
         waypoints = waypoints_of(message)
         # rclpy keeps a goal long after its end, and each full collection would walk its points.
         message.points = []
-        plan = node.controller.plan(waypoints, start, may_end_moving=not tolerances)
-        with node.lock:
-            if withdrawn():
-                raise Refusal("the goal was cancelled")
-            if node.hand_over.under_way:
-                raise Refusal("the controller is starting or stopping")
-            return node.controller.follow(plan, tolerances)
+        plan = owner.loop.plan(waypoints, start, may_end_moving=not tolerances)
+        if withdrawn():
+            raise Refusal("the goal was cancelled")
+        return self.hand_over.steer(lambda: owner.loop.follow(plan, tolerances))
 
     def _on_message(self, message: JointTrajectory) -> None:
         self._waiting.append(message)

@@ -13,14 +13,13 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import InertiaStamped, WrenchStamped
 from sensor_msgs.msg import JointState
-from std_srvs.srv import Trigger
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.control.core.parameters import ParameterValues
 from robot_dynamics.control.estimation.observer import Observer
 from robot_dynamics.control.sensing.joint_states import JointStateMerger
 from robot_dynamics.errors import InputError
-from robot_dynamics.model.model import Model, link_frame
+from robot_dynamics.model.model import link_frame
 from robot_dynamics.model.tool import tool_frame
 from robot_dynamics.nodes.parameters.observer import PARAMETERS
 from robot_dynamics.nodes.runtime.health import OK, WARN, Health
@@ -55,15 +54,14 @@ class ObserverNode(RobotNode):
         self._weights = self.create_publisher(InertiaStamped, "~/payload_estimate", LATCHED)
         self._published, self._heard, self._dropped = -math.inf, time.monotonic(), 0
         self._states = self.hot_subscription(JointState, "joint_states", self._on_state, STATES_IN)
-        self.on_payload(self._carry)
-        self.create_service(Trigger, "~/weigh", partial(self._on_weigh, False))
-        self.create_service(Trigger, "~/weigh_again", partial(self._on_weigh, True))
+        self.on_payload(partial(self.hot_loop.call, observer.configure))
+        self.serve("~/weigh", partial(self._weigh, again=False))
+        self.serve("~/weigh_again", partial(self._weigh, again=True))
         self.report(self._health)
         self.get_logger().info(f"observing '{self.model.name}' on {self._states.topic_name}")
 
     def reconfigure(self, settings: ParameterValues) -> None:
-        with self.lock:
-            self._observer.configure(bandwidth=settings["bandwidth"])
+        self.hot_loop.call(lambda: self._observer.configure(bandwidth=settings["bandwidth"]))
 
     def _tool(self) -> str:
         if frame := self.settings["tool_frame"]:
@@ -74,10 +72,6 @@ class ObserverNode(RobotNode):
         except InputError as error:
             self.get_logger().warning(f"no ~/external_wrench: {error}")
             return ""
-
-    def _carry(self, model: Model) -> None:
-        with self.lock:
-            self._observer.configure(model)
 
     def _on_state(self, message: JointState) -> None:
         if not nanoseconds(message.header.stamp):
@@ -116,25 +110,14 @@ class ObserverNode(RobotNode):
         f.x, f.y, f.z, t.x, t.y, t.z = wrench.tolist()
         self._wrenches.publish(message)
 
-    def _on_weigh(
-        self, again: bool, _: Trigger.Request, response: Trigger.Response
-    ) -> Trigger.Response:
-        try:
-            with self.lock:
-                if silence := self._silence():
-                    raise InputError(silence)
-                inertia, uncertainty = self._observer.weigh(again)
-        except InputError as error:
-            response.success, response.message = False, str(error)
-            return response
+    def _weigh(self, again: bool) -> str:
+        if silence := self._silence():
+            raise InputError(silence)
+        inertia, uncertainty = self._observer.weigh(again)
         self._weights.publish(payload_message(inertia, self._observer.frame))
         centre = ", ".join(f"{round(x, 4) + 0.0:.4f}" for x in inertia.com)
         doubt = f" (± {uncertainty:.3f} for friction)" if uncertainty else ""
-        response.success = True
-        response.message = (
-            f"{inertia.mass:.3f} kg{doubt} at ({centre}) m in '{self._observer.frame}'"
-        )
-        return response
+        return f"{inertia.mass:.3f} kg{doubt} at ({centre}) m in '{self._observer.frame}'"
 
     def _silence(self) -> str:
         """Return why no states come, if none do."""

@@ -4,21 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from robot_dynamics.control.core.parameter_file import yaml_value
+from robot_dynamics.control.core.parameter_file import MAX_BYTES, MAX_PARAMETERS, yaml_value
 from robot_dynamics.control.core.parameters import ROBOT_PARAMETERS, Parameter
 from robot_dynamics.nodes.parameters import controller, observer, simulator, watchdog
+from robot_dynamics.yaml_limits import MAX_ALIASED, MAX_DEPTH
 
-_INTRODUCTION = """\
+_INTRODUCTION = f"""\
 # Parameters
 
-<!-- Made by scripts/parameter-docs from the declarations in robot_dynamics/nodes. -->
+<!-- Made by scripts/parameter-docs from the declarations in the code. -->
 
-A misspelt name, a value out of bounds or a list of the wrong length stops a node with a message
+The controller's parameters are the same in the node, in `rd.Controller` and in `simulate --set`.
+A misspelt name, a value out of bounds or a list of the wrong length is refused with a message
 that names it. `100` works where `100.0` does, but ROS refuses a list that mixes the two kinds.
 Per-joint lists follow the order of `joints`; on a prismatic joint, read m for rad and N for N m.
+Those marked *live* can be changed with `ros2 param set`. After a refusal, the old value stays.
 
-Parameters marked *live* can be changed with `ros2 param set` while the node runs. A bad value is
-refused, and the old one stays.
+## Files
+
+Give several as `params_file:=a.yaml,b.yaml`, or repeat `--params-file`. The later wins, and a
+per-joint list stays with the `joints` that it was written for. The file of `identify` gives the
+robot, and that of `init` the order of joints, whichever comes first. A `/**` section may hold other
+nodes' parameters. A repeated key, and a node or a `/**` parameter that looks misspelt, get a
+warning. A file may have {MAX_BYTES / 1e6:g} MB, {MAX_PARAMETERS:,} parameters and {MAX_DEPTH} \
+levels, and its aliases may stand for
+{MAX_ALIASED:,} characters.
 """
 
 

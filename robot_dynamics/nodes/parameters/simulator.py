@@ -125,6 +125,7 @@ def untuned_robot(described: Model, settings: ParameterValues) -> Model:
     estimates of those very things, so a plant that took them would have them twice.
     """
     load = {name: settings[name] for name in _DECLARED_LOAD if name in settings}
+    load["payload"] = load.get("payload") or 0.0
     return with_joint_settings(described, [], checked_settings(ROBOT_PARAMETERS, load))
 
 

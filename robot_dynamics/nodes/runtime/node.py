@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-import threading
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import rclpy.node
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.qos import QoSProfile
+from rclpy.task import Future
+from std_srvs.srv import Trigger
 
+from robot_dynamics.control.core.parameter_file import merged, read_parameter_file
 from robot_dynamics.control.core.parameters import Parameter, ParameterValues, checked_settings
 from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.nodes.runtime.health import Health
 from robot_dynamics.nodes.runtime.hot_loop import HotLoop
 from robot_dynamics.nodes.runtime.qos import RELIABLE
+from robot_dynamics.nodes.runtime.worker import Worker
 
 
 def _descriptor(parameter: Parameter) -> ParameterDescriptor:
@@ -31,28 +39,34 @@ def _descriptor(parameter: Parameter) -> ParameterDescriptor:
 
 
 class Node(rclpy.node.Node):
-    """A node on two threads.
+    """A node whose state belongs to one thread, the hot loop's.
 
-    Hot callbacks run on the main thread and hold `lock`. All others run on an executor's thread,
-    and take `lock` briefly to touch what they share, so that slow work there delays no command.
+    Other callbacks run on an executor's thread, and reach that state by `hot_loop.call`. They pass
+    slow work to a `Worker`, so that it delays neither a command nor another service.
     """
 
     hardware_id = ""
 
     def __init__(self, name: str, parameters: Sequence[Parameter]) -> None:
         super().__init__(name)
-        self.lock = threading.RLock()
-        self.hot_loop = HotLoop(self.context, self.lock)
+        self.hot_loop = HotLoop(self.context)
+        self.worker = Worker(self)
+        """For changes of parameters and of the payload, which may compile."""
         self.quitting = False
         self.error: BaseException | None = None
         self.declarations = tuple(parameters)
-        given = {key: override.value for key, override in self._parameter_overrides.items()}
-        self.settings: ParameterValues = checked_settings(parameters, given)
+        self.given = self._given_values()
+        self.settings: ParameterValues = checked_settings(parameters, self.given)
         for p in parameters:
             value = self.settings[p.name]
             self.declare_parameter(p.name, value, _descriptor(p), ignore_override=True)
         self.add_on_set_parameters_callback(self._on_set_parameters)
         self._report_trigger: Any = None
+        self._reentrant = ReentrantCallbackGroup()
+        for service in self.services:
+            if service.srv_name.endswith(("/set_parameters", "/set_parameters_atomically")):
+                service.callback = self._on_worker(service.callback)
+                service.callback_group = self._reentrant
         # So far the only subscription is rclpy's own to /clock, which comes with every state.
         for clock in self.subscriptions:
             clock.callback_group = self.hot_loop.group
@@ -64,7 +78,7 @@ class Node(rclpy.node.Node):
         """Finish starting up. Runs once, after the constructor and before any callback."""
 
     def reconfigure(self, settings: ParameterValues) -> None:
-        """Take up changed live parameters, or raise a RobotDynamicsError to refuse them."""
+        """Take up changed live parameters, on the worker, or refuse by a RobotDynamicsError."""
 
     def last_output(self) -> None:
         """Leave the robot safe. Runs when the node is told to end, while callbacks still run."""
@@ -97,13 +111,35 @@ class Node(rclpy.node.Node):
         """Call back on the hot loop by the steady clock, which simulated time cannot stop."""
         self.hot_loop.every(period, callback)
 
+    def serve(self, name: str, job: Callable[[], Any]) -> None:
+        """Offer a Trigger service. `job` runs on the hot loop, and refuses by raising.
+
+        It returns the answer's message, or a `Worker`'s future of it.
+        """
+
+        async def answer(_: Any, response: Any) -> Any:
+            try:
+                result = self.hot_loop.call(job)
+            except RobotDynamicsError as error:
+                result = error
+            if isinstance(result, Future):
+                result = await result
+            response.success, response.message = isinstance(result, str), str(result)
+            if response.success:
+                self.get_logger().info(f"{name}: {result}")
+            else:
+                self.get_logger().error(f"{name} failed: {result}")
+            self.report_now()
+            return response
+
+        self.create_service(Trigger, name, answer, callback_group=self._reentrant)
+
     def report(self, health: Callable[[], Health], period: float = 1.0) -> None:
-        """Publish `health()`, which runs under the lock, to /diagnostics."""
+        """Publish `health()`, which runs on the hot loop, to /diagnostics."""
         publisher = self.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
 
         def publish() -> None:
-            with self.lock:
-                now = health()
+            now = self.hot_loop.call(health)
             status = now.status(self.get_fully_qualified_name(), self.hardware_id)
             message = DiagnosticArray(status=[status])
             message.header.stamp = self.get_clock().now().to_msg()
@@ -116,6 +152,32 @@ class Node(rclpy.node.Node):
         """Have the health published at once, by the executor's thread."""
         if self._report_trigger:
             self._report_trigger.trigger()
+
+    def _given_values(self) -> ParameterValues:
+        """Return what ROS passes, with the files read as they are everywhere else."""
+        passed = {key: override.value for key, override in self._parameter_overrides.items()}
+        node, known = (self.get_namespace(), self.get_name()), [p.name for p in self.declarations]
+        layers = []
+        filed: ParameterValues = {}
+        for file in (word for flag, word in pairwise(sys.argv) if flag == "--params-file"):
+            # ROS has taken the file, so it stands even if we cannot read it.
+            with suppress(InputError):
+                own = read_parameter_file(file, *node, known)
+                layers.append({name: value for name, value in own.items() if name in passed})
+                filed |= read_parameter_file(file, *node)
+        flags = {
+            name: value
+            for name, value in passed.items()
+            if name not in filed or (name in known and not np.array_equal(value, filed[name]))
+        }
+        return merged([*layers, flags], self.declarations)
+
+    def _on_worker(self, callback: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+        async def answer(request: Any, response: Any) -> Any:
+            await self.worker.submit(lambda: callback(request, response))
+            return response
+
+        return answer
 
     def _completed(self, settings: ParameterValues) -> ParameterValues:
         """Return checked settings in the form that this node keeps them."""

@@ -56,7 +56,7 @@ class RobotNode(Node):
         )
 
     def on_payload(self, callback: Callable[[Model], None]) -> None:
-        """Call back, off the hot loop, with the robot carrying each new payload."""
+        """Call back, on the worker, with the robot carrying each new payload."""
 
         def receive(message: InertiaStamped) -> None:
             try:
@@ -64,11 +64,13 @@ class RobotNode(Node):
             except RobotDynamicsError as error:
                 self.get_logger().error(f"payload ignored: {error}")
 
-        self.create_subscription(InertiaStamped, "payload", receive, LATCHED)
+        self.create_subscription(
+            InertiaStamped, "payload", lambda m: self.worker.submit(lambda: receive(m)), LATCHED
+        )
 
     def _on_description(self, message: String) -> None:
         if self._description is None:
-            self._adopt(message.data)
+            self.hot_loop.call(self._adopt, message.data)
         elif message.data != self._description:
             self.description_changed = True
             self.get_logger().warning(
@@ -80,12 +82,11 @@ class RobotNode(Node):
     def _adopt(self, description: str) -> None:
         model = self.load(description)
         joints = chosen_joints(model, self.settings["joints"])
-        with self.lock:
-            self.model, self.joints = with_joint_settings(model, joints, self.settings), joints
-            self.hardware_id = model.name
-            self._description = description
-            self.settings = self._completed(self.settings)
-            self.setup()
+        self.model, self.joints = with_joint_settings(model, joints, self.settings), joints
+        self.hardware_id = model.name
+        self.settings = spread_over_joints(self.declarations, self.settings, joints)
+        self.setup()
+        self._description = description
         # What start-up built lives for good: the collector need not walk it during a tick.
         gc.freeze()
 

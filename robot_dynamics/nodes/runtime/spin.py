@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import signal
 import sys
 import threading
@@ -82,23 +83,25 @@ def _spin(node: Node, told_to_end: Callable[[], bool]) -> None:
         while not stopped.is_set():
             guarded(executor.spin_once)
 
+    def turn_until(done: Callable[[], bool], timeout: float) -> None:
+        deadline = time.monotonic() + timeout
+        while not done() and time.monotonic() < deadline:
+            # After a crash, the last output still needs its jobs done.
+            if not guarded(node.hot_loop.turn):
+                node.hot_loop.fall_silent()
+
     serving = threading.Thread(target=serve, name="executor", daemon=True)
     serving.start()
-    hot_loop_works = True
-    while not told_to_end():
-        hot_loop_works = guarded(node.hot_loop.turn)
+    turn_until(told_to_end, math.inf)
 
     leaving = threading.Thread(target=guarded, args=(node.last_output,), daemon=True)
     leaving.start()
-    deadline = time.monotonic() + _LAST_OUTPUT_TIMEOUT
-    while hot_loop_works and leaving.is_alive() and time.monotonic() < deadline:
-        hot_loop_works = guarded(node.hot_loop.turn)
-    leaving.join(max(0.0, deadline - time.monotonic()))
+    turn_until(lambda: not leaving.is_alive(), _LAST_OUTPUT_TIMEOUT)
 
     stopped.set()
     nudge.trigger()
-    serving.join(_LAST_OUTPUT_TIMEOUT)
+    turn_until(lambda: not serving.is_alive(), _LAST_OUTPUT_TIMEOUT)
+    node.hot_loop.close()
     guarded(node.final_output)
     time.sleep(_FLUSH_TIME)
-    node.hot_loop.close()
     executor.shutdown()

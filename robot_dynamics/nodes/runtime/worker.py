@@ -9,13 +9,12 @@ from typing import Any
 from rclpy.task import Future
 
 from robot_dynamics.errors import RobotDynamicsError
-from robot_dynamics.nodes.runtime.node import Node
 
 
 class Worker:
-    """Does jobs one at a time, in the order given."""
+    """Does jobs one at a time, in the order given, until its `Node` has ended."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Any) -> None:
         self._node = node
         self._thread = ThreadPoolExecutor(max_workers=1)
 
@@ -28,6 +27,8 @@ class Worker:
         future = Future()
 
         def run() -> None:
+            if self._node.hot_loop.closed:
+                return
             try:
                 result = job()
             except RobotDynamicsError as error:
@@ -42,7 +43,3 @@ class Worker:
 
         self._thread.submit(run)
         return future
-
-    def close(self) -> None:
-        """Drop the jobs that have not begun."""
-        self._thread.shutdown(wait=False, cancel_futures=True)

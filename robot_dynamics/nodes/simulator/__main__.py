@@ -7,7 +7,7 @@ import time
 
 from geometry_msgs.msg import InertiaStamped, WrenchStamped
 from std_msgs.msg import String
-from std_srvs.srv import SetBool, Trigger
+from std_srvs.srv import SetBool
 
 from robot_dynamics.control.core.configuration import described_robot
 from robot_dynamics.errors import InputError, RobotDynamicsError
@@ -55,8 +55,8 @@ class Simulator(RobotNode):
         self.create_subscription(WrenchStamped, "~/push", self._on_push, STATES_IN)
         self.create_subscription(InertiaStamped, "~/payload", self._on_payload, STATES_IN)
         self.create_subscription(String, "~/inject", self._on_inject, RELIABLE)
-        self.create_service(Trigger, "~/reset", self._on_reset)
-        self.create_service(SetBool, "~/pause", self._on_pause)
+        self.serve("~/reset", self._reset)
+        self.create_service(SetBool, "~/pause", lambda *x: self.hot_loop.call(self._on_pause, *x))
         self.report(self._health)
 
         step = round(self._plant.dt * 1e9)
@@ -139,7 +139,7 @@ class Simulator(RobotNode):
     def _on_push(self, message: WrenchStamped) -> None:
         f, t = message.wrench.force, message.wrench.torque
         try:
-            # Without the lock, as a new frame compiles. The plant swaps its pushes in one go.
+            # Off the hot loop, as a new frame compiles. The plant swaps its pushes in one go.
             self._plant.push(message.header.frame_id, [f.x, f.y, f.z, t.x, t.y, t.z])
         except InputError as error:
             self.get_logger().error(f"push ignored: {error}", throttle_duration_sec=2.0)
@@ -147,37 +147,30 @@ class Simulator(RobotNode):
     def _on_payload(self, message: InertiaStamped) -> None:
         try:
             load = with_payload_message(self.model, message).payload
-            with self.lock:
-                if load:
-                    self._plant.set_payload(load.inertia, load.frame)
-                else:
-                    self._plant.set_payload(0.0, self.model.root)
+            carried = (load.inertia, load.frame) if load else (0.0, self.model.root)
+            self.hot_loop.call(self._plant.set_payload, *carried)
         except InputError as error:
             self.get_logger().error(f"payload ignored: {error}")
 
     def _on_inject(self, message: String) -> None:
         try:
-            with self.lock:
-                self._plant.inject(*parsed_fault(message.data))
+            self.hot_loop.call(self._plant.inject, *parsed_fault(message.data))
         except InputError as error:
             self.get_logger().error(f"fault ignored: {error}")
         else:
             self.get_logger().warning(f"injected the fault {message.data}; ~/reset ends it")
 
-    def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+    def _reset(self) -> str:
         if self._gripper:
             self._gripper.abort()
-        with self.lock:
-            self._plant.reset()
-            self._states.take(self._pace.stamp)
-        response.success, response.message = True, "back at the initial pose"
-        return response
+        self._plant.reset()
+        self._states.take(self._pace.stamp)
+        return "back at the initial pose"
 
     def _on_pause(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        with self.lock:
-            if self._paused and not request.data and isinstance(self._pace, RealTime):
-                self._pace.skip_to(time.monotonic_ns())
-            self._paused = request.data
+        if self._paused and not request.data and isinstance(self._pace, RealTime):
+            self._pace.skip_to(time.monotonic_ns())
+        self._paused = request.data
         response.success, response.message = True, "paused" if request.data else "running"
         return response
 

@@ -62,10 +62,9 @@ class GripperServer:
     def _begin(self, goal: Any) -> None:
         self.abort()
         command = goal.request.command
-        with self._node.lock:
-            # MoveIt sends 0 unless it is told otherwise, which here means the joint's own limit.
-            effort = command.max_effort if command.max_effort > 0 else None
-            self._plant.servo(self._joint.name, command.position, effort)
+        # MoveIt sends 0 unless it is told otherwise, which here means the joint's own limit.
+        effort = command.max_effort if command.max_effort > 0 else None
+        self._node.hot_loop.call(self._plant.servo, self._joint.name, command.position, effort)
         time, state = self._state(GripperCommand.Feedback)
         self._goal, self._last_moved = goal, (time, state.position)
         self._endings[bytes(goal.goal_id.uuid)] = Future(executor=self._node.executor)
@@ -83,8 +82,7 @@ class GripperServer:
         state.reached_goal = abs(state.position - target) < _TOLERANCE / 10
         state.stalled = not state.reached_goal and time - self._last_moved[0] > _STALL_TIME
         if goal.is_cancel_requested:
-            with self._node.lock:
-                self._plant.servo(self._joint.name, state.position)
+            self._node.hot_loop.call(self._plant.servo, self._joint.name, state.position)
             self._end(goal.canceled, state)
         elif state.reached_goal or state.stalled:
             self._end(goal.succeed, state)
@@ -92,8 +90,7 @@ class GripperServer:
             goal.publish_feedback(self._state(GripperCommand.Feedback)[1])
 
     def _state(self, kind: type) -> tuple[float, Any]:
-        with self._node.lock:
-            time, position, _, effort = self._plant.read()
+        time, position, _, effort = self._node.hot_loop.call(self._plant.read)
         return time, kind(position=float(position[self._index]), effort=float(effort[self._index]))
 
     def _end(self, verdict: Any, result: Any) -> None:

@@ -44,6 +44,12 @@ def test_drives_gravity_and_payload_go_into_the_model():
     assert model.friction == pytest.approx([0.2])
 
 
+def test_an_estimated_load_replaces_a_declared_one_unless_that_comes_later(write):
+    estimated = {"payload_inertia": rd.Inertia.sphere(3, 0.1).parameters}
+    assert configure("pendulum", write(payload=2), estimated)[0].payload.inertia.mass == 3
+    assert configure("pendulum", write(**estimated), {"payload": 2})[0].payload.inertia.mass == 2
+
+
 def test_a_robot_that_is_not_the_files_gets_a_warning(write):
     with pytest.warns(RobotDynamicsWarning, match="for the robot 'ur5e', but 'pendulum'"):
         assert configure("pendulum", write(robot="ur5e"))[0].nv == 1
