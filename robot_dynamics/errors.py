@@ -18,6 +18,10 @@ class InputError(RobotDynamicsError, ValueError):
     """An argument, parameter or file has the wrong name, shape or value."""
 
 
+class InfeasiblePath(RobotDynamicsError):
+    """No timing keeps a path within the limits."""
+
+
 class RobotDynamicsWarning(UserWarning):
     """Something works, but not as well as the user may expect."""
 

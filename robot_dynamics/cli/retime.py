@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from robot_dynamics.cli.arguments import add_json, add_robot, load_robot, numbers, positive
 from robot_dynamics.cli.move_arguments import add_move, is_move, positions
 from robot_dynamics.cli.terminal import console, print_json, table
-from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, path_options
+from robot_dynamics.cli.trajectory_arguments import add_taught, add_trajectory_file, path_options
+from robot_dynamics.errors import InfeasiblePath, InputError
 from robot_dynamics.outputs import check_outputs
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
     from robot_dynamics.model.model import Model
     from robot_dynamics.trajectory.retiming.retime import Retiming
+    from robot_dynamics.trajectory.sampled import SampledTrajectory
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_robot(parser)
     add_trajectory_file(parser, optional=True, timed=False)
     add_move(parser)
+    add_taught(parser)
     parser.add_argument("-o", "--output", metavar="OUT", help="write the motion: .csv or .yaml")
     for what in ("effort", "speed"):
         parser.add_argument(
@@ -50,12 +53,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json(parser)
 
 
-def _waypoints(args: argparse.Namespace, model: Model) -> ArrayLike:
-    from robot_dynamics.trajectory.files.read import read_path
+def _waypoints(args: argparse.Namespace, model: Model) -> ArrayLike | SampledTrajectory:
+    from robot_dynamics.trajectory.files.read import read_path, read_trajectory
     from robot_dynamics.trajectory.moves import line_path
 
     if not is_move(args):
-        return read_path(args.file, model, **path_options(args))
+        read = read_trajectory if args.taught else read_path
+        return read(args.file, model, **path_options(args))
+    if args.taught:
+        raise InputError("--taught takes a recording: give FILE, and no move")
     start = positions(args, model, "--from", args.start)
     if args.line_to is not None:
         return line_path(model, start, args.line_to, args.frame)[0]
@@ -80,7 +86,7 @@ def _report(args: argparse.Namespace, timing: Retiming) -> None:
         return
     screen = console()
     screen.print(
-        f"The fastest timing takes {motion.duration:.4g} s. "
+        f"The {'replay' if args.taught else 'fastest timing'} takes {motion.duration:.4g} s. "
         f"Some joint is at a limit for {timing.saturation:.0%} of it.\n"
     )
     table(
@@ -90,7 +96,7 @@ def _report(args: argparse.Namespace, timing: Retiming) -> None:
     screen.print()
     for note in motion.notes:
         screen.print(note)
-    if args.effort_share == 1:
+    if args.effort_share == 1 and not (args.taught and efforts.max() < 0.9):
         screen.print("This leaves no effort for feedback. To run it, try --effort-share 0.7.")
     screen.print(f"Wrote {args.output}." if args.output else "To save it, pass --output OUT.csv.")
 
@@ -99,15 +105,16 @@ def run(args: argparse.Namespace) -> int:
     """Retime the path. Return 1 if no timing keeps to the limits."""
     from robot_dynamics.trajectory.files.write import write_trajectory
     from robot_dynamics.trajectory.moves import require_fixed_base
-    from robot_dynamics.trajectory.retiming.retime import InfeasiblePath, retime
+    from robot_dynamics.trajectory.retiming.retime import retime
 
     inputs = [args.robot, args.file]
     check_outputs([args.output], inputs)
     model = load_robot(args)
     require_fixed_base(model)
     names = ("effort_share", "speed_share", "effort_limits", "speed_limits", "tolerance", "rate")
+    options = {name: getattr(args, name) for name in names}
     try:
-        timing = retime(model, _waypoints(args, model), **{n: getattr(args, n) for n in names})
+        timing = retime(model, _waypoints(args, model), taught=args.taught, **options)
     except InfeasiblePath as reason:
         if args.json:
             print_json({"feasible": False, "reason": str(reason)})

@@ -71,6 +71,16 @@ def add_trajectory_file(
     )
 
 
+def add_taught(parser: argparse.ArgumentParser) -> None:
+    """Add --taught."""
+    parser.add_argument(
+        "--taught",
+        action="store_true",
+        help="FILE was recorded while the arm was led by hand: smooth it, bring its ends to rest, "
+        "keep its timing, and slow it only where the limits require",
+    )
+
+
 def path_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the options that `read_path` takes."""
     names = ("angle_unit", "length_unit", "topic", "hold_missing")

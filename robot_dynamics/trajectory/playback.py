@@ -50,7 +50,8 @@ def playback(
             raise InputError(
                 f"{trajectory.source} {end} with joint '{joints[k].name}' moving at "
                 f"{v[row, k]:.3g} per second, and the arm must start and end at rest. Trim it, "
-                "or give it a new timing with `robot-dynamics retime`"
+                "give it a new timing with `robot-dynamics retime`, or pass --taught if it was "
+                "shown by hand"
             )
 
     first, last = q[0] - v[0] * _EASING / 2, q[-1] + v[-1] * _EASING / 2

@@ -6,7 +6,8 @@ import robots
 from motions import waves
 
 import robot_dynamics as rd
-from robot_dynamics.trajectory.retiming.retime import InfeasiblePath, retime
+from robot_dynamics.errors import InfeasiblePath
+from robot_dynamics.trajectory.retiming.retime import retime
 
 pytest.importorskip("toppra")
 

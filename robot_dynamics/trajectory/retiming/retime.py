@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.errors import InputError, RobotDynamicsError, RobotDynamicsWarning
+from robot_dynamics.errors import InfeasiblePath, InputError, RobotDynamicsWarning
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.between_samples import between_samples
 from robot_dynamics.trajectory.efforts import (
@@ -28,7 +28,7 @@ from robot_dynamics.trajectory.efforts import (
     effort_terms,
 )
 from robot_dynamics.trajectory.files.limits import check_duration
-from robot_dynamics.trajectory.files.read import read_path
+from robot_dynamics.trajectory.files.read import motion_of, read_path
 from robot_dynamics.trajectory.moves import JointPath, along, require_fixed_base
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
@@ -37,10 +37,6 @@ _FINEST_GRID = 7000
 _ROUNDS = 25
 _BACK_OFF = 1e-4
 _MOST_SAMPLES = 5_000_000
-
-
-class InfeasiblePath(RobotDynamicsError):
-    """No timing keeps a path within the limits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,33 +167,12 @@ def _fastest(
     raise InfeasiblePath("no timing was found that keeps to the limits: try a larger --tolerance")
 
 
-def retime(
-    model: Model,
-    path: SampledTrajectory | ArrayLike | os.PathLike[str],
-    *,
-    effort_share: float = 1.0,
-    speed_share: float = 1.0,
-    effort_limits: ArrayLike | None = None,
-    speed_limits: ArrayLike | None = None,
-    tolerance: float = 1e-3,
-    rate: float = 1000.0,
+def _refined(
+    model: Model, waypoints: Array, efforts: Array, speeds: Array, rate: float, tolerance: float
 ) -> Retiming:
-    """Return the fastest motion along a path, from rest to rest, sampled at about `rate` Hz.
-
-    `path` is a trajectory or a file, whose timing is ignored, or waypoints of shape (N, n). No
-    joint strays more than `tolerance` (rad or m) from the straight lines between them. The limits
-    are the model's unless given, times their share. Friction and rotor inertia count.
-    """
     from robot_dynamics.trajectory.retiming.path_fit import fit_path, subdivide
 
-    require_fixed_base(model)
-    if not (0 < rate < math.inf and 1e-7 <= tolerance < math.inf):
-        raise InputError(
-            f"rate must be above 0 and tolerance 1e-7 or more, not {rate}, {tolerance}"
-        )
-    efforts = _limits(model, "effort", effort_limits, model.effort_limits, effort_share)
-    speeds = _limits(model, "speed", speed_limits, model.velocity_limits, speed_share)
-    spline = fit_path(_checked_waypoints(model, path, tolerance), tolerance)
+    spline = fit_path(waypoints, tolerance)
     # A spline lies within the hull of its coefficients, so this keeps it inside the limits.
     spline.c[:] = np.clip(spline.c, model.lower_limits, model.upper_limits)
     edges = np.unique(spline.t)
@@ -210,7 +185,48 @@ def retime(
     while found.saturation < 0.95 and len(grid) < _FINEST_GRID:
         grid = subdivide(grid, 3)
         found = _fastest(model, spline, grid, efforts, speeds, rate)
-    notes = tuple(
+    return found
+
+
+def retime(
+    model: Model,
+    path: SampledTrajectory | ArrayLike | os.PathLike[str],
+    *,
+    effort_share: float = 1.0,
+    speed_share: float = 1.0,
+    effort_limits: ArrayLike | None = None,
+    speed_limits: ArrayLike | None = None,
+    tolerance: float = 1e-3,
+    rate: float = 1000.0,
+    taught: bool = False,
+) -> Retiming:
+    """Return the fastest motion along a path, from rest to rest, sampled at about `rate` Hz.
+
+    `path` is a trajectory or a file, whose timing is ignored, or waypoints of shape (N, n). No
+    joint strays more than `tolerance` (rad or m) from the straight lines between them. The limits
+    are the model's unless given, times their share. Friction and rotor inertia count.
+
+    A `taught` path was recorded while the arm was led by hand. It is smoothed instead, and keeps
+    its own timing wherever the limits allow.
+    """
+    require_fixed_base(model)
+    if not (0 < rate < math.inf and 1e-7 <= tolerance < math.inf):
+        raise InputError(
+            f"rate must be above 0 and tolerance 1e-7 or more, not {rate}, {tolerance}"
+        )
+    efforts = _limits(model, "effort", effort_limits, model.effort_limits, effort_share)
+    speeds = _limits(model, "speed", speed_limits, model.velocity_limits, speed_share)
+    if not taught:
+        found = _refined(
+            model, _checked_waypoints(model, path, tolerance), efforts, speeds, rate, tolerance
+        )
+    else:
+        from robot_dynamics.trajectory.retiming.taught import as_taught
+
+        motion = as_taught(model, motion_of(model, path), efforts, speeds, rate)  # type: ignore[arg-type]
+        tau = effort_terms(model)(motion.position, motion.velocity, motion.acceleration)[:, TOTAL]
+        found = Retiming(motion, np.abs(tau) / efforts, np.abs(motion.velocity) / speeds)
+    notes = found.trajectory.notes + tuple(
         f"No {what} limit is known for {', '.join(np.array(model.joint_names)[np.isinf(limits)])}."
         for what, limits in (("effort", efforts), ("speed", speeds))
         if np.isinf(limits).any()
