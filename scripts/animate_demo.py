@@ -17,6 +17,7 @@ from robot_dynamics.nodes.clients.demo import run_demo
 from robot_dynamics.trajectory.demo_move import demo_move
 from robot_dynamics.viewer.drawing import Drawing
 from robot_dynamics.viewer.server import local_server
+from robot_dynamics.viewer.snapshot import Snapshot
 
 SIZE, FRAME_TIME, COLORS, MOST_BYTES, PATIENCE = (480, 320), 0.04, 48, 400_000, 180
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -56,7 +57,7 @@ def photograph(client, caption):
 
 
 def film(program, model, heard, move):
-    frames = []
+    frames, trail = [], []
     with local_server() as server:
         drawing = Drawing(server, model, heard.position)
         with browser(program, server) as client:
@@ -65,7 +66,8 @@ def film(program, model, heard, move):
             frames.append(photograph(client, "Holding still under gravity compensation"))
             error = abs(move.sample(heard.time).q - heard.position).max()
             for row in np.searchsorted(heard.time, np.arange(0, move.end + FRAME_TIME, FRAME_TIME)):
-                drawing.show(heard.position[row])
+                trail.append(drawing.tool_position(heard.position[row]))
+                drawing.show(Snapshot(heard.position[row]), trail)
                 frames.append(
                     photograph(client, f"Computed torque, simulated: within {error:.0e} rad")
                 )

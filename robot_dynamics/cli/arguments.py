@@ -78,6 +78,18 @@ def add_amount(
     parser.add_argument(flag, type=positive, default=default, metavar=unit, help=help_text)
 
 
+def add_controller(parser: argparse.ArgumentParser) -> None:
+    """Add the options of a command that talks to the running controller."""
+    parser.add_argument(
+        "--controller",
+        default="dynamics_controller",
+        metavar="NODE",
+        help="with its namespace, if it has one (default: dynamics_controller)",
+    )
+    parser.add_argument("--robot", help="where this machine cannot read the controller's own file")
+    add_amount(parser, "--timeout", 10.0, "S", "how long the controller may be silent")
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     """Add --json."""
     parser.add_argument("--json", action="store_true", help="print the report as JSON")

@@ -70,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         _print(tracking, report)
     if args.view:
-        view(model, heard.time, heard.position)
+        view(tracking)
     return 0 if report["tracked"] else 1
 
 

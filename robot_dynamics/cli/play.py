@@ -10,31 +10,24 @@ import argparse
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from robot_dynamics.cli.arguments import add_amount, add_json
+from robot_dynamics.cli.arguments import add_amount, add_controller, add_json
 from robot_dynamics.cli.terminal import console, print_json, progress
 from robot_dynamics.cli.tracking_table import print_tracking
 from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, load_trajectory
-from robot_dynamics.errors import InputError, RobotDynamicsError
+from robot_dynamics.errors import InputError
 
 if TYPE_CHECKING:
     from robot_dynamics.analysis.tracking import Tracking
     from robot_dynamics.model.model import Model
-    from robot_dynamics.nodes.clients.controller_link import ControllerLink, Run
+    from robot_dynamics.nodes.clients.controller_link import Run
     from robot_dynamics.trajectory.playback import Playback
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_trajectory_file(parser)
-    parser.add_argument(
-        "--controller",
-        default="dynamics_controller",
-        metavar="NODE",
-        help="with its namespace, if it has one (default: dynamics_controller)",
-    )
-    parser.add_argument("--robot", help="where this machine cannot read the controller's own file")
+    add_controller(parser)
     add_amount(parser, "--slower", 1.0, "FACTOR", "play the file this many times slower")
     add_amount(parser, "--approach-speed", 0.3, "RAD/S", "the top speed on the way to its start")
-    add_amount(parser, "--timeout", 10.0, "S", "how long the controller may be silent")
     parser.add_argument("--plot", metavar="OUT", help="save a plot of the tracking")
     add_json(parser)
 
@@ -55,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         closing(ControllerLink(client, args.controller, args.timeout)) as link,
     ):
         link.require_active()
-        model = _model(args, link)
+        model = link.robot(args.robot)
         trajectory = load_trajectory(args, model, partial=True)
         now = link.reference()
         limits = link.effort_limits(list(now))
@@ -88,21 +81,6 @@ def run(args: argparse.Namespace) -> int:
             print_tracking(tracking)
         print("The goal was reached." if ran.succeeded else f"The goal failed: {ran.message}")
     return 0 if ran.succeeded else 1
-
-
-def _model(args: argparse.Namespace, link: ControllerLink) -> Model:
-    from robot_dynamics.control.core.configuration import xacro_arguments
-    from robot_dynamics.model.loading import load_model
-
-    if args.robot:
-        return load_model(args.robot)
-    robot, xacro_args = link.description()
-    try:
-        return load_model(robot, xacro_args=xacro_arguments(xacro_args))
-    except RobotDynamicsError as error:
-        raise InputError(
-            f"give --robot, as the controller's cannot be read here: {error}"
-        ) from None
 
 
 def _tracking(

@@ -118,7 +118,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         _print(report, tracking)
     if args.view:
-        view(experiment.model, result.time, result.q)
+        view(tracking, result, experiment.scene)
     aborted = trials["goals_succeeded"] < trials["finished"] if trials else result.abort
     failed = not tracked or (trials and trials["not_run"]) or (args.strict and aborted)
     return 1 if failed else 0

@@ -11,8 +11,9 @@ from robot_dynamics.cli.terminal import console
 from robot_dynamics.errors import RobotDynamicsError
 
 if TYPE_CHECKING:
-    from robot_dynamics.arrays import Array
-    from robot_dynamics.model.model import Model
+    from robot_dynamics.analysis.tracking import Tracking
+    from robot_dynamics.simulation.experiments.experiment import Run
+    from robot_dynamics.simulation.scene import Scene
 
 
 def add_view(parser: argparse.ArgumentParser) -> None:
@@ -23,14 +24,20 @@ def add_view(parser: argparse.ArgumentParser) -> None:
 
 def check_view(args: argparse.Namespace) -> None:
     """Refuse before the run what could not be shown after it."""
-    if args.view and not find_spec("viser"):
+    if args.view:
+        require_viser("--view")
+
+
+def require_viser(feature: str) -> None:
+    """Name the extra that the viewer needs, if it is missing."""
+    if not find_spec("viser"):
         raise RobotDynamicsError(
-            "--view needs viser. Install this package with its [view] extra: in its folder, "
+            f"{feature} needs viser. Install this package with its [view] extra: in its folder, "
             'pip install ".[view]"'
         )
 
 
-def view(model: Model, times: Array, q: Array) -> None:
+def view(tracking: Tracking, run: Run | None = None, scene: Scene | None = None) -> None:
     """Serve a finished run until Ctrl-C. Drawing it so late takes nothing from the control loop."""
     from robot_dynamics.nodes.runtime.signals import noting_signals
     from robot_dynamics.viewer.replay import Replay
@@ -38,7 +45,7 @@ def view(model: Model, times: Array, q: Array) -> None:
 
     sys.stdout.flush()
     with local_server() as server:
-        replay = Replay(server, model, times, q)
+        replay = Replay(server, tracking, run, scene)
         with noting_signals() as signals:
             console(stderr=True).print(f"\nOpen {server.url} to watch the run. Ctrl-C ends it.")
             replay.play(until=lambda: bool(signals))

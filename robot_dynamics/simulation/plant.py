@@ -16,12 +16,13 @@ from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model, link_frame, require_model
+from robot_dynamics.model.parts import Payload
 from robot_dynamics.simulation.compiled_step import compiled_step
 from robot_dynamics.simulation.hardware.command_link import CommandLink
 from robot_dynamics.simulation.hardware.drives import Drives
 from robot_dynamics.simulation.hardware.faults import Fault, Faults
 from robot_dynamics.simulation.hardware.gears import Gears
-from robot_dynamics.simulation.hardware.imperfections import Imperfections, as_built
+from robot_dynamics.simulation.hardware.imperfections import Imperfections, as_built, hidden_payload
 from robot_dynamics.simulation.hardware.motors import Hardware, Motors
 from robot_dynamics.simulation.hardware.sensors import Reading, Sensors
 from robot_dynamics.simulation.physics.constraints import Constraints
@@ -105,6 +106,11 @@ class Plant:
         shape = (len(self.scene.spheres), len(self.scene.planes), 3)
         return np.asarray(self._mechanics.contact_forces.reshape(shape).sum(axis=1))
 
+    @property
+    def payloads(self) -> tuple[Payload, ...]:
+        """What it really carries: its `payload`, and the mass that the imperfections add."""
+        return self._payloads
+
     def reset(self, seed: int | None = None, q0: StartPose = None) -> None:
         """Go back to the start: the pose, the brakes, the payload and the random numbers.
 
@@ -115,6 +121,7 @@ class Plant:
         start = self._q0 if q0 is None else start_pose(model, q0, self.scene, self._constraints)
         streams = np.random.SeedSequence(seed).spawn(4)
         masses, gains, messages, noise = map(np.random.default_rng, streams)
+        self._hidden_load = hidden_payload(flaws, model)
         self._become(as_built(flaws, model, masses))
         self._gears.install(mechanics, start, self._v0)
         self._seed, self._q0 = seed, start
@@ -215,8 +222,7 @@ class Plant:
         stall             For `value` seconds, 0.04 by default, `read` repeats one reading with its
                           old time, and commands are lost.
         """
-        carried = self._true.payload
-        if kind == "dropped_payload" and not (self._flaws.payload or carried):
+        if kind == "dropped_payload" and not self._payloads:
             raise InputError("the robot has no payload to drop: give it one first")
         faults = self._faults or Faults(self.model, self.joints, self.dt)
         faults.add(Fault(kind, joints, value, after), self._steps)
@@ -228,7 +234,7 @@ class Plant:
             reading = self._sensors.measure(self.time, self._drives.brakes)
             if faults.begin(self._steps, reading) == "dropped_payload":
                 masses = np.random.default_rng(np.random.SeedSequence(self._seed).spawn(1)[0])
-                empty = replace(self.model, payload=None)
+                empty, self._hidden_load = replace(self.model, payload=None), None
                 self._become(as_built(replace(self._flaws, payload=0.0), empty, masses))
 
     def push(self, frame: str, wrench: ArrayLike | None) -> None:
@@ -266,6 +272,7 @@ class Plant:
 
     def _become(self, true: Model) -> None:
         self._true = true
+        self._payloads = tuple(filter(None, (true.payload, self._hidden_load)))
         self._mechanics.use(self._geared.with_model(self._gears.fitted_to(true)))
 
     def _tell_firmware(self, model: Model) -> None:

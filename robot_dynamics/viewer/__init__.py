@@ -1,1 +1,1 @@
-"""A recorded motion, shown in a browser through viser."""
+"""A robot under control, shown in a browser through viser."""

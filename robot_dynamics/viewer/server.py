@@ -10,6 +10,7 @@ from contextlib import contextmanager, redirect_stdout
 import viser
 
 _HOST, _FIRST_PORT = "127.0.0.1", 8080
+_PANEL_WIDTH = 440
 
 
 class LocalServer(viser.ViserServer):
@@ -33,6 +34,8 @@ def local_server() -> Iterator[LocalServer]:
         server = LocalServer(_HOST, _FIRST_PORT, verbose=False)
         try:
             server.gui.configure_theme(show_logo=False, show_share_button=False)
+            server.gui.main_panel.dock_right()
+            server.gui.main_panel.set_width(_PANEL_WIDTH)
             yield server
         finally:
             server.stop()

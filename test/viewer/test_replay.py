@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import robot_dynamics as rd
+from robot_dynamics.analysis.tracking import Tracking
 from robot_dynamics.nodes.bringup.process import Process
 
 psutil = pytest.importorskip("psutil")
@@ -17,10 +18,16 @@ from robot_dynamics.viewer.replay import Replay  # noqa: E402
 from robot_dynamics.viewer.server import local_server  # noqa: E402
 
 
-def test_the_drawn_arm_plays_slows_pauses_seeks_and_starts_over():
+def swing(model, **more):
+    """The first joint turns at 1 rad/s and the second at half that; the first lags by 0.2 rad."""
     times = np.linspace(0, 1, 1001)
+    q = np.outer(times, [1, 0.5])
+    return Tracking(model, model.joint_names, times, q + [0.2, 0], q, **more)
+
+
+def test_the_drawn_arm_plays_slows_pauses_seeks_and_starts_over():
     with local_server() as server:
-        replay = Replay(server, rd.load_model("two_link"), times, np.outer(times, [1, 0.5]))
+        replay = Replay(server, swing(rd.load_model("two_link")))
 
         def shows(t):
             forearm = replay.drawing.frames[1]
@@ -38,6 +45,39 @@ def test_the_drawn_arm_plays_slows_pauses_seeks_and_starts_over():
         replay.playing.value = True
         replay.advance(0.4)
         shows(0.0)
+
+
+def test_the_ghost_the_trail_and_the_payload_are_where_geometry_puts_them():
+    def elbow(angle):
+        return 0.75 * np.array([np.cos(angle), 0, np.sin(angle)])
+
+    model = rd.load_model("two_link").with_payload(rd.Inertia(2.0, (0.1, 0, 0)), "link2")
+    with local_server() as server:
+        replay = Replay(server, swing(model))
+        replay.advance(0.6)
+        drawing = replay.drawing
+        assert_allclose(drawing.ghost_frames[1].position, elbow(0.8), atol=2e-3)
+        [ball] = drawing.balls
+        assert_allclose(ball.position, elbow(0.6) + elbow(0.9) * 0.1 / 0.75, atol=2e-3)
+        assert 2700 * 4 / 3 * np.pi * ball.scale**3 == pytest.approx(2.0)
+        forearm = np.linalg.norm(model.joints[-1].origin.translation) / 0.75
+        assert_allclose(drawing.trail.points[0, 0], (1 + forearm) * elbow(0), atol=2e-3)
+        assert_allclose(drawing.trail.points[-1, 1], elbow(0.6) + forearm * elbow(0.9), atol=2e-3)
+
+
+def test_the_panel_gives_each_joints_share_and_raises_the_alarm_from_the_fault_on():
+    efforts, limits = np.tile([-30.0, 1.0], (1001, 1)), {"joint1": 40.0, "joint2": np.inf}
+    run = swing(rd.load_model("two_link"), effort=efforts, effort_limits=limits, fault=(0.5, "<"))
+    with local_server() as server:
+        replay = Replay(server, run)
+        replay.advance(0.4)
+        assert re.findall("<td[^>]*>([^<]*)", replay.drawing.panel.content) == [
+            *("joint1", "200.0 mrad", "-30.00 N m", "75%"),
+            *("joint2", "0.0 mrad", "1.00 N m", "no limit"),
+        ]
+        assert '"alert"' not in replay.drawing.panel.content
+        replay.advance(0.2)
+        assert '"alert">Fault at 0.50 s: &lt;</p>' in replay.drawing.panel.content
 
 
 def test_simulate_serves_on_loopback_until_ctrl_c_and_keeps_its_status(tmp_path, monkeypatch):

@@ -15,7 +15,10 @@ from rclpy.action import ActionClient
 from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
-from robot_dynamics.errors import RobotDynamicsError
+from robot_dynamics.control.core.configuration import xacro_arguments
+from robot_dynamics.errors import InputError, RobotDynamicsError
+from robot_dynamics.model.loading import load_model
+from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.clients.client import Client
 from robot_dynamics.nodes.runtime.qos import LATCHED, RELIABLE
 from robot_dynamics.nodes.runtime.stamps import seconds
@@ -54,13 +57,17 @@ class ControllerLink:
         """Leave the action, which must not outlive the node."""
         self._action.destroy()
 
-    def require_active(self) -> None:
-        """Raise an error that says what to do, unless the controller takes goals."""
+    def require_presence(self) -> None:
+        """Raise an error that says what to do, unless the controller answers."""
         self._client.require(
             lambda: self._health and self._action.server_is_ready(),
             self._timeout,
             f"no controller {self._name} answers: start one, or name it with --controller",
         )
+
+    def require_active(self) -> None:
+        """Raise an error that says what to do, unless the controller takes goals."""
+        self.require_presence()
         if self._health["state"] == "fault":
             cause = self._health["cause"]
             raise RobotDynamicsError(
@@ -68,6 +75,18 @@ class ControllerLink:
             )
         if self._health["state"] != "active":
             raise RobotDynamicsError(f"the controller is idle: call {self._name}/start")
+
+    def robot(self, own_copy: str | None = None) -> Model:
+        """Return the controller's robot as it is described, or else as `own_copy` describes it."""
+        if own_copy:
+            return load_model(own_copy)
+        robot, xacro_args = self.description()
+        try:
+            return load_model(robot, xacro_args=xacro_arguments(xacro_args))
+        except RobotDynamicsError as error:
+            raise InputError(
+                f"give --robot, as the controller's cannot be read here: {error}"
+            ) from None
 
     def description(self) -> tuple[str, list[str]]:
         """Return the controller's robot, as `load_model` takes it, and its xacro arguments."""

@@ -14,6 +14,7 @@ from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model, link_frame, require_model, tree_of
+from robot_dynamics.model.parts import Payload
 from robot_dynamics.model.tool import tool_frame
 from robot_dynamics.model.tree import WORLD
 
@@ -111,11 +112,18 @@ def as_built(flaws: Imperfections, model: Model, rng: np.random.Generator) -> Mo
             scale = 1 + flaws.mass_error * rng.uniform(-1, 1)
             tensor = scale * np.array(inertia.tensor)
             changed[name] = Inertia(scale * inertia.mass, inertia.com, tensor)
-    if flaws.payload:
-        frame = flaws.payload_frame or tool_frame(model, "'payload_frame'")
-        link_frame(model, frame)
-        changed[frame] = changed.get(frame, inertias[frame]) + Inertia(flaws.payload)
+    if load := hidden_payload(flaws, model):
+        changed[load.frame] = changed.get(load.frame, inertias[load.frame]) + load.inertia
     return true.with_link_inertias(changed)
+
+
+def hidden_payload(flaws: Imperfections, model: Model) -> Payload | None:
+    """Return the load that the robot has and its model lacks, if there is one."""
+    if not flaws.payload:
+        return None
+    frame = flaws.payload_frame or tool_frame(model, "'payload_frame'")
+    link_frame(model, frame)
+    return Payload(frame, Inertia(flaws.payload))
 
 
 def amounts() -> list[Field[Any]]:
