@@ -43,6 +43,9 @@ def test_python_snippets_run(page, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", [page for page in PAGES if command_lines(page)])
 def test_command_lines_parse_and_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    for text in blocks(page, "yaml"):
+        if named := re.match(r"# (\w+\.yaml)\n", text):
+            Path(named[1]).write_text(text, encoding="utf-8")
     for line in command_lines(page):
         words = shlex.split(line, comments=True)[1:]
         assert build_parser(words[0]).parse_args(words).run_command

@@ -46,18 +46,11 @@ def is_move(args: argparse.Namespace) -> bool:
 
 def positions(args: argparse.Namespace, model: Model, flag: str, values: list[float]) -> Array:
     """Return the joint positions of an option, in SI units."""
-    from robot_dynamics.trajectory.files.scaling import implausible
-    from robot_dynamics.trajectory.files.units import ANGLE, LENGTH
+    import numpy as np
+
+    from robot_dynamics.trajectory.files.scaling import typed_positions
     from robot_dynamics.trajectory.moves import joint_values
 
-    q = joint_values(model, flag, values)
-    for k, joint in enumerate(map(model.joint, model.joint_names)):
-        kind, sizes = ("length", LENGTH) if joint.kind == "prismatic" else ("angle", ANGLE)
-        if unit := getattr(args, f"{kind}_unit"):
-            q[k] *= sizes[unit]
-        elif doubt := implausible(joint, q[k : k + 1]):
-            raise InputError(
-                f"{flag}: {q[k]:g} for joint '{joint.name}' {doubt[1]}. Say which unit it is in "
-                f"with --{kind}-unit, as in --{kind}-unit {'deg' if kind == 'angle' else 'mm'}"
-            )
-    return q
+    given = dict(zip(model.joint_names, joint_values(model, flag, values), strict=True))
+    units = (args.angle_unit, args.length_unit, "--{kind}-unit {unit}")
+    return np.array(list(typed_positions(model, flag, given, *units).values()))

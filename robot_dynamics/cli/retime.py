@@ -8,7 +8,12 @@ from typing import TYPE_CHECKING
 from robot_dynamics.cli.arguments import add_json, add_robot, load_robot, numbers, positive
 from robot_dynamics.cli.move_arguments import add_move, is_move, positions
 from robot_dynamics.cli.terminal import console, print_json, table
-from robot_dynamics.cli.trajectory_arguments import add_taught, add_trajectory_file, path_options
+from robot_dynamics.cli.trajectory_arguments import (
+    add_taught,
+    add_trajectory_file,
+    load_cycle,
+    path_options,
+)
 from robot_dynamics.errors import InfeasiblePath, InputError
 from robot_dynamics.outputs import check_outputs
 
@@ -16,6 +21,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from robot_dynamics.model.model import Model
+    from robot_dynamics.trajectory.cycles.cycle import Cycle
     from robot_dynamics.trajectory.retiming.retime import Retiming
     from robot_dynamics.trajectory.sampled import SampledTrajectory
 
@@ -23,7 +29,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add_robot(parser)
-    add_trajectory_file(parser, optional=True, timed=False)
+    add_trajectory_file(parser, optional=True, timed=False, cycles=True)
     add_move(parser)
     add_taught(parser)
     parser.add_argument("-o", "--output", metavar="OUT", help="write the motion: .csv or .yaml")
@@ -53,13 +59,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json(parser)
 
 
-def _waypoints(args: argparse.Namespace, model: Model) -> ArrayLike | SampledTrajectory:
+def _waypoints(args: argparse.Namespace, model: Model) -> ArrayLike | Cycle | SampledTrajectory:
     from robot_dynamics.trajectory.files.read import read_path, read_trajectory
     from robot_dynamics.trajectory.moves import line_path
 
     if not is_move(args):
         read = read_trajectory if args.taught else read_path
-        return read(args.file, model, **path_options(args))
+        cycle = None if args.taught else load_cycle(args, model)
+        return cycle or read(args.file, model, **path_options(args))
     if args.taught:
         raise InputError("--taught takes a recording: give FILE, and no move")
     start = positions(args, model, "--from", args.start)

@@ -1,4 +1,4 @@
-"""The torque budget of a trajectory or a move, and the motors that it needs."""
+"""The torque budget of a trajectory, a move or a duty cycle, and the motors that it needs."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from robot_dynamics.cli.arguments import add_json, add_robot, load_robot, number, positive
 from robot_dynamics.cli.move_arguments import add_move, is_move, positions
 from robot_dynamics.cli.terminal import console, print_json, table
-from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, load_trajectory
+from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, load_cycle, load_trajectory
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import link_frame
 from robot_dynamics.outputs import check_outputs, write_text
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add_robot(parser)
-    add_trajectory_file(parser, optional=True)
+    add_trajectory_file(parser, optional=True, cycles=True)
     move = add_move(parser)
     move.add_argument("--duration", type=positive, metavar="S", help="the move's time")
     move.add_argument("--profile", choices=("cubic", "quintic", "seventh"), help="default: quintic")
@@ -36,12 +36,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _motion(args: argparse.Namespace, model: Model) -> SampledTrajectory:
+    from robot_dynamics.trajectory.cycles.cycle import cycle_motion
     from robot_dynamics.trajectory.moves import joint_move, line_move
 
     if not is_move(args):
         if args.duration or args.profile:
             raise InputError("--duration and --profile are for a move; FILE has its own timing")
-        return load_trajectory(args, model)
+        cycle = load_cycle(args, model)
+        return cycle_motion(model, cycle) if cycle else load_trajectory(args, model)
     if args.duration is None:
         raise InputError("a move needs its time: --duration S")
     start = positions(args, model, "--from", args.start)
@@ -52,7 +54,7 @@ def _motion(args: argparse.Namespace, model: Model) -> SampledTrajectory:
 
 
 def _show(budget: TorqueBudget) -> None:
-    from robot_dynamics.analysis.budget.tables import headline, tables
+    from robot_dynamics.analysis.budget.tables import findings, headline, tables
 
     screen = console()
     screen.print(headline(budget))
@@ -62,6 +64,8 @@ def _show(budget: TorqueBudget) -> None:
         screen.print()
         table(headers, rows, title)
     screen.print()
+    for finding in findings(budget):
+        screen.print(finding)
     for violation in budget.violations:
         label = "in doubt" if violation in budget.trajectory.contradictions else "exceeded"
         screen.print(f"{label}: {violation}", style="red")

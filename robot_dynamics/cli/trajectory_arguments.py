@@ -6,9 +6,11 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from robot_dynamics.cli.arguments import joint_position, numbers
+from robot_dynamics.errors import InputError
 
 if TYPE_CHECKING:
     from robot_dynamics.model.model import Model
+    from robot_dynamics.trajectory.cycles.cycle import Cycle
     from robot_dynamics.trajectory.sampled import SampledTrajectory
 
 
@@ -20,14 +22,18 @@ def _assignment(text: str) -> tuple[str, str]:
 
 
 def add_trajectory_file(
-    parser: argparse.ArgumentParser, optional: bool = False, timed: bool = True
+    parser: argparse.ArgumentParser,
+    optional: bool = False,
+    timed: bool = True,
+    cycles: bool = False,
 ) -> None:
     """Add FILE, and the options that say how to read it. A mere path is not `timed`."""
     parser.add_argument(
         "file",
         metavar="FILE",
         nargs="?" if optional else None,
-        help="a CSV or TSV file, a ROS 1 or ROS 2 bag, or a JointTrajectory as YAML",
+        help="a CSV or TSV file, a ROS 1 or ROS 2 bag, or a JointTrajectory as YAML"
+        + ("; or a duty cycle" if cycles else ""),
     )
     group = parser.add_argument_group("reading FILE")
     group.add_argument("--angle-unit", choices=("rad", "deg"), help="of angles that have none")
@@ -87,6 +93,21 @@ def path_options(args: argparse.Namespace) -> dict[str, Any]:
     return {"hold": dict(args.hold), "columns": dict(args.column)} | {
         name: getattr(args, name) for name in names
     }
+
+
+def load_cycle(args: argparse.Namespace, model: Model) -> Cycle | None:
+    """Return the duty cycle that the arguments name, or None if FILE is something else."""
+    from robot_dynamics.trajectory.cycles.file import is_cycle, read_cycle
+
+    if not is_cycle(args.file):
+        return None
+    for name in ("hold", "hold_missing", "column", "topic", "time_unit", "estimate"):
+        if getattr(args, name, None):
+            raise InputError(
+                f"{args.file} is a duty cycle, so --{name.replace('_', '-')} has no use"
+            )
+    frame = getattr(args, "frame", None)
+    return read_cycle(args.file, model, frame, args.angle_unit, args.length_unit)
 
 
 def load_trajectory(

@@ -27,4 +27,6 @@ def between_samples(motion: SampledTrajectory) -> SampledTrajectory | None:
     time, kept = np.unique(motion.time[coarse].repeat(each) + elapsed, return_index=True)
     segments = np.searchsorted(rows, coarse).repeat(each)
     fine = Spline(motion.time[rows], *states).sample_segments(segments[kept], elapsed[kept])
-    return SampledTrajectory(motion.joint_names, time, *fine, source=motion.source)
+    return SampledTrajectory(
+        motion.joint_names, time, *fine, source=motion.source, payloads=motion.payloads
+    )

@@ -99,16 +99,33 @@ def joint_move(
     return _timed(model, path, duration, profile, "in joint space")
 
 
-def _follow(dynamics: Dynamics, frame: str, q0: Array, point: Array, turn: bool) -> Array:
-    """Return configurations along the line, as far as it can be followed."""
-    pose = dynamics.frame_pose(q0, frame)
-    points = np.linspace(pose[:3, 3], point, _LINE_POINTS)
+def path_move(
+    model: Model, path: Array, duration: float, profile: str, words: str = "along a path"
+) -> SampledTrajectory:
+    """Return a move through configurations that lie close together, evenly along the way."""
+    from scipy.interpolate import make_interp_spline
+
+    spline = make_interp_spline(np.linspace(0, 1, len(path)), path, k=5)
+    return _timed(model, spline, duration, profile, words)
+
+
+def _poses_along(start: Array, point: Array, rotation: Array | None) -> Array:
+    """Return poses on the line to a point, which turn about one axis to `rotation`, if given."""
+    poses = np.tile(start, (_LINE_POINTS, 1, 1))
+    poses[:, :3, 3] = np.linspace(start[:3, 3], point, _LINE_POINTS)
+    if rotation is not None:
+        from scipy.spatial.transform import Rotation, Slerp
+
+        turning = Slerp([0, _LINE_POINTS - 1], Rotation.from_matrix([start[:3, :3], rotation]))
+        poses[:, :3, :3] = turning(np.arange(_LINE_POINTS)).as_matrix()
+    return poses
+
+
+def _follow(dynamics: Dynamics, frame: str, q0: Array, targets: Array) -> Array:
+    """Return configurations for poses or points, as far as these can be followed."""
     path = [q0]
-    for position in points[1:]:
-        pose[:3, 3] = position
-        found = dynamics.inverse_kinematics(
-            frame, position if turn else pose, path[-1], tolerance=1e-11
-        )
+    for target in targets[1:]:
+        found = dynamics.inverse_kinematics(frame, target, path[-1], tolerance=1e-11)
         # A leap means that the arm went through a singularity to another solution.
         if not found.converged or np.abs(found.q - path[-1]).max() > 0.2:
             break
@@ -117,7 +134,11 @@ def _follow(dynamics: Dynamics, frame: str, q0: Array, point: Array, turn: bool)
 
 
 def line_path(
-    model: Model, start: ArrayLike, point: ArrayLike, frame: str | None = None
+    model: Model,
+    start: ArrayLike,
+    point: ArrayLike,
+    frame: str | None = None,
+    rotation: Array | None = None,
 ) -> tuple[Array, str]:
     """Return configurations evenly along a frame's straight line, and words for that line."""
     require_fixed_base(model)
@@ -128,9 +149,12 @@ def line_path(
         )
     frame = frame or tool_frame(model, "--frame LINK")
     dynamics = Dynamics(model)
-    path, how = _follow(dynamics, frame, q0, goal, turn=False), "keeping its orientation"
-    if len(path) < _LINE_POINTS and dynamics.frame_jacobian(q0, frame).any(axis=0).sum() < 6:
-        path, how = _follow(dynamics, frame, q0, goal, turn=True), "turning as it must"
+    poses = _poses_along(dynamics.frame_pose(q0, frame), goal, rotation)
+    path = _follow(dynamics, frame, q0, poses)
+    how = "keeping its orientation" if rotation is None else "turning evenly"
+    few_joints = dynamics.frame_jacobian(q0, frame).any(axis=0).sum() < 6
+    if len(path) < _LINE_POINTS and few_joints and rotation is None:
+        path, how = _follow(dynamics, frame, q0, poses[:, :3, 3]), "turning as it must"
     if len(path) < _LINE_POINTS:
         reached = dynamics.frame_pose(path[-1], frame)[:3, 3].round(4).tolist()
         raise InputError(
@@ -153,8 +177,5 @@ def line_move(
 
     The frame keeps its orientation, unless the arm has too few joints for that.
     """
-    from scipy.interpolate import make_interp_spline
-
     path, words = line_path(model, start, point, frame)
-    spline = make_interp_spline(np.linspace(0, 1, len(path)), path, k=5)
-    return _timed(model, spline, duration, profile, words)
+    return path_move(model, path, duration, profile, words)

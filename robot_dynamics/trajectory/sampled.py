@@ -9,6 +9,7 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError, did_you_mean
+from robot_dynamics.model.parts import Payload
 
 QUANTITIES = ("position", "velocity", "acceleration", "effort")
 
@@ -30,6 +31,8 @@ class SampledTrajectory:
     """Where it came from, for messages."""
     contradictions: tuple[str, ...] = ()
     """Where the file's own columns disagree, so that no verdict on the motion can be trusted."""
+    payloads: tuple[tuple[float, Payload | None], ...] = ()
+    """Each time at which a cycle picks or places, and what it carries from then on."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "joint_names", tuple(self.joint_names))

@@ -130,6 +130,72 @@ def test_a_dwell_counts_with_its_holding_torque_unless_braked(tmp_path, brake, h
     )
 
 
+@pytest.mark.parametrize(
+    ("mounted", "arm"), [("", L), (", mounted: {at: [0.1, 0, 0]}", 0.1)], ids=["joint", "remote"]
+)
+def test_a_drives_mass_loads_the_joints_before_it_and_not_its_own(tmp_path, mounted, arm):
+    drive = "motor: {inertia: 0, mass: 2}, gearbox: {ratio: 9, efficiency: 1, mass: 1}" + mounted
+    motion = joint_move(TWO_LINK, [0, 0], [1, 1], 1.0)
+    budget, _ = sized(tmp_path, motion, f"version: 1\njoints: {{joint2: {{{drive}}}}}", 0, TWO_LINK)
+    added = budget.total - torque_budget(TWO_LINK, motion).total
+    expected = 3 * arm * (arm * motion.acceleration[:, 0] + G * np.cos(motion.position[:, 0]))
+    assert added == pytest.approx(np.column_stack([expected, 0 * expected]), abs=1e-9)
+
+
+@pytest.mark.parametrize(("rpm", "fits"), [(2380, True), (2390, False), (-2390, False)])
+def test_torque_and_speed_are_judged_together_on_the_curve(tmp_path, rpm, fits):
+    # The motor needs G / 80 = 0.1226 N m, which this curve has up to 2387 rpm.
+    text = MOTORS.replace("0.5", "{3000: 0, 0: 0.2, 2000: 0.2}").replace("0.1,", "1,")
+    motion = turning(np.arange(101) / 100, 0 if rpm > 0 else math.pi, rpm * math.pi / 3000, 0)
+    budget, _ = sized(tmp_path, motion, text)
+    assert budget.margins[0].what == "motor torque at speed"
+    assert budget.margins[0].limit == pytest.approx(0.2 * (3000 - abs(rpm)) / 1000)
+    assert [f"at {abs(rpm)} rpm" in text for text in budget.violations] == [True] * (not fits)
+
+
+def test_a_continuous_curve_is_read_at_the_rms_speed_and_its_end_is_the_top_speed(tmp_path):
+    text = MOTORS.replace("0.1,", "{0: 0.3, 2000: 0.1},")
+    budget, _ = sized(tmp_path, turning(np.arange(101) / 100, 0, math.pi, 0), text, dwell=3)
+    limits = {demand.what: demand.limit for demand in budget.motors[0].demands}
+    assert (limits["motor RMS torque"], limits["motor speed"]) == pytest.approx((0.15, 2000))
+
+
+@pytest.mark.parametrize("given", [0, 1, 30])
+def test_the_largest_payload_brings_the_first_demand_to_its_limit(tmp_path, given):
+    motion, loaded = turning(np.arange(101) / 100, 0, 1, 2), PENDULUM.with_payload(given, "tip")
+    largest = torque_budget(loaded, motion).largest_payload
+    assert (largest.mass, largest.bound.what) == (pytest.approx(50 / (G + 2) - 1), "effort")
+    # The motor's RMS is over 1 s of (1 + m)(G + 2) / 80 and 3 s of (1 + m) G / 80.
+    text = MOTORS.replace("0.1,", "0.3,").replace("2e-5", "0").replace("1e-5", "0")
+    largest = sized(tmp_path, motion, text, 3, loaded)[0].largest_payload
+    assert largest.mass == pytest.approx(0.3 * 80 / math.sqrt(((G + 2) ** 2 + 3 * G**2) / 4) - 1)
+    assert largest.bound.what == "motor RMS torque"
+
+
+def test_there_is_no_largest_payload_where_none_fits_or_none_loads_a_joint():
+    motion = turning(np.arange(101) / 100, 0, 0, 41)
+    assert math.isnan(torque_budget(PENDULUM.with_payload(1, "tip"), motion).largest_payload.mass)
+    on_the_base = PENDULUM.with_payload(1, PENDULUM.root)
+    assert (
+        torque_budget(on_the_base, turning(motion.time, 0, 0, 0)).largest_payload.mass == math.inf
+    )
+
+
+def test_the_worst_pose_is_stretched_out_level_or_as_near_as_the_limits_allow():
+    loaded = TWO_LINK.with_payload(35, "tip")
+    budget = torque_budget(loaded, joint_move(loaded, [1.5, 0], [1.6, 0], 2.0))
+    shoulder, elbow = budget.worst_poses
+    assert shoulder.demands[0].needed == pytest.approx(G * (M1 * C + M2 * (L + C) + 70 * L))
+    assert np.sin(shoulder.q) == pytest.approx([0, 0], abs=1e-3)
+    assert elbow.demands[0].needed == pytest.approx(G * (M2 * C + 35 * L))
+    assert elbow.demands[0].exceeded and not budget.violations
+
+    limited = PENDULUM.source.replace("<limit ", '<limit lower="1" upper="2" ')
+    steep = rd.load_model(limited.replace('"continuous"', '"revolute"'))
+    (pose,) = torque_budget(steep, joint_move(steep, [1.5], [1.6], 2.0)).worst_poses
+    assert (pose.q[0], pose.demands[0].needed) == pytest.approx((1, G * math.cos(1)))
+
+
 def test_a_screw_turns_force_into_torque_by_its_lead(tmp_path):
     polar = robots.load("polar")
     text = (
@@ -153,6 +219,12 @@ def test_a_screw_turns_force_into_torque_by_its_lead(tmp_path):
         ("efficiency: 0.8, ", "", "needs its 'efficiency'"),
         ("    gearbox", "\tgearbox", "line 5.*tab"),
         ("ratio", "lead", "takes no 'lead'"),
+        ("0.5", "{0: 0.5}", "curve for 'peak_torque' has a torque for each of two or more"),
+        ("0.5", "[[0, 1], [9, 1]]", "curve for 'peak_torque'.*as {0: 9.5"),
+        ("0.5", "{0: 1, 0.0: 2, 9: 1}", "curve for 'peak_torque'"),
+        ("max_rpm: 3000", "mass: -1", "'mass' must be a number above 0"),
+        ("    gearbox", "    mounted: {at: [0, 0, 0]}\n    gearbox", "'mounted' needs a 'mass'"),
+        ("    gearbox", "    mounted: {link: tipp}\n    gearbox", "Did you mean 'tip'"),
     ],
 )
 def test_a_fault_in_the_motor_file_is_named(tmp_path, old, new, message):

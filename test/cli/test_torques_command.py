@@ -1,5 +1,6 @@
-import base64
+import json
 import re
+from xml.sax.saxutils import quoteattr
 
 import numpy as np
 import pytest
@@ -40,17 +41,32 @@ def test_the_report_says_what_was_estimated(cli, tmp_path):
     assert "estimated from position" in cli("torques", "pendulum", tmp_path / "in.csv").out
 
 
-def test_the_page_stands_alone_and_keeps_names_as_text(cli, tmp_path):
-    text = robots.chain(2).replace("joint1", "&lt;script&gt;$\\x{$")
-    (tmp_path / "arm.urdf").write_text(text)
-    move = ("--from", "0,0", "--to", "1,1", "--duration", 0.1)
-    assert cli("torques", tmp_path / "arm.urdf", *move, "--html", tmp_path / "r.html").code == 1
-    page = (tmp_path / "r.html").read_text()
-    assert "<script" not in page and "&lt;script&gt;" in page
-    sources = re.findall(r'(?:src|href)="([^"]*)"', page)
-    assert len(sources) == 7
-    for source in sources:
-        assert base64.b64decode(source.removeprefix("data:image/png;base64,"))[1:4] == b"PNG"
+def test_in_a_browser_the_page_leads_with_the_verdict_and_keeps_names_as_text(
+    cli, browser, tmp_path
+):
+    robot, joint, file = "<b>&amp;", "<script>alert(1)</script>$\\x{$", "<img src=x onerror=f()>"
+    text = robots.load("pendulum").source.replace('"joint1"', quoteattr(joint))
+    (urdf := tmp_path / "arm.urdf").write_text(text.replace('"pendulum"', quoteattr(robot)))
+    cycle = "version: 1\ncycle: [from: [0], pick: 1, {to: [1], duration: 1}, place]"
+    (tmp_path / f"{file}.yaml").write_text(cycle)
+    # A quintic's top speed is 15/8 of its mean: 1791 rpm here, which leaves 5.8%.
+    motor = {"inertia": 0, "peak_torque": {0: 2, 1900: 1}, "continuous_torque": 1}
+    drive = {"motor": motor, "gearbox": {"ratio": 100, "efficiency": 1}}
+    (tmp_path / "m.json").write_text(json.dumps({"version": 1, "joints": {joint: drive}}))
+    outputs = ("--motors", tmp_path / "m.json", "--html", tmp_path / "r.html")
+    assert cli("torques", urdf, tmp_path / f"{file}.yaml", *outputs).code == 0
+
+    page = browser.open(tmp_path / "r.html")
+    verdict = page.locator(".verdict.tight")
+    assert verdict.inner_text().startswith("It fits, with 5% to spare.")
+    assert f"joint '{joint}': motor speed is 1790.5 rpm" in verdict.inner_text()
+    assert verdict.bounding_box()["y"] < 150
+    assert page.title() == page.inner_text("h1") == f"Torque budget of {robot}"
+    assert f"{file}.yaml" in page.inner_text("body") and not page.locator("script").count()
+    pictures = page.eval_on_selector_all("img", "all => all.map(x => [x.alt, x.naturalWidth])")
+    assert pictures[0][0] == "Torque against speed" and len(pictures) == 8
+    assert all(width > 200 for _, width in pictures)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 1366
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from robot_dynamics.analysis.budget.maps import range_maps, seen, workspace_map
+from robot_dynamics.analysis.budget.motor_file import Curve
 from robot_dynamics.analysis.budget.torques import PARTS, TorqueBudget
 from robot_dynamics.analysis.plot_text import literal
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.model.parts import units_of
+from robot_dynamics.trajectory.cycles.cycle import carrying, phases
 
 _LABELS = ("inertial", "Coriolis and centrifugal", "gravity", "friction")
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7")
@@ -33,14 +36,19 @@ def _panels(titles: list[str], height: float = 2.5) -> tuple[Figure, list[Any]]:
     return figure, panels
 
 
+def _extremes(values: Array) -> NDArray[np.intp]:
+    """Return the samples to draw: of a long signal each stretch's extremes, to lose no peak."""
+    if (size := len(values) // _BUCKETS) <= 2:
+        return np.arange(len(values))
+    starts = np.arange(0, len(values) - size + 1, size)
+    buckets = values[: len(starts) * size].reshape(-1, size)
+    rest = np.arange(len(starts) * size - 1, len(values))
+    return np.unique([0, *(starts + buckets.argmin(1)), *(starts + buckets.argmax(1)), *rest])
+
+
 def _line(panel: Any, time: Array, values: Array, **style: Any) -> None:
-    """Plot a signal. A long one is thinned to each stretch's extremes, so that no peak is lost."""
-    if (size := len(time) // _BUCKETS) > 2:
-        starts = np.arange(0, len(time) - size + 1, size)
-        buckets = values[: len(starts) * size].reshape(-1, size)
-        rest = np.arange(len(starts) * size - 1, len(time))
-        kept = np.unique([0, *(starts + buckets.argmin(1)), *(starts + buckets.argmax(1)), *rest])
-        time, values = time[kept], values[kept]
+    kept = _extremes(values)
+    time, values = time[kept], values[kept]
     marker = "." if len(time) < 30 else None
     panel.plot(time, values.round(9), **{"linewidth": 1.1, "marker": marker, **style})
     panel.set_xlabel("time, s", fontsize=8)
@@ -56,7 +64,7 @@ def _limits(panel: Any, values: Array, limit: float) -> None:
 
 def _legend(figure: Figure) -> Figure:
     """Put one legend for all the panels below them."""
-    entries = {line.get_label(): line for panel in figure.axes for line in panel.get_lines()}
+    entries = {x.get_label(): x for panel in figure.axes for x in (*panel.lines, *panel.patches)}
     named = {str(label): line for label, line in entries.items() if not str(label).startswith("_")}
     # Saving with a tight box makes room for it.
     place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "frameon": False}
@@ -75,6 +83,41 @@ def efforts(budget: TorqueBudget) -> Figure:
         for part, label, colour in zip(PARTS, _LABELS, _COLOURS, strict=True):
             _line(panel, time, budget.parts[part][:, k], color=colour, label=label)
         _limits(panel, budget.total[:, k], budget.joints[k].effort.limit)
+        for rows, payload in phases(budget.trajectory):
+            if payload:
+                panel.axvspan(*time[rows][[0, -1]], color="#eeeeee", label="carrying", zorder=0)
+    return _legend(figure)
+
+
+def _rating(panel: Any, curve: Curve, last_rpm: float, **style: Any) -> None:
+    """Draw a rating, if there is one, from standstill to a speed."""
+    if math.isfinite(curve.torque[0]):
+        rpm = [0, *(x for x in curve.rpm if x < last_rpm), last_rpm]
+        panel.plot(rpm, curve.at(rpm), linewidth=1.6, **style)
+
+
+def torque_against_speed(budget: TorqueBudget) -> Figure:
+    """Return the path of each motor's torque over its speed, inside its ratings."""
+    figure, panels = _panels([f"{motor.joint}, motor N m" for motor in budget.motors], 3)
+    for panel, motor in zip(panels, budget.motors, strict=True):
+        duty, drive = motor.duty, motor.duty.drive
+        rpm, torque = np.abs(duty.rpm), np.abs(duty.motor_torque)
+        top = min(drive.motor.max_rpm, drive.gearbox.max_rpm)
+        right = 1.08 * max(rpm.max(), top if math.isfinite(top) else 1.0)
+        kept = np.union1d(_extremes(torque), _extremes(rpm))
+        panel.plot(rpm[kept], torque[kept], color=_COLOURS[0], linewidth=1.1, label="the motion")
+        end = min(drive.motor.max_rpm, right)
+        _rating(panel, drive.motor.peak_torque, end, color=_LIMIT, label="peak rating")
+        _rating(panel, drive.motor.continuous_torque, end, color=_COLOURS[1], label="continuous")
+        if math.isfinite(top):
+            panel.axvline(top, color=_LIMIT, linestyle="--", linewidth=1, label="top speed")
+        dot = {"marker": "o", "linestyle": "", "markeredgecolor": "black", "clip_on": False}
+        needed = motor.demands[1].needed
+        panel.plot(duty.rms_rpm, needed, color=_COLOURS[1], label="RMS of the motion", **dot)
+        panel.set_xlabel("motor speed, rpm", fontsize=8)
+        panel.set_xlim(0, right)
+        panel.set_ylim(bottom=0)
+        panel.grid(alpha=0.25)
     return _legend(figure)
 
 
@@ -99,11 +142,16 @@ def energies(budget: TorqueBudget, dynamics: Dynamics) -> Figure:
     def work(power: Array) -> Array:
         return np.append(0, np.cumsum(np.diff(time) * (power[1:] + power[:-1]) / 2))
 
-    power, potential = (budget.total * v).sum(axis=1), np.asarray(dynamics.potential_energy(q))
+    power, kinetic, lifted = (budget.total * v).sum(axis=1), [], [np.zeros(1)]
+    for rows, payload in phases(budget.trajectory):
+        loaded = dynamics.with_model(carrying(budget.model, payload))
+        kinetic.append(loaded.kinetic_energy(q[rows], v[rows]))
+        # Only what is lifted counts, not the energy that a part has when it is picked up.
+        lifted.append(np.diff(loaded.potential_energy(q[rows.start : rows.stop + 1])))
     curves = {
-        "kinetic": np.asarray(dynamics.kinetic_energy(q, v)),
+        "kinetic": np.concatenate(kinetic),
         "work of the joints": work(power),
-        "potential, from the start": potential - potential[0],
+        "potential, from the start": np.cumsum(np.concatenate(lifted)),
         "lost to friction": work((budget.parts["friction"] * v).sum(axis=1)),
     }
     for (label, values), colour in zip(curves.items(), _COLOURS, strict=True):

@@ -23,11 +23,15 @@ class Demand:
     needed: float
     limit: float = math.inf
     time: float | None = None
+    rpm: float | None = None
+    """The motor's speed, where the limit is read from a curve at that speed."""
 
     @property
     def margin(self) -> float:
         """The share of the limit that is left, negative if it is exceeded; NaN with no limit."""
-        return 1 - self.needed / self.limit if 0 < self.limit < math.inf else math.nan
+        if not self.limit:
+            return -math.inf if self.needed else 0.0
+        return 1 - self.needed / self.limit if self.limit < math.inf else math.nan
 
     @property
     def exceeded(self) -> bool:
@@ -36,10 +40,17 @@ class Demand:
 
     def __str__(self) -> str:
         when = "" if self.time is None else f" at {self.time:.4g} s"
+        speed = "" if self.rpm is None else f" at {self.rpm:.0f} rpm"
         return (
             f"joint '{self.joint}': {self.what} is {self.needed:.5g} {self.unit}{when}, "
-            f"over its limit of {self.limit:.5g} {self.unit}"
+            f"{'over' if self.exceeded else 'against'} its limit of {self.limit:.5g} "
+            f"{self.unit}{speed}"
         )
+
+
+def tightest(demands: Iterable[Demand]) -> list[Demand]:
+    """Return the demands that have a limit, from the smallest margin up."""
+    return sorted((d for d in demands if d.limit < math.inf), key=lambda demand: demand.margin)
 
 
 def exceeded(demands: Iterable[Demand]) -> list[str]:

@@ -37,7 +37,7 @@ class WorkspaceMap:
     """For "gravity" and "inertia": indexed by joint, row and column."""
 
 
-def _ranges(model: Model) -> tuple[Array, Array]:
+def joint_ranges(model: Model) -> tuple[Array, Array]:
     """Return each joint's range, cut to one turn, or to ±1 m where a slide has no limits."""
     turns = np.array([model.joint(name).kind != "prismatic" for name in model.joint_names])
     lower, upper = model.lower_limits, model.upper_limits
@@ -55,7 +55,7 @@ def _values(dynamics: Dynamics, quantity: str, q: Array) -> Array:
 
 def range_maps(dynamics: Dynamics, quantity: str, pose: Array) -> list[RangeMap]:
     """Return each joint's "gravity" torque or "inertia" Mᵢᵢ, with the other joints at `pose`."""
-    n, (low, high) = len(pose), _ranges(dynamics.model)
+    n, (low, high) = len(pose), joint_ranges(dynamics.model)
     sweeps = np.linspace(low, high, _GRID).T
     influence = np.empty((n, n))
     for moved in range(n):
@@ -81,7 +81,7 @@ def seen(points: Array, from_above: bool) -> tuple[Array, Array]:
 
 def workspace_map(dynamics: Dynamics, frame: str) -> WorkspaceMap:
     """Return the worst of seeded random poses for each place of `frame`."""
-    low, high = _ranges(dynamics.model)
+    low, high = joint_ranges(dynamics.model)
     q = np.random.default_rng(0).uniform(low, high, (_POSES, len(low)))
     points = dynamics.frame_pose(q, frame)[:, :3, 3]
     from_above = bool(np.ptp(points[:, 2]) < 1e-6)

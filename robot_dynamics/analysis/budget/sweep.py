@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import lru_cache
 from operator import neg
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from robot_dynamics.compiler.parallel import map_on_cores
 from robot_dynamics.compiler.scalar import maximum
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
+from robot_dynamics.trajectory.cycles.cycle import carrying, phases
 from robot_dynamics.trajectory.efforts import TERMS, TOTAL, traceable_terms
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
@@ -23,6 +24,13 @@ _ROWS, _STEPS = 520, 32
 """A block's samples, side by side and in turn. A power of two of rows would crowd the cache."""
 _PEAKS = (*TERMS, "speed", "driving power", "braking power", "position", "negated position")
 _MEANS = (*TERMS, "driving power")
+
+
+class _Block(NamedTuple):
+    kernel: Kernel
+    start: int
+    rows: int
+    steps: int
 
 
 @dataclass(frozen=True)
@@ -57,13 +65,21 @@ def _kernel(model: Model) -> Kernel:
     return Kernel(add, {**sums, "q": n, "v": n, "a": n, "share": 1})
 
 
+def _blocks(kernel: Kernel, samples: slice) -> list[_Block]:
+    """Return blocks that cover these samples. The last is one step of those that are left."""
+    whole = samples.start + (samples.stop - samples.start - 1) // _ROWS * _ROWS
+    starts = range(samples.start, whole, _ROWS * _STEPS)
+    full = [_Block(kernel, start, _ROWS, min(_STEPS, (whole - start) // _ROWS)) for start in starts]
+    return [*full, _Block(kernel, whole, samples.stop - whole, 1)]
+
+
 def sweep(model: Model, motion: SampledTrajectory) -> Sweep:
     """Return the total efforts of a motion, and the peaks and means of their terms."""
-    kernel, count, n = _kernel(model), len(motion.time), model.nv
-    total, shares = np.empty((n, count)).T, time_shares(motion.time)[:, None]
+    n = model.nv
+    total, shares = np.empty((n, len(motion.time))).T, time_shares(motion.time)[:, None]
 
-    def sum_up(block: tuple[int, int, int]) -> tuple[Array, Array]:
-        start, rows, steps = block
+    def sum_up(block: _Block) -> tuple[Array, Array]:
+        kernel, start, rows, steps = block
         *given, out = (
             x[start : start + rows * steps].reshape(steps, rows, -1).swapaxes(0, 1)
             for x in (motion.position, motion.velocity, motion.acceleration, shares, total)
@@ -73,15 +89,17 @@ def sweep(model: Model, motion: SampledTrajectory) -> Sweep:
         kernel.run_into([peaks.T, means.T, out], [*before, *given], steps)
         return peaks.max(axis=1).reshape(-1, n), means.sum(axis=1).reshape(-1, n)
 
-    whole = (count - 1) // _ROWS * _ROWS
-    last = sum_up((whole, count - whole, 1))  # This compiles, before threads could each do so.
-    starts = range(0, whole, _ROWS * _STEPS)
-    blocks = [(start, _ROWS, min(_STEPS, (whole - start) // _ROWS)) for start in starts]
-    peaks, means = map(np.array, zip(*map_on_cores(sum_up, blocks), last, strict=True))
+    edges, sums = [], []
+    for rows, payload in phases(motion):
+        *blocks, last = _blocks(_kernel(carrying(model, payload)), rows)
+        tail = sum_up(last)  # This compiles, before threads could each do so.
+        sums += [*map_on_cores(sum_up, blocks), tail]
+        edges += [block.start for block in (*blocks, last)]
+    edges.append(len(motion.time))
+    peaks, means = map(np.array, zip(*sums, strict=True))
     *squares, power = mean = means.sum(axis=0)
     if not np.isfinite(mean).all():
         raise InputError(f"{motion.source}: the efforts overflow. Check its values and units.")
-    edges = [*starts, whole, count]
 
     def when(name: str, values: Array) -> Array:
         own = [slice(*edges[k : k + 2]) for k in peaks[:, _PEAKS.index(name)].argmax(axis=0)]

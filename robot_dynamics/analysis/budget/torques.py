@@ -9,17 +9,19 @@ from functools import cached_property
 
 import numpy as np
 
-from robot_dynamics.analysis.budget.loads import Demand, exceeded
-from robot_dynamics.analysis.budget.motor_file import Drive, load_motors
+from robot_dynamics.analysis.budget import capacity
+from robot_dynamics.analysis.budget.loads import Demand, exceeded, tightest
+from robot_dynamics.analysis.budget.motor_file import Drive, load_motors, with_drives
 from robot_dynamics.analysis.budget.sizing import MotorSizing, size_motors
 from robot_dynamics.analysis.budget.sweep import Sweep, sweep
 from robot_dynamics.arrays import Array
-from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.model.parts import Joint, units_of
 from robot_dynamics.trajectory.between_samples import between_samples
-from robot_dynamics.trajectory.efforts import TERMS, TOTAL, effort_terms
+from robot_dynamics.trajectory.cycles.cycle import cycle_motion
+from robot_dynamics.trajectory.cycles.file import is_cycle, read_cycle
+from robot_dynamics.trajectory.efforts import TERMS, TOTAL, terms_along
 from robot_dynamics.trajectory.files.read import motion_of
 from robot_dynamics.trajectory.moves import require_fixed_base
 from robot_dynamics.trajectory.sampled import SampledTrajectory
@@ -61,9 +63,27 @@ class TorqueBudget:
     @cached_property
     def parts(self) -> dict[str, Array]:
         """The "inertial", "coriolis" (with centrifugal), "gravity" and "friction" efforts."""
-        motion = self.trajectory
-        terms = effort_terms(self.model)(motion.position, motion.velocity, motion.acceleration)
+        terms = terms_along(self.model, self.trajectory)
         return {part: terms[:, k] for k, part in enumerate(PARTS)}
+
+    @property
+    def margins(self) -> list[Demand]:
+        """Every demand of the motion that has a limit, from the smallest margin up."""
+        of_joints = [demand for joint in self.joints for demand in (joint.effort, joint.speed)]
+        return tightest([*of_joints, *(d for motor in self.motors for d in motor.demands)])
+
+    @cached_property
+    def largest_payload(self) -> capacity.LargestPayload | None:
+        """How heavy the payload may be. None if there is none, and so no place for one."""
+        if not (self.trajectory.payloads or self.model.payload):
+            return None
+        duties = [motor.duty for motor in self.motors]
+        return capacity.largest_payload(self.model, self.trajectory, self.total, duties)
+
+    @cached_property
+    def worst_poses(self) -> tuple[capacity.WorstPose, ...]:
+        """For each joint, where in the joint ranges it is hardest to hold the payload."""
+        return capacity.worst_poses(self.model, self.trajectory, [m.duty for m in self.motors])
 
 
 def _joint_budget(joint: Joint, k: int, swept: Sweep) -> JointBudget:
@@ -122,23 +142,28 @@ def torque_budget(
     motors: str | os.PathLike[str] | None = None,
     dwell: float = 0.0,
 ) -> TorqueBudget:
-    """Return what a motion, or the one in a file, asks of each joint, against the model's limits.
+    """Return what a motion asks of each joint, against the model's limits.
 
-    `motors` is a YAML file of motors and gearboxes to size. Their rotors then count in the
-    efforts. `dwell` is the seconds for which the last pose is held before the motion repeats.
+    `trajectory` may be the file of a motion or of a duty cycle. `motors` is a YAML file of motors
+    and gearboxes to size. Their rotors and masses then count in the efforts. `dwell` is the
+    seconds for which the last pose is held before the motion repeats.
     """
     require_fixed_base(model)
     if not 0 <= dwell < np.inf or (dwell and motors is None):
         raise InputError(f"a dwell must be 0 s or more, and needs motors to size; got {dwell}")
+    if is_cycle(trajectory):
+        trajectory = cycle_motion(model, read_cycle(trajectory, model))
     trajectory = motion_of(model, trajectory)
     drives: dict[str, Drive] = {} if motors is None else load_motors(motors, model)
-    model = model.with_rotor_inertia({name: d.reflected_inertia for name, d in drives.items()})
+    model = with_drives(model, drives)
     total, joints, found = _judge(model, trajectory)
-    sized = size_motors(Dynamics(model), trajectory, total, drives, dwell) if drives else ()
+    sized = size_motors(model, trajectory, total, drives, dwell) if drives else ()
     coarse, hidden = _judge_between_samples(model, trajectory, found)
     notes = [*(x for x in trajectory.notes if x not in trajectory.contradictions), *coarse]
     if unlimited := [joint.name for joint in joints if np.isinf(joint.effort.limit)]:
         notes.append(f"The robot gives no effort limit to check for {', '.join(unlimited)}.")
+    if mass := sum(drive.housing.inertia.mass for drive in drives.values() if drive.housing):
+        notes.append(f"The drives add {mass:.4g} kg to the masses in the robot's description.")
     overloads = exceeded(d for motor in sized for d in motor.demands)
     violations = (*found.values(), *hidden, *overloads, *trajectory.contradictions)
     return TorqueBudget(model, trajectory, total, joints, sized, violations, tuple(notes))

@@ -13,6 +13,7 @@ from robot_dynamics.trajectory.files.messages import POINT_FIELDS, Sample, log_o
 from robot_dynamics.trajectory.files.text import number_text
 from robot_dynamics.trajectory.files.yaml_text import load_yaml
 
+MAX_CYCLE_BYTES = 250_000
 _NANOSECONDS = {"sec": 10**9, "secs": 10**9, "nanosec": 1, "nsec": 1, "nsecs": 1}
 
 
@@ -23,6 +24,12 @@ def _trajectories(node: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
     elif isinstance(node, dict | list) and depth < 6:
         for child in node.values() if isinstance(node, dict) else node:
             yield from _trajectories(child, depth + 1)
+
+
+def holds_cycle(documents: list[Any]) -> bool:
+    """Tell whether a YAML file is a duty cycle, and no message."""
+    keys = (key.lower() for top in documents if isinstance(top, dict) for key in top)
+    return "cycle" in keys and not any(_trajectories(documents))
 
 
 def _number(value: Any) -> Decimal:
@@ -53,11 +60,16 @@ def _sample(point: Any, names: list[str]) -> Sample:
 
 def read_yaml(path: Path, joint_names: Sequence[str]) -> Log:
     """Return the log in a YAML or JSON file."""
-    found = list(_trajectories(load_yaml(path)))
+    if holds_cycle(documents := load_yaml(path)):
+        raise InputError(
+            f"{path} is a duty cycle. Only `torques`, `retime` and `simulate` take one, of up to "
+            f"{MAX_CYCLE_BYTES // 1000} kB. `retime --output` writes its motion as a trajectory."
+        )
+    found = list(_trajectories(documents))
     if len(found) != 1:
         raise InputError(
             f"{path} must hold one JointTrajectory, with 'joint_names' and 'points', "
-            f"but it has {len(found) or 'none'}."
+            f"but it has {len(found) or 'none'}. (A duty cycle has its steps under 'cycle'.)"
         )
     names, points = found[0]["joint_names"], found[0]["points"]
     if not isinstance(names, list) or not isinstance(points, list):

@@ -23,10 +23,10 @@ from robot_dynamics.trajectory.files.rates import drop_unfit_rates
 from robot_dynamics.trajectory.files.scaling import others_to_si, positions_to_si, warn_of_jumps
 from robot_dynamics.trajectory.files.table import read_table
 from robot_dynamics.trajectory.files.timeline import settle_clock, settle_timeline
+from robot_dynamics.trajectory.files.yaml_text import YAML_SUFFIXES
 from robot_dynamics.trajectory.sampled import QUANTITIES, SampledTrajectory
 from robot_dynamics.trajectory.smoothing.differentiate import differentiate
 
-_YAML_SUFFIXES = (".yaml", ".yml", ".json")
 _GRIPPER = re.compile("finger|gripper|knuckle|jaw|thumb", re.IGNORECASE)
 _Rows = Mapping[tuple[str, str], Array]
 """Where the samples of each joint and quantity belong."""
@@ -44,7 +44,7 @@ def _open(
     if not os.path.exists(path):
         raise InputError(f"{path} does not exist.")
     is_bag = path.is_dir() or path.suffix.lower() in bag.SUFFIXES or path.name == "metadata.yaml"
-    if not is_bag and path.suffix.lower() not in _YAML_SUFFIXES:
+    if not is_bag and path.suffix.lower() not in YAML_SUFFIXES:
         return read_table(path, columns, topic, time_unit, timed)
     if columns.given:
         raise InputError(f"--column is for tables, and {path} names its joints itself.")

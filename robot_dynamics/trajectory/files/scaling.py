@@ -14,7 +14,7 @@ from robot_dynamics.model.model import Model
 from robot_dynamics.model.parts import Joint
 from robot_dynamics.trajectory.files.log import Channel, Log
 from robot_dynamics.trajectory.files.rates import compare
-from robot_dynamics.trajectory.files.units import joint_units
+from robot_dynamics.trajectory.files.units import ANGLE, LENGTH, joint_units
 
 _TURN = 2 * math.pi
 _FASTEST = 30.0
@@ -35,6 +35,31 @@ def implausible(joint: Joint, values: Array) -> tuple[int, str] | None:
     if abs(values[at]) <= 2 * _TURN or prismatic:
         return None
     return at, "is more than two turns"
+
+
+def typed_positions(
+    model: Model,
+    what: str,
+    values: Mapping[str, float],
+    angle_unit: str | None,
+    length_unit: str | None,
+    remedy: str,
+) -> dict[str, float]:
+    """Return joint positions in SI units. `remedy` says how to state a {unit} of some {kind}."""
+    found = {}
+    for name, value in values.items():
+        slides = model.joint(name).kind == "prismatic"
+        unit, sizes = (length_unit, LENGTH) if slides else (angle_unit, ANGLE)
+        if not unit and (doubt := implausible(model.joint(name), np.array([value]))):
+            how = remedy.format(
+                kind="length" if slides else "angle", unit="mm" if slides else "deg"
+            )
+            raise InputError(
+                f"{what}: {value:g} for joint '{name}' {doubt[1]}. Say which unit it is in, as "
+                f"with {how}"
+            )
+        found[name] = value * sizes[unit] if unit else value
+    return found
 
 
 def _check_unlabelled(log: Log, model: Model, unlabelled: dict[str, Channel]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import yaml
 from numpy.typing import ArrayLike
 
 from robot_dynamics import yaml_limits
-from robot_dynamics.errors import InputError
+from robot_dynamics.errors import InputError, RobotDynamicsWarning
 from robot_dynamics.outputs import PathLike, atomic_output, write_text
 from robot_dynamics.trajectory.files import limits
 from robot_dynamics.trajectory.files.messages import POINT_FIELDS
@@ -68,6 +69,12 @@ def write_trajectory(
     path: PathLike, trajectory: SampledTrajectory, inputs: Sequence[PathLike | None] = ()
 ) -> None:
     """Write a trajectory as CSV, or as a JointTrajectory if the name ends in .yaml or .yml."""
+    if trajectory.payloads:
+        text = (
+            f"{path} has the cycle's motion, but no place for its payload: efforts that are "
+            "computed from it leave that out, unless --payload is given."
+        )
+        warnings.warn(text, RobotDynamicsWarning, stacklevel=2)
     if Path(path).suffix.lower() in (".yaml", ".yml"):
         _refuse_unreadable(path, 3 * 5 * trajectory.position.size, yaml_limits.MAX_BYTES)
         text = yaml.safe_dump(_message(trajectory), default_flow_style=None, sort_keys=False)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from robot_dynamics.errors import InputError
-from robot_dynamics.trajectory.files.text import read_plain_text
+from robot_dynamics.errors import InputError, did_you_mean
+from robot_dynamics.trajectory.files.text import number_text, read_plain_text
 from robot_dynamics.yaml_limits import MAX_BYTES, check_yaml
 
+YAML_SUFFIXES = (".yaml", ".yml", ".json")
 _Base: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -47,3 +49,25 @@ def load_yaml(path: Path) -> list[Any]:
             if "\t" in lines[mark.line]:
                 cause = "it has a tab, and must be indented with spaces"
         raise InputError(f"{path}{place}: this is not valid YAML: {cause}.") from None
+
+
+def as_mapping(where: str, node: Any, known: Sequence[str]) -> dict[str, Any]:
+    """Return a mapping whose keys are all known, and spelt as there whatever their letter case."""
+    if not isinstance(node, dict):
+        raise InputError(f"{where} must be a mapping, with keys from: {', '.join(known)}")
+    spelling, found = {key.casefold(): key for key in known}, {}
+    for given, value in node.items():
+        if (key := given if given in known else spelling.get(given.casefold())) is None:
+            raise InputError(f"{where}: '{given}' is not known. {did_you_mean(given, known)}")
+        if key in found:
+            raise InputError(f"{where}: '{key}' is given twice")
+        found[key] = value
+    return found
+
+
+def as_number(what: str, node: Any) -> float:
+    """Return a finite number."""
+    try:
+        return float(number_text(str(node), "."))
+    except ValueError as error:
+        raise InputError(f"{what} must be a number, with no unit: {error}") from None

@@ -19,6 +19,8 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InfeasiblePath, InputError, RobotDynamicsWarning
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.between_samples import between_samples
+from robot_dynamics.trajectory.cycles.cycle import Cycle, carrying, end_to_end, joined, step_motion
+from robot_dynamics.trajectory.cycles.file import is_cycle, read_cycle
 from robot_dynamics.trajectory.efforts import (
     CORIOLIS,
     FRICTION,
@@ -26,6 +28,7 @@ from robot_dynamics.trajectory.efforts import (
     INERTIAL,
     TOTAL,
     effort_terms,
+    terms_along,
 )
 from robot_dynamics.trajectory.files.limits import check_duration
 from robot_dynamics.trajectory.files.read import motion_of, read_path
@@ -36,6 +39,7 @@ _GRID = 1000
 _FINEST_GRID = 7000
 _ROUNDS = 25
 _BACK_OFF = 1e-4
+_STILL = 1e-8
 _MOST_SAMPLES = 5_000_000
 
 
@@ -148,7 +152,7 @@ def _fastest(
         if x is None:
             break
         motion, intervals = _sampled(model, path, grid, x, rate)
-        tau = evaluate(motion.position, motion.velocity, motion.acceleration)[:, TOTAL]
+        tau = terms_along(model, motion)[:, TOTAL]
         best = Retiming(motion, np.abs(tau) / efforts, np.abs(motion.velocity) / speeds)
         if d.any() and (
             before is None or np.abs(np.sqrt(x) - np.sqrt(before)).max() > 0.02 * math.sqrt(x.max())
@@ -188,9 +192,42 @@ def _refined(
     return found
 
 
+def _fastest_cycle(
+    model: Model, cycle: Cycle, efforts: Array, speeds: Array, rate: float, tolerance: float
+) -> Retiming:
+    """Return each move at its fastest, with what it carries. The dwells keep their time."""
+    timings, times = [], []
+    for step in cycle.steps:
+        loaded = carrying(model, step.payload)
+        try:
+            if len(step.path) == 1:
+                timings.append(_dwell(loaded, step_motion(model, step), efforts))
+            elif np.ptp(step.path, axis=0).max() > _STILL:
+                waypoints = _checked_waypoints(model, step.path, tolerance)
+                timings.append(_refined(loaded, waypoints, efforts, speeds, rate, tolerance))
+            else:
+                raise InputError("it does not move: make it a 'dwell', or remove it")
+        except (InputError, InfeasiblePath) as error:
+            raise type(error)(f"{step.label}: {error}") from None
+        times.append(f"{step.label} takes {timings[-1].trajectory.duration:.4g} s.")
+    motion = joined(cycle, [timing.trajectory for timing in timings])
+    return Retiming(
+        replace(motion, notes=(*times, *motion.notes)),
+        end_to_end([timing.effort_use for timing in timings]),
+        end_to_end([timing.speed_use for timing in timings]),
+    )
+
+
+def _dwell(model: Model, rest: SampledTrajectory, efforts: Array) -> Retiming:
+    held = terms_along(model, rest)[:, TOTAL]
+    if (np.abs(held) > efforts).any():
+        raise _too_heavy(model, rest.time, held, efforts)
+    return Retiming(rest, np.abs(held) / efforts, np.zeros_like(held))
+
+
 def retime(
     model: Model,
-    path: SampledTrajectory | ArrayLike | os.PathLike[str],
+    path: SampledTrajectory | Cycle | ArrayLike | os.PathLike[str],
     *,
     effort_share: float = 1.0,
     speed_share: float = 1.0,
@@ -204,7 +241,8 @@ def retime(
 
     `path` is a trajectory or a file, whose timing is ignored, or waypoints of shape (N, n). No
     joint strays more than `tolerance` (rad or m) from the straight lines between them. The limits
-    are the model's unless given, times their share. Friction and rotor inertia count.
+    are the model's unless given, times their share. Friction and rotor inertia count. In the
+    file of a duty cycle, each move is timed with what it carries.
 
     A `taught` path was recorded while the arm was led by hand. It is smoothed instead, and keeps
     its own timing wherever the limits allow.
@@ -216,7 +254,13 @@ def retime(
         )
     efforts = _limits(model, "effort", effort_limits, model.effort_limits, effort_share)
     speeds = _limits(model, "speed", speed_limits, model.velocity_limits, speed_share)
-    if not taught:
+    if isinstance(path, SampledTrajectory) and path.payloads:
+        raise InputError(f"{path.source} changes its payload: retime the cycle's own file")
+    if is_cycle(path) and not taught:
+        path = read_cycle(path, model)
+    if isinstance(path, Cycle):
+        found = _fastest_cycle(model, path, efforts, speeds, rate, tolerance)
+    elif not taught:
         found = _refined(
             model, _checked_waypoints(model, path, tolerance), efforts, speeds, rate, tolerance
         )
@@ -224,7 +268,7 @@ def retime(
         from robot_dynamics.trajectory.retiming.taught import as_taught
 
         motion = as_taught(model, motion_of(model, path), efforts, speeds, rate)  # type: ignore[arg-type]
-        tau = effort_terms(model)(motion.position, motion.velocity, motion.acceleration)[:, TOTAL]
+        tau = terms_along(model, motion)[:, TOTAL]
         found = Retiming(motion, np.abs(tau) / efforts, np.abs(motion.velocity) / speeds)
     notes = found.trajectory.notes + tuple(
         f"No {what} limit is known for {', '.join(np.array(model.joint_names)[np.isinf(limits)])}."
@@ -232,7 +276,7 @@ def retime(
         if np.isinf(limits).any()
     )
     if fine := between_samples(found.trajectory):
-        tau = effort_terms(model)(fine.position, fine.velocity, fine.acceleration)[:, TOTAL]
+        tau = terms_along(model, fine)[:, TOTAL]
         use = max(np.abs(tau / efforts).max(), np.abs(fine.velocity / speeds).max())
         if use > 1:
             text = (

@@ -1,0 +1,1 @@
+"""Duty cycles: moves, dwells, and a payload that is picked up and put down."""
