@@ -1,73 +1,98 @@
-"""A whole controller step beside one `pin.rnea` call, and memory over a million steps."""
+"""`Controller.step` in each mode beside one `pin.rnea` call, and memory over a million steps.
+
+Each case replays the same closed-loop run of a 7-joint arm, with a goal under way. A step's time is
+the least that it took in any replay, which leaves out the machine's own stalls.
+"""
 
 import argparse
 import itertools
-import timeit
-from array import array
+import time
 
 import numpy as np
 import pinocchio as pin
 from resident_memory import resident_megabytes
 from side_by_side import Report, robot_file, robots
 
-from closed_loop import inner_pose, quintic  # isort: skip
+from closed_loop import inner_pose  # isort: skip
 
-from robot_dynamics.control.controller import Controller
-from robot_dynamics.control.core.settings import Settings
+import robot_dynamics as rd
+from robot_dynamics.control.controller import loop_of
 from robot_dynamics.control.laws import MODES
-from robot_dynamics.control.reference.goal import Tolerances
+
+STEPS, REPLAYS = 2000, 15
 
 
-class Stepper:
-    """Feeds a controller messages, as its node does, while a judged goal is under way."""
-
-    def __init__(self, model, mode):
-        joints = model.joint_names[:7]
-        self.controller = Controller(model, Settings(joints, mode=mode, autostart=True))
-        self.names, self.ticks = model.joint_names, itertools.count(1)
-        self.position = array("d", inner_pose(model))
-        self.velocity = array("d", np.zeros(model.nv))
-        self.step()
-        self.send_goal()
-
-    def send_goal(self, duration=1e4):
-        controller = self.controller
-        if controller.setup.law.follows_reference:
-            q = np.array(self.position[:7])
-            plan = controller.plan(quintic(controller.joints, q, q + 1e-3, duration))
-            controller.follow(plan, Tolerances())
-
-    def step(self):
-        t = next(self.ticks) / 1000
-        return self.controller.receive(self.names, self.position, self.velocity, t, t)
+def own_law(dyn, now):
+    a = now.a_ref + 400 * (now.q_ref - now.q) + 40 * (now.v_ref - now.v)
+    return dyn.inverse_dynamics(now.q, now.v, a)
 
 
-def times_in_turns(step, arm):
-    """Return the seconds of a step and of an rnea call: the least median over 30 turns each."""
-    names = {"pin": pin, "arm": arm, "data": arm.createData(), "x": np.full(arm.nv, 0.3)}
-    ours, theirs = timeit.Timer(step), timeit.Timer("pin.rnea(arm, data, x, x, x)", globals=names)
-    turns = [(ours.repeat(200, 1), np.divide(theirs.repeat(200, 30), 30)) for _ in range(30)]
-    return np.median(turns, axis=2).min(axis=0)
+CASES = {
+    **{mode: {"mode": mode} for mode in MODES},
+    "adaptive, adapt_links": {"mode": "adaptive", "adapt_links": True},
+    "model_rate 100": {"model_rate": 100.0},
+    "learning": {},
+    "a traced law of one's own": {"mode": own_law},
+}
+
+
+def started(model, name, seconds=0.9 * STEPS / 1000):
+    controller = rd.Controller(model, joints=model.joint_names[:7], **CASES[name])
+    if name == "learning":
+        loop_of(controller).learning.arm(loop_of(controller).setup.robot)
+    q = inner_pose(model)[:7]
+    controller.start()
+    controller.step(0.0, q, 0 * q)
+    controller.move_to(q + 0.2, seconds)
+    return controller
+
+
+def recorded(model, name):
+    controller, states = started(model, name), []
+    plant = rd.Plant(model, inner_pose(model), joints=controller.joints)
+    for k in range(1, STEPS + 1):
+        states.append((k / 1000, plant.q[:7].copy(), plant.v[:7].copy()))
+        plant.command(*controller.step(*states[-1]))
+        plant.step()
+    assert controller.state == "active", controller.cause
+    return states
+
+
+def times_of(function, calls):
+    clock, stamps = time.perf_counter, []
+    for arguments in calls:
+        stamps.append(clock())
+        function(*arguments)
+    return np.diff([*stamps, clock()])
 
 
 def speed(report, robot, path):
-    for mode in MODES:
-        stepper = Stepper(robots.load(path), mode)
-        ours, rnea = times_in_turns(stepper.step, pin.buildModelFromUrdf(path))
-        assert stepper.controller.state == "active", stepper.controller.cause
-        detail = f"{ours * 1e6:.0f} us against {rnea * 1e6:.2f} us"
-        target = 30 if mode == "computed_torque" else None
-        report.line(f"{robot}: {mode} step over pin.rnea", ours / rnea, detail, target)
+    model, arm = robots.load(path), pin.buildModelFromUrdf(path)
+    calls = [(arm, arm.createData(), *[np.full(arm.nv, 0.3)] * 3)] * STEPS
+    for name in CASES:
+        states = recorded(model, name)
+        turns = [
+            (times_of(started(model, name).step, states), times_of(pin.rnea, calls))
+            for _ in range(REPLAYS)
+        ]
+        ours, theirs = np.min(turns, axis=0)
+        step, rnea = np.median(ours), np.median(theirs)
+        detail = f"{step * 1e6:.1f} us against {rnea * 1e6:.2f} us"
+        target = 6 if name == "computed_torque" else 12
+        report.line(f"{robot}: {name}, step over pin.rnea", step / rnea, detail, target)
+        tail = np.percentile(ours, 99.9)
+        report.line("  99.9th percentile over median", tail / step, f"{tail * 1e6:.0f} us", 10)
 
 
 def memory(report, path, steps):
-    stepper, sizes = Stepper(robots.load(path), "computed_torque"), []
+    model, sizes, ticks = robots.load(path), [], itertools.count(1)
+    controller, q = started(model, "computed_torque", 1e4), inner_pose(model)[:7]
     for _ in range(100):
-        stepper.send_goal()
+        controller.move_to(q + 1e-3, 1e4)
         for _ in range(steps // 100):
-            stepper.step()
+            controller.step(next(ticks) / 1000, q, 0 * q)
         sizes.append(resident_megabytes())
-    assert stepper.controller.state == "active", stepper.controller.cause
+    assert controller.state == "active", controller.cause
     detail = f"{sizes[9]:.1f} MB after a tenth, {sizes[-1]:.1f} MB at the end"
     report.line(f"memory over {steps:,} steps, last over first", sizes[-1] / sizes[9], detail, 1.01)
 

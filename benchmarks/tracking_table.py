@@ -16,9 +16,9 @@ from side_by_side import Report, robots
 
 from closed_loop import UR_POSE, quintic  # isort: skip
 
-from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.core.gains import default_bandwidth
 from robot_dynamics.control.core.settings import Settings
+from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.simulation.hardware.imperfections import Imperfections, realistic
 from robot_dynamics.simulation.plant import Plant
@@ -62,7 +62,7 @@ class Case:
 
     def mode(self, name):
         plant = self.plant()
-        controller = Controller(self.model, Settings(self.joints, autostart=True, **MODES[name]))
+        controller = ControlLoop(self.model, Settings(self.joints, autostart=True, **MODES[name]))
         if "learning" in name:
             controller.learning.arm(controller.setup.robot)
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from robot_dynamics.analysis.equations.derivation import equations
     from robot_dynamics.analysis.identification.excitation import exciting_trajectory
     from robot_dynamics.analysis.identification.identify import identify
+    from robot_dynamics.control.controller import Controller
     from robot_dynamics.dynamics.cross_check import cross_check
     from robot_dynamics.dynamics.interface import Dynamics
     from robot_dynamics.model.denavit_hartenberg import DHLink, model_from_dh
@@ -35,6 +36,7 @@ __version__ = "0.1.0"
 # Loaded on first use, so that `import robot_dynamics` and `--help` stay instant.
 _HOMES = {
     "ClosedLoops": "simulation.physics.loops",
+    "Controller": "control.controller",
     "DHLink": "model.denavit_hartenberg",
     "Dynamics": "dynamics.interface",
     "Imperfections": "simulation.hardware.imperfections",
@@ -63,6 +65,7 @@ _HOMES = {
 
 __all__ = [
     "ClosedLoops",
+    "Controller",
     "DHLink",
     "Dynamics",
     "Imperfections",

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import robots
 
-from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.core.settings import Settings
+from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.control.reference.goal import Tolerances
 from robot_dynamics.control.reference.waypoints import Waypoints
 from robot_dynamics.simulation.hardware.motors import Hardware
@@ -39,7 +39,7 @@ class Loop:
         self.model = model = load(robot) if isinstance(robot, str) else robot
         if q0 is None:
             q0 = UR_POSE if model.name.startswith("ur") else inner_pose(model)
-        self.controller = Controller(model, Settings(**{"autostart": True, **settings}))
+        self.controller = ControlLoop(model, Settings(**{"autostart": True, **settings}))
         own = self.controller.settings
         hardware = Hardware(own.hardware, own.effort_scale, None, own.firmware_knows_payload)
         options = {"joints": self.controller.joints, "hardware": hardware, "dt": 1 / own.rate}
@@ -76,7 +76,7 @@ class Loop:
             if deliver:
                 self.plant.command(*command)
         self.positions.append(self.q)
-        if self.controller.tick:
+        if self.controller.time is not None:
             self.errors.append(self.controller.reference.q - self.positions[-1])
         self.plant.step()
 

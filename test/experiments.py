@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.core.settings import Settings
+from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.control.reference.waypoints import Waypoints
 from robot_dynamics.simulation.hardware.imperfections import Imperfections, realistic
 from robot_dynamics.simulation.plant import Plant
@@ -27,7 +27,7 @@ def run(real, imperfections, seed, believed, motion, log=None):
     What the sensors said is written to `log`.
     """
     plant = Plant(real, motion.position[0], imperfections=imperfections, seed=seed)
-    controller = Controller(believed, Settings(autostart=True))
+    controller = ControlLoop(believed, Settings(autostart=True))
     rows, worst = [], 0.0
     for tick in range(round(motion.duration * 1000) + 1):
         reading = plant.read()

@@ -10,15 +10,16 @@ from itertools import combinations
 from robot_dynamics.compiler.linalg import TINY
 from robot_dynamics.compiler.scalar import Matrix, Scalar, select, sqrt
 
-# Convergence is quadratic: up to 6 by 6, this many leave less than 1e-9 of the largest eigenvalue.
-_SWEEPS = 5
 
+def eigen(symmetric: Matrix, sweeps: int = 5) -> tuple[list[Scalar], Matrix]:
+    """Return the eigenvalues, in no order, and the eigenvectors as columns.
 
-def eigen(symmetric: Matrix) -> tuple[list[Scalar], Matrix]:
-    """Return the eigenvalues, in no order, and the eigenvectors as columns."""
+    Convergence is quadratic. Five sweeps leave less than 1e-9 of the largest eigenvalue up to 6 by
+    6, and seven do up to 8 by 8.
+    """
     A, n = [list(row) for row in symmetric], len(symmetric)
     U: Matrix = [[int(i == j) for j in range(n)] for i in range(n)]
-    for p, q in list(combinations(range(n), 2)) * _SWEEPS:
+    for p, q in list(combinations(range(n), 2)) * sweeps:
         off, half = A[p][q], (A[q][q] - A[p][p]) / 2
         tangent = select(half, off, -off) / (abs(half) + sqrt(half * half + off * off) + TINY)
         c = 1 / sqrt(1 + tangent * tangent)

@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
+
+import numpy as np
 
 from robot_dynamics.compiler.graph import Graph, Ref
 
@@ -19,7 +21,10 @@ Matrix = list[list[Scalar]]
 
 
 class Traced:
-    """A value that records the arithmetic done on it. Known values stay plain floats."""
+    """A value that records the arithmetic done on it. Known values stay plain floats.
+
+    NumPy arrays of these, of dtype object, trace through + - * / and @.
+    """
 
     __slots__ = ("graph", "ref")
     __array_ufunc__ = None  # makes NumPy's scalars defer to the operators below
@@ -29,6 +34,8 @@ class Traced:
         self.ref = ref
 
     def __add__(self, other: Scalar) -> Scalar:
+        if type(other) is np.ndarray:
+            return np.array(self) + other
         if type(other) is not Traced and other == 0:
             return self
         return scalar_of(self.graph, self.graph.add(self.ref, ref_of(self.graph, other)))
@@ -36,6 +43,8 @@ class Traced:
     def __mul__(self, other: Scalar) -> Scalar:
         if type(other) is Traced:
             return scalar_of(self.graph, self.graph.multiply(self.ref, other.ref))
+        if type(other) is np.ndarray:
+            return np.array(self) * other
         if other == 0:
             return 0.0
         return self if other == 1 else scalar_of(self.graph, self.graph.scale(other, self.ref))
@@ -61,8 +70,24 @@ class Traced:
     def __abs__(self) -> Traced:
         return Traced(self.graph, self.graph.node("abs", abs(self.ref)))
 
-    def __bool__(self) -> bool:
-        raise TypeError("a traced value has no truth value: use select(x, a, b)")
+    def __pow__(self, power: int) -> Scalar:
+        return math.prod([self] * power) if power >= 0 else 1 / self**-power
+
+    def __bool__(self, *_: object) -> NoReturn:
+        raise TypeError("a traced value cannot be compared or tested: use select(x, a, b)")
+
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__
+    __hash__ = object.__hash__
+
+    # What np.sin, np.cos and np.sqrt look for in an array of objects.
+    def sin(self) -> Scalar:
+        return sin(self)
+
+    def cos(self) -> Scalar:
+        return cos(self)
+
+    def sqrt(self) -> Scalar:
+        return sqrt(self)
 
 
 def ref_of(graph: Graph, x: Scalar) -> Ref:

@@ -1,39 +1,100 @@
-"""Rules written for one joint, compiled for all of them.
+"""Branch-free arithmetic on NumPy arrays, whose entries may be floats or traced values.
 
-On a handful of joints a NumPy operation costs more than a whole compiled rule does.
+A condition is a number, and holds where it is above 0. A flag is exactly 0 or 1, so a product of
+flags is their "and", and 1 - flag is "not".
 """
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable
-from functools import cache
-from typing import Any
+from functools import reduce
+from typing import Any, TypeVar, cast
 
-from robot_dynamics.compiler.kernel import compile_kernel
+import numpy as np
+
+from robot_dynamics.compiler import scalar
 from robot_dynamics.compiler.scalar import Scalar
 
 UNBOUNDED = 1e12
-"""Stands for an infinite limit inside a rule, where inf - inf would give NaN."""
+"""Stands for an infinite limit, where inf - inf would give NaN."""
+_LARGEST_FINITE = 1e300
+
+T = TypeVar("T")
 
 
-@cache
-def each_joint(rule: Callable[..., Any], count: int) -> Callable[..., Any]:
-    """Return `rule` as a function of arrays of `count` joints, compiled now.
+def _entrywise(on_floats: Callable[..., Any], on_any: Callable[..., Any], *values: Any) -> Any:
+    arrays = [np.asarray(value) for value in values]
+    # Comparing with NaN sets the processor's flag, which NumPy would report.
+    with np.errstate(invalid="ignore"):
+        if all(array.dtype != object for array in arrays):
+            return on_floats(*arrays)[()]
+        return np.frompyfunc(on_any, len(arrays), 1)(*arrays)
 
-    The rule takes scalars and returns one or a tuple. Its keyword-only arguments are shared by all
-    joints: pass each, in order after the others, as an array of one.
-    """
-    parameters = inspect.signature(rule).parameters.values()
-    sizes = {p.name: 1 if p.kind is p.KEYWORD_ONLY else count for p in parameters}
 
-    def for_all(*vectors: list[Scalar]) -> Any:
-        results = [
-            rule(**{name: x[i % len(x)] for name, x in zip(sizes, vectors, strict=True)})
-            for i in range(count)
-        ]
-        if isinstance(results[0], tuple):
-            return tuple(map(list, zip(*results, strict=True)))
-        return results
+def where(condition: Any, a: T, b: T) -> T:
+    """Return a where the condition holds, and b elsewhere. They may be whole named tuples."""
+    if isinstance(a, tuple):
+        pairs = zip(a, cast(tuple[Any, ...], b), strict=True)
+        return cast(T, type(a)(*(where(condition, x, y) for x, y in pairs)))
+    return cast(
+        T, _entrywise(lambda c, x, y: np.where(c > 0, x, y), scalar.select, condition, a, b)
+    )
 
-    return compile_kernel(for_all, sizes)
+
+def sqrt(x: Any) -> Any:
+    """Return the square root, or NaN where x is negative."""
+    return _entrywise(np.sqrt, scalar.sqrt, x)
+
+
+def minimum(a: Any, b: Any) -> Any:
+    """Return the smaller of a and b; a where either is NaN."""
+    return where(a - b, b, a)
+
+
+def maximum(a: Any, b: Any) -> Any:
+    """Return the larger of a and b; a where either is NaN."""
+    return where(b - a, b, a)
+
+
+def clip(x: Any, low: Any, high: Any) -> Any:
+    """Return x, kept between low and high."""
+    return minimum(maximum(x, low), high)
+
+
+def flag(condition: Any) -> Any:
+    """Return 1 where the condition holds, and 0 elsewhere."""
+    return where(condition, 1.0, 0.0)
+
+
+def finite(x: Any) -> Any:
+    """Return the flag of being neither infinite nor NaN."""
+    return flag(_LARGEST_FINITE - abs(x))
+
+
+def largest(values: Any) -> Scalar:
+    """Return the largest entry of a vector."""
+    return reduce(scalar.maximum, values)
+
+
+def smallest(values: Any) -> Scalar:
+    """Return the smallest entry of a vector."""
+    return reduce(scalar.minimum, values)
+
+
+def at_largest(values: Any, *others: Any) -> list[Scalar]:
+    """Return a vector's largest entry, its index, and the entry of each of `others` there."""
+    best, *rows = zip(values, map(float, range(len(values))), *others, strict=True)
+    found = list(best)
+    for row in rows:
+        gain = row[0] - found[0]
+        found = [scalar.select(gain, new, old) for new, old in zip(row, found, strict=True)]
+    return found
+
+
+def decay(x: Any) -> Any:
+    """Return exp(-x) for x >= 0, to 1e-7, as the 16th power of a series. It never overshoots."""
+    y = x / 16
+    share = 1 / (1 + y * (1 + y / 2 * (1 + y / 3 * (1 + y / 4 * (1 + y / 5)))))
+    for _ in range(4):
+        share = share * share
+    return share

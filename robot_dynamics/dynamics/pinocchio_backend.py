@@ -9,6 +9,8 @@ from __future__ import annotations
 import copy
 import math
 import threading
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,15 @@ from robot_dynamics.model.model import Model, tree_of
 _WORLD_AXES = pin.ReferenceFrame.LOCAL_WORLD_ALIGNED
 # Pinocchio's working memory holds tensors of second derivatives, which take 64 nv³ bytes.
 _MOST_COORDINATES = 320
+
+UNFOLDED = (
+    "inverse_dynamics",
+    "gravity_torque",
+    "mass_matrix",
+    "frame_jacobian",
+    "frame_pose",
+    "frame_bias_acceleration",
+)
 
 
 class _Scratch(threading.local):
@@ -52,8 +63,8 @@ class PinocchioBackend:
                 "use the featherstone back end alone."
             )
         self._scratch = _Scratch(self._model)
-        self._coupling = coupling_of(self._skeleton, model)
-        self._G = self._coupling.G if self._model.nv > model.nv else None
+        self.coupling = coupling_of(self._skeleton, model)
+        self._G = self.coupling.G if self._model.nv > model.nv else None
         self._floating = [body for body in tree_of(model).bodies if body.kind == "floating"]
 
     def with_model(self, model: Model) -> PinocchioBackend:
@@ -64,13 +75,40 @@ class PinocchioBackend:
         edited._model = with_masses(self._skeleton, model)
         return edited
 
+    def unfolded(self, name: str, frame: str | None) -> Callable[..., Array]:
+        """Return one of `UNFOLDED` with the least Python around it, for one thread at a time.
+
+        It takes and gives Pinocchio's own coordinates. A matrix comes column by column, and a
+        result may be overwritten by the next call.
+        """
+        model, data = self._model, self._model.createData()
+        index, rest = self._skeleton.frames[frame] if frame else 0, np.zeros(model.nv)
+
+        def frame_pose(q: Array) -> Any:
+            pin.forwardKinematics(model, data, q)
+            return pin.updateFramePlacement(model, data, index).homogeneous.ravel("F")
+
+        def frame_bias_acceleration(q: Array, v: Array) -> Any:
+            pin.forwardKinematics(model, data, q, v, rest)
+            return pin.getFrameClassicalAcceleration(model, data, index, _WORLD_AXES).vector.copy()
+
+        functions: tuple[Callable[..., Array], ...] = (
+            partial(pin.rnea, model, data),
+            partial(pin.computeGeneralizedGravity, model, data),
+            lambda q: pin.crba(model, data, q).ravel("F"),
+            lambda q: pin.computeFrameJacobian(model, data, q, index, _WORLD_AXES).ravel("F"),
+            frame_pose,
+            frame_bias_acceleration,
+        )
+        return functions[UNFOLDED.index(name)]
+
     def _q(self, q: Array) -> Array:
         for body in self._floating:
             q = q.copy()
             quaternion = q[body.q_index + 3 : body.q_index + 7]
             quaternion /= math.hypot(*quaternion) or math.nan
         if self._G is not None:
-            q = self._coupling.G_q.dot(q) + self._coupling.offset
+            q = self.coupling.G_q.dot(q) + self.coupling.offset
         return q
 
     def _v(self, v: Array) -> Array:
@@ -193,8 +231,8 @@ class PinocchioBackend:
 
     def integrate(self, q: Array, v: Array) -> Array:
         """Return the configuration reached from q by moving at v for unit time."""
-        return np.array(pin.integrate(self._model, self._q(q), self._v(v))[self._coupling.own_q])
+        return np.array(pin.integrate(self._model, self._q(q), self._v(v))[self.coupling.own_q])
 
     def difference(self, q0: Array, q1: Array) -> Array:
         """Return the velocity that `integrate` takes from q0 to q1."""
-        return np.array(pin.difference(self._model, self._q(q0), self._q(q1))[self._coupling.own_v])
+        return np.array(pin.difference(self._model, self._q(q0), self._q(q1))[self.coupling.own_v])

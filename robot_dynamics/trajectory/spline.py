@@ -28,6 +28,13 @@ class Sample(NamedTuple):
         """Return the sample of standing still at q."""
         return Sample(q, np.zeros(q.shape), np.zeros(q.shape))
 
+    @staticmethod
+    def of_quintic(coefficients: Array, s: float) -> Sample:
+        """Return Σ cₖ sᵏ and its two derivatives, for coefficients of shape (6, n)."""
+        s2 = s * s
+        powers = np.array((1.0, s, s2, s2 * s, s2 * s2, s2 * s2 * s))
+        return Sample(*(powers @ _DERIVATIVES @ coefficients))
+
 
 class Spline:
     """A curve through `positions`, of shape (N, n), at `times`.
@@ -61,8 +68,7 @@ class Spline:
         self._knots: list[float] = self.times.tolist()
         self.start, self.end = self._knots[0], self._knots[-1]
         self._coefficients = _coefficients(np.diff(self.times)[:, None], self.positions, v, a)
-        # The segment last sampled, which a control loop asks for again and again.
-        self._recent = (0.0, 0.0, self._coefficients)
+        self._rest = np.vstack([self.positions[-1], np.zeros((5, shape[1]))])
 
     @staticmethod
     def rest_to_rest(q0: ArrayLike, q1: ArrayLike, duration: float) -> Spline:
@@ -76,15 +82,18 @@ class Spline:
             return self._sample_many(np.asarray(t, dtype=float))
         if not self.start <= t <= self.end or self.start == self.end:
             return Sample.at_rest(self.positions[0 if t < self.start else -1].copy())
-        begins, ends, table = self._recent
-        if not begins <= t < ends:
-            k = bisect_right(self._knots, t, hi=len(self._knots) - 1)
-            table = np.hstack(list(_DERIVATIVES @ self._coefficients[k - 1]))
-            begins, ends, _ = self._recent = (self._knots[k - 1], self._knots[k], table)
-        s, n = t - begins, self.positions.shape[1]
-        s2 = s * s
-        values = np.array((1.0, s, s2, s2 * s, s2 * s2, s2 * s2 * s)).dot(table)
-        return Sample(values[:n], values[n : 2 * n], values[2 * n :])
+        begins, _, coefficients = self.piece(t)
+        return Sample.of_quintic(coefficients, t - begins)
+
+    def piece(self, t: float) -> tuple[float, float, Array]:
+        """Return the times between which one polynomial gives the curve at t, and that one.
+
+        Its coefficients, of shape (6, n), are those of the powers of the time since it begins.
+        """
+        if t > self.end or self.start == self.end:
+            return self.end, np.inf, self._rest
+        k = max(bisect_right(self._knots, t, hi=len(self._knots) - 1), 1)
+        return self._knots[k - 1], self._knots[k], self._coefficients[k - 1]
 
     def sample_segments(self, segments: NDArray[np.intp], elapsed: Array) -> Sample:
         """Return each of `segments` at a time since its start. Both sides of a corner exist."""

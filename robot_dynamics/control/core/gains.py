@@ -6,14 +6,12 @@ Feedback asks for the acceleration ω² e + 2 ζ ω ė. A command held for h sec
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from typing import NamedTuple
+
+import numpy as np
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.compiler.kernel import compile_kernel
-from robot_dynamics.compiler.scalar import Scalar, sqrt
+from robot_dynamics.compiler.vectorize import sqrt
 from robot_dynamics.control.core.joints import Joints
 from robot_dynamics.featherstone.factorisation import factorise, unit_vectors
 
@@ -26,8 +24,7 @@ def default_bandwidth(rate: float) -> float:
     return 0.92 / (LONGEST_HOLD + 2 * TICKS_OF_DELAY / rate)
 
 
-@dataclass(frozen=True)
-class Gains:
+class Gains(NamedTuple):
     """Gains per unit of inertia: ω² and 2 ζ ω of each commanded joint."""
 
     stiffness: Array
@@ -40,9 +37,8 @@ class Gains:
         return Gains(omega**2, 2 * joints.setting("damping_ratio") * omega)
 
 
-@cache
-def joint_inertias(nv: int, index: tuple[int, ...]) -> Callable[..., Any]:
-    """Return a kernel from the flattened mass matrix to two inertias of each commanded joint.
+def joint_inertias(M: Array) -> tuple[Array, Array, Array]:
+    """From the commanded joints' M, return M⁻¹, and each joint's apparent and shared inertia.
 
     The apparent inertia, 1/(M⁻¹)ᵢᵢ, is what a joint feels while the others are free. Mᵢᵢ can be
     hundreds of times more, and gains scaled by it make light wrists ring.
@@ -52,13 +48,8 @@ def joint_inertias(nv: int, index: tuple[int, ...]) -> Callable[..., Any]:
     |M⁻¹|. By Gershgorin's theorem no eigenvalue of M⁻¹ diag(d) then exceeds 1: no mode of the arm
     is faster than the bandwidth.
     """
-
-    def inertias(flat: list[Scalar]) -> tuple[list[Scalar], list[Scalar]]:
-        factors = factorise([[flat[i * nv + j] for j in index] for i in index])
-        inverse = [factors.solve(unit) for unit in unit_vectors(len(index))]
-        apparent = [1 / row[i] for i, row in enumerate(inverse)]
-        roots = [sqrt(inertia) for inertia in apparent]
-        sums = [sum(abs(x) * root for x, root in zip(row, roots, strict=True)) for row in inverse]
-        return apparent, [root / total for root, total in zip(roots, sums, strict=True)]
-
-    return compile_kernel(inertias, {"mass_matrix": nv * nv})
+    factors = factorise(M.tolist())
+    inverse = np.array([factors.solve(unit) for unit in unit_vectors(len(M))])
+    apparent = 1 / inverse.diagonal()
+    roots = sqrt(apparent)
+    return inverse, apparent, roots / (abs(inverse) @ roots)

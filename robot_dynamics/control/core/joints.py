@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.compiler.vectorize import UNBOUNDED
+from robot_dynamics.compiler.records import Constants
+from robot_dynamics.compiler.vectorize import UNBOUNDED, maximum
 from robot_dynamics.control.core.hardware import PROFILES
+from robot_dynamics.control.core.settings import Settings
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.model.parts import units_of
 
-if TYPE_CHECKING:
-    from robot_dynamics.control.core.settings import Settings
 
-
-class Joints:
+class Joints(Constants):
     """Every array here is in command order. A limit that nobody gave is `UNBOUNDED`."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
@@ -30,10 +27,6 @@ class Joints:
             raise InputError(f"'joints' lists a joint twice: {', '.join(self.names)}")
         self._settings, self._nv = settings, model.nv
         self._all = self.index.tolist() == list(range(model.nv))
-        # An arm's joints usually lie together, and a slice is quicker than an index.
-        first = int(self.index[0])
-        together = self.index.tolist() == list(range(first, first + self.count))
-        self._where = slice(first, first + self.count) if together else self.index
         kinds = np.array([model.joint(name).kind for name in self.names])
         self.continuous, self.prismatic = kinds == "continuous", kinds == "prismatic"
         self.lower = self._bounded(model.lower_limits)
@@ -47,15 +40,19 @@ class Joints:
 
     def pick(self, whole: Array) -> Array:
         """Return the commanded joints' entries of a vector of the whole model."""
-        return whole if self._all else whole[self._where]
+        return whole if self._all else whole[self.index]
 
     def spread(self, own: Array, others: Array | None = None) -> Array:
         """Return a vector of the whole model, with `others`, or zero, for the other joints."""
         if self._all:
             return own
-        whole = np.zeros(self._nv) if others is None else others.copy()
-        whole[self._where] = own
+        whole = np.array(np.zeros(self._nv) if others is None else others, own.dtype)
+        whole[self.index] = own
         return whole
+
+    def block(self, whole: Array) -> Array:
+        """Return the commanded joints' rows and columns of a matrix of the whole model."""
+        return whole[np.ix_(self.index, self.index)]
 
     def setting(self, name: str, unset: Array | float = 0.0) -> Array:
         """Return a per-joint setting with one entry for each joint."""
@@ -69,7 +66,8 @@ class Joints:
 
     def spare_effort(self, gravity: Array) -> Array:
         """Return the effort that holding the arm up leaves, but at least a tenth of the limit."""
-        return np.maximum(self.effort_limit - np.abs(gravity), 0.1 * self.effort_limit)
+        spare: Array = maximum(self.effort_limit - abs(gravity), 0.1 * self.effort_limit)
+        return spare
 
     def units(self, joint: int) -> tuple[str, str]:
         """Return a joint's units of position and of effort."""

@@ -1,34 +1,32 @@
-"""Everything that stays fixed from one tick to the next, and what one tick knows."""
+"""What stays fixed from one tick to the next, and what is known at one tick."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
 import numpy as np
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.compiler.records import Constants
+from robot_dynamics.compiler.scalar import Scalar
 from robot_dynamics.control.core.checked_dynamics import CheckedDynamics
-from robot_dynamics.control.core.gains import Gains, joint_inertias
+from robot_dynamics.control.core.gains import Gains
 from robot_dynamics.control.core.hardware import PROFILES
 from robot_dynamics.control.core.joints import Joints
+from robot_dynamics.control.core.settings import Settings
 from robot_dynamics.errors import InputError, ModelError
+from robot_dynamics.featherstone.mechanism import tunable_values
 from robot_dynamics.model.model import Model, link_frame
 from robot_dynamics.trajectory.spline import Sample
-
-if TYPE_CHECKING:
-    from robot_dynamics.control.core.settings import Settings
 
 _LEAST_INERTIA = 1e-12
 
 
-@dataclass(slots=True)
-class Tick:
-    """The robot at one stamp. Arrays are in command order, unless they are of the whole model."""
+class Snapshot(NamedTuple):
+    """The arm at one stamp. Vectors are in command order, unless they are of the whole model."""
 
     time: float
-    dt: float
-    """The time since the last tick; one period if the stamps did not continue."""
     q: Array
     """Positions of the whole model."""
     v: Array
@@ -36,23 +34,42 @@ class Tick:
     position: Array
     velocity: Array
     gravity: Array
-    """The gravity torque, cross-checked before any command rests on it."""
     mass_matrix: Array
-    """Of the whole model, from Featherstone alone: good for gains, not for feed-forward."""
+    """Of the commanded joints, from Featherstone alone: good for gains, not for feed-forward."""
+    reference: Sample
+
+
+@dataclass
+class Now:
+    """What a law knows, inside the tick: a `Snapshot`'s fields, and more."""
+
+    time: Scalar
+    q: Array
+    v: Array
+    position: Array
+    velocity: Array
+    gravity: Array
+    mass_matrix: Array
+    reference: Sample
+    inverse_mass_matrix: Array
     apparent_inertia: Array
     shared_inertia: Array
     """What to scale gains by, for one joint alone and for all at once: see `joint_inertias`."""
-    saturated: bool
-    """Whether the last command was cut by an effort limit."""
-    motion: Any
-    reference: Sample
-    """The sample of `motion` at `time`."""
-    effort: Array | None = None
-    """The whole motor effort since the last tick, if there was a command."""
+    dt: Scalar
+    """The time since the last tick; one period if the stamps did not continue."""
+    effort: Array
+    """The whole motor effort since the last tick; 0 before the first command."""
+    saturated: Scalar
+    """The flag of an effort limit having cut it."""
+    changed: Scalar
+    """The flag of being the first tick with other parameters."""
 
 
-class ControlledRobot:
-    """A model and settings, with all that follows from them. It never changes."""
+class ControlledRobot(Constants):
+    """A model and settings, with all that follows from them. It never changes.
+
+    Inside the tick it has only its numbers: no `model`, `settings`, `profile` or `dynamics`.
+    """
 
     def __init__(self, model: Model, settings: Settings, dynamics: CheckedDynamics) -> None:
         self.model, self.settings, self.dynamics = model, settings, dynamics
@@ -62,13 +79,26 @@ class ControlledRobot:
         self.profile = PROFILES[settings.hardware]
         self.gains = Gains.of(self.joints, settings.rate)
         self.period = 1 / settings.rate
-        q, rest = model.neutral(), np.zeros(model.nv)
-        self.inverse_dynamics = dynamics.checked("inverse_dynamics", q, rest, rest)
-        self.gravity_torque = dynamics.checked("gravity_torque", q)
-        self.unchecked_gravity = dynamics.featherstone.gravity_torque
-        self._refuse_massless(dynamics.featherstone.mass_matrix(q))
-        self.mass_matrix = dynamics.featherstone.mass_matrix
-        self.inertias = joint_inertias(model.nv, tuple(self.joints.index.tolist()))
+        self.inertias = np.array(tunable_values(model), dtype=float)
+        self.uses_featherstone = float(settings.backend == "featherstone")
+        self.feeds_back = float(not self.profile.motor_pd)
+        """0 where the motors close their own loop, and so get the feed-forward alone."""
+        own = self.mass_matrix(model.neutral()).diagonal()
+        if own.min() < _LEAST_INERTIA:
+            raise ModelError(
+                f"joint '{self.joints.names[own.argmin()]}' of robot '{model.name}' moves no "
+                "inertia, so no gain can be chosen for it. Give its links an <inertial>, set "
+                "'rotor_inertia', or leave it out of 'joints'"
+            )
+        self.gravity_torque(model.neutral())  # so that it compiles now
+
+    def mass_matrix(self, q: Array) -> Array:
+        """Return the commanded joints' M at the whole model's q, by Featherstone alone."""
+        return self.joints.block(self.dynamics.featherstone.mass_matrix(q))
+
+    def gravity_torque(self, q: Array) -> Array:
+        """Return the commanded joints' g at the whole model's q, by Featherstone alone."""
+        return self.joints.pick(self.dynamics.featherstone.gravity_torque(q))
 
     def require_own_feedback(self, what: str) -> None:
         """Refuse `what` on motors that close their own loop."""
@@ -76,13 +106,4 @@ class ControlledRobot:
             raise InputError(
                 f"{what} needs the whole motor effort, and with hardware 'motor_pd' the motors add "
                 "feedback of their own. Set their gains to 0 and use hardware 'effort'"
-            )
-
-    def _refuse_massless(self, mass_matrix: Array) -> None:
-        own = self.joints.pick(np.diag(mass_matrix))
-        if own.min() < _LEAST_INERTIA:
-            raise ModelError(
-                f"joint '{self.joints.names[own.argmin()]}' of robot '{self.model.name}' moves no "
-                "inertia, so no gain can be chosen for it. Give its links an <inertial>, set "
-                "'rotor_inertia', or leave it out of 'joints'"
             )

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import numpy as np
 
+from robot_dynamics.arrays import Array
 from robot_dynamics.compiler import linalg as m
 from robot_dynamics.compiler.scalar import Scalar, select
 from robot_dynamics.featherstone.factorisation import factorise
@@ -46,34 +47,37 @@ def turn_between(R: Mat3, R_wanted: Mat3) -> list[Scalar]:
     return m.scaled(u, 6 / (2 + w))
 
 
+def pose_error(pose: Array, wanted: Array) -> Array:
+    """Return the move and then the turn that take a 4 by 4 pose to the wanted one."""
+    turn = turn_between(*(Mat3.of(X[:3, :3].tolist()) for X in (pose, wanted)))
+    return np.append(wanted[:3, 3] - pose[:3, 3], turn)
+
+
 class TaskSpace:
-    """How the commanded joints, at `index` of `nv`, move the tool. M and J are flattened.
+    """How the commanded joints, with the inertia M and the Jacobian J, move the tool.
 
     A direction counts as lost once the tool's mobility along it is that share of the typical one.
     """
 
-    def __init__(self, M: Vector, J: Vector, nv: int, index: Sequence[int], lost: float) -> None:
-        inertia = m.block(M, nv, index, index)
-        factors = factorise(inertia)
-        self.J = m.block(J, nv, range(6), index)
-        self._response = [factors.solve(row) for row in self.J]
-        self.mobility = m.symmetric_product(self._response, self.J)
+    def __init__(self, M: Array, J: Array, lost: float) -> None:
+        factors, self._J = factorise(M.tolist()), J
+        self._response = np.array([factors.solve(row) for row in J.tolist()])
+        self.mobility = np.array(m.symmetric_product(self._response.tolist(), J.tolist()))
         """J M⁻¹ Jᵀ, the inverse of the tool's inertia Λ. It stays finite at a singularity."""
-        total = sum(row[i] for i, row in enumerate(inertia))
-        linear, angular = (sum(m.dot(r, r) for r in rows) for rows in (self.J[:3], self.J[3:]))
-        self.floor = [lost * x / total + 1e-12 for x in [linear] * 3 + [angular] * 3]
+        typical = np.repeat([(J[:3] * J[:3]).sum(), (J[3:] * J[3:]).sum()], 3) / M.trace()
+        self.floor = lost * typical + 1e-12
         """For each axis, the mobility below which it counts as lost."""
-        self._factors = factorise(m.plus_diagonal(self.mobility, self.floor))
+        self._factors = factorise((self.mobility + np.diag(self.floor)).tolist())
 
-    def nearest(self, wanted: Vector, task: Vector) -> list[Scalar]:
+    def nearest(self, wanted: Array, task: Array) -> Array:
         """Return the a with J a = task that is nearest to `wanted` in kinetic energy.
 
         That is J̄ task + (1 - J̄ J) wanted, with the dynamically consistent J̄ = M⁻¹ Jᵀ Λ. A direction
         that is being lost passes smoothly to `wanted`. Refining the solution takes the small error
         that this causes everywhere else to its fourth power.
         """
-        wrench = rest = self._factors.solve(m.minus(task, m.times(self.J, wanted)))
+        wrench = rest = np.array(self._factors.solve(list(task - self._J @ wanted)))
         for _ in range(3):
-            rest = self._factors.solve(m.entrywise(self.floor, rest))
-            wrench = m.plus(wrench, rest)
-        return m.plus(wanted, m.times(m.transposed(self._response), wrench))
+            rest = np.array(self._factors.solve(list(self.floor * rest)))
+            wrench = wrench + rest
+        return np.asarray(wanted + wrench @ self._response)

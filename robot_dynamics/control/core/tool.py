@@ -1,4 +1,4 @@
-"""The frame that Cartesian laws and pose targets move, with its cross-checked kinematics."""
+"""The frame that Cartesian laws and pose targets move."""
 
 from __future__ import annotations
 
@@ -33,21 +33,12 @@ def workspace(robot: ControlledRobot) -> Array:
     return np.repeat([-UNBOUNDED, UNBOUNDED], 3) if box is None else np.array(box, dtype=float)
 
 
-class Tool:
-    """Each operation takes the whole model's state and then `name`.
-
-    A law evaluates the reference's kinematics with the same kernels that it has just had checked
-    at the measured state, which is close by.
-    """
-
-    def __init__(self, robot: ControlledRobot) -> None:
-        self.name = name = tool_name(robot)
-        q, rest, checked = robot.model.neutral(), np.zeros(robot.model.nv), robot.dynamics.checked
-        self.pose = checked("frame_pose", q, name)
-        self.jacobian = checked("frame_jacobian", q, name)
-        self.bias = checked("frame_bias_acceleration", q, rest, name)
-        self.unchecked = robot.dynamics.featherstone
-        if not self.unchecked.frame_jacobian(q, name)[:, robot.joints.index].any():
-            raise InputError(
-                f"no commanded joint moves frame '{name}': set 'tool_frame' to a link of the arm"
-            )
+def moving_tool(robot: ControlledRobot) -> str:
+    """Return the tool's name, or refuse one that the commanded joints cannot move."""
+    name = tool_name(robot)
+    J = robot.dynamics.featherstone.frame_jacobian(robot.model.neutral(), name)
+    if not J[:, robot.joints.index].any():
+        raise InputError(
+            f"no commanded joint moves frame '{name}': set 'tool_frame' to a link of the arm"
+        )
+    return name

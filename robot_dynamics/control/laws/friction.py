@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
-from robot_dynamics.compiler.scalar import Scalar, clamp
+from typing import Any
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.compiler.vectorize import clip
+
+CREEP = 0.002
+"""The reference speed below which its friction fades out."""
 
 
-def friction(velocity: Scalar, coulomb: Scalar, viscous: Scalar, creep: float) -> Scalar:
+def friction(velocity: Array, coulomb: Any, viscous: Any, creep: float = CREEP) -> Array:
     """Return coulomb sign(v) + viscous v, with the sign ramped over speeds below `creep`."""
-    return coulomb * clamp(velocity / creep, -1.0, 1.0) + viscous * velocity
+    effort: Array = coulomb * clip(velocity / creep, -1.0, 1.0) + viscous * velocity
+    return effort

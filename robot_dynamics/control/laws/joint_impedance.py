@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.compiler import linalg as m
-from robot_dynamics.compiler.kernel import compile_kernel
-from robot_dynamics.compiler.scalar import clamp, sqrt
-from robot_dynamics.control.core.robot import ControlledRobot, Tick
-from robot_dynamics.control.laws.impedance import (
-    ImpedanceLaw,
-    Ramp,
-    spring_and_damper,
-    stiffness_along,
-)
-from robot_dynamics.errors import RobotDynamicsError
-from robot_dynamics.featherstone.factorisation import factorise, unit_vectors
-from robot_dynamics.featherstone.mechanism import Matrix, Vector
+from robot_dynamics.compiler.eigen import eigen
+from robot_dynamics.compiler.scalar import Scalar
+from robot_dynamics.compiler.vectorize import clip, largest, sqrt
+from robot_dynamics.control.core.checked_dynamics import TracedDynamics
+from robot_dynamics.control.core.robot import ControlledRobot, Now
+from robot_dynamics.control.laws.impedance import ImpedanceLaw, Ramp, modal_forces, stiffness_along
+from robot_dynamics.control.laws.tracking import feedforward
 
 _DEFAULT_SHARE = 0.5
+_MOST_FOR_JACOBI = 8
 
 
 class Springs(NamedTuple):
@@ -32,42 +25,22 @@ class Springs(NamedTuple):
     ramp: Ramp
     """Of each joint's given stiffness, then of the stiffness per inertia, then of the top ω."""
     stiffness: Array
-    highest_square: float
+    highest_square: Scalar
 
 
-def _within(values: Vector, limits: Vector) -> Vector:
-    return [clamp(x, -limit, limit) for x, limit in zip(values, limits, strict=True)]
+def _lapack_modes(flat: Array) -> Array:
+    size = round(len(flat) ** 0.5)
+    return np.vstack(np.linalg.eigh(np.nan_to_num(flat).reshape(size, size))).ravel()
 
 
-@cache
-def _kernels(nv: int, index: tuple[int, ...]) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    n = len(index)
-
-    def frequencies(M: Vector, ramped: Vector) -> tuple[Matrix, Vector]:
-        inertia = m.block(M, nv, index, index)
-        stiffness = [ramped[i] + ramped[n] * inertia[i][i] for i in range(n)]
-        S = [m.scaled(unit, sqrt(k)) for unit, k in zip(unit_vectors(n), stiffness, strict=True)]
-        factors = factorise(inertia)
-        return m.symmetric_product([factors.solve(row) for row in S], S), stiffness
-
-    def effort(*inputs: Vector) -> tuple[Vector, Vector]:
-        squares, shapes, stiffness, ramped, q, v, q_ref, v_ref, farthest, most, (ratio,) = inputs
-        S = [sqrt(k) for k in stiffness]
-        error = m.entrywise(S, _within(m.minus(q_ref, q), farthest))
-        rate = m.entrywise(S, m.minus(v_ref, v))
-        spring, damper = spring_and_damper(squares, shapes, error, rate, ramped[n + 1], ratio)
-        # The spring is limited first, or one beyond the limit would drown the damper.
-        total = m.plus(_within(m.entrywise(S, spring), most), m.entrywise(S, damper))
-        units = (m.entrywise(S, unit) for unit in unit_vectors(n))
-        in_force = [stiffness_along(squares, shapes, unit, ramped[n + 1]) for unit in units]
-        return _within(total, most), in_force
-
-    sizes = {"squares": n, "shapes": n * n, "stiffness": n, "ramped": n + 2}
-    sizes |= dict.fromkeys(("q", "v", "q_ref", "v_ref", "farthest", "most"), n)
-    return (
-        compile_kernel(frequencies, {"M": nv * nv, "ramped": n + 2}),
-        compile_kernel(effort, {**sizes, "ratio": 1}),
-    )
+def _modes(dyn: TracedDynamics, symmetric: Array) -> tuple[Array, Array]:
+    """Return the eigenvalues and eigenvectors. A large matrix takes a call out of the tick."""
+    n = len(symmetric)
+    if n > _MOST_FOR_JACOBI and dyn.trace:
+        rows = dyn.trace.call(_lapack_modes, [symmetric], n + n * n).reshape(n + 1, n)
+        return rows[0], rows[1:]
+    squares, shapes = eigen(symmetric.tolist(), sweeps=max(n, 6))
+    return np.array(squares), np.array(shapes)
 
 
 class JointImpedance(ImpedanceLaw[Springs]):
@@ -76,35 +49,35 @@ class JointImpedance(ImpedanceLaw[Springs]):
     def __init__(self, robot: ControlledRobot) -> None:
         super().__init__(robot)
         joints, settings = robot.joints, robot.settings
-        self._given = settings.joint_stiffness is not None
+        self._given = float(settings.joint_stiffness is not None)
         default = (_DEFAULT_SHARE * self.bandwidth**2, self.bandwidth)
         tail = (0.0, self.fastest) if self._given else default
         self._goal = np.append(joints.setting("joint_stiffness"), tail)
-        self._limits = (
-            np.where(joints.prismatic, settings.max_target_distance, settings.max_target_angle),
-            joints.setting("max_joint_effort", joints.effort_limit / 2),
-            np.array([self.ratio]),
+        self._farthest = np.where(
+            joints.prismatic, settings.max_target_distance, settings.max_target_angle
         )
-        self._frequencies, self._effort = _kernels(robot.model.nv, tuple(joints.index.tolist()))
+        self._most = joints.setting("max_joint_effort", joints.effort_limit / 2)
 
-    def begin(self, tick: Tick) -> Springs:
+    def begin(self) -> Springs:
         return Springs(Ramp.at(self._goal), self._goal[:-2], 0.0)
 
-    def step(self, tick: Tick, memory: Springs) -> tuple[Array, Springs]:
-        ramp = memory.ramp.towards(self._goal, tick.dt / self.robot.settings.stiffness_ramp_time)
-        q_ref, v_ref, a_ref = tick.reference
-        matrix, stiffness = self._frequencies(self.mass_matrix(tick.q).ravel(), ramp.value)
-        try:
-            squares, vectors = np.linalg.eigh(matrix)
-        except np.linalg.LinAlgError:
-            raise RobotDynamicsError("the arm's inertia is singular at this pose") from None
-        shapes = vectors.ravel()
-        state = (tick.position, tick.velocity, q_ref, v_ref)
-        feedback, stiffness = self._effort(
-            squares, shapes, stiffness, ramp.value, *state, *self._limits
-        )
-        effort = self.feedforward(tick, self.robot.joints.spread(v_ref, tick.v), a_ref) + feedback
-        return effort, Springs(ramp, stiffness, squares[-1])
+    def step(
+        self, robot: ControlledRobot, dyn: TracedDynamics, now: Now, memory: Springs
+    ) -> tuple[Array, Springs]:
+        ramp = memory.ramp.towards(self._goal, now.dt / self.ramp_time)
+        (q_ref, v_ref, a_ref), (per_inertia, fastest) = now.reference, ramp.value[-2:]
+        dyn.checked("mass_matrix", now.q)
+        S = sqrt(ramp.value[:-2] + per_inertia * now.mass_matrix.diagonal())
+        squares, shapes = _modes(dyn, np.outer(S, S) * now.inverse_mass_matrix)
+        error = S * clip(q_ref - now.position, -self._farthest, self._farthest)
+        rate = S * (v_ref - now.velocity)
+        spring, damper = modal_forces(squares, shapes, error, rate, fastest, self.ratio)
+        # The spring is limited first, or one beyond the limit would drown the damper.
+        most = self._most
+        feedback = clip(clip(S * spring, -most, most) + S * damper, -most, most)
+        in_force = stiffness_along(squares, shapes, np.diag(S), fastest)
+        effort = feedforward(robot, dyn, now, v_ref, a_ref) + feedback
+        return effort, Springs(ramp, in_force, largest(squares))
 
     def published(self, memory: Springs) -> dict[str, Array]:
         return {"stiffness": memory.stiffness}

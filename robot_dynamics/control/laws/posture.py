@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from robot_dynamics.arrays import Array
+from robot_dynamics.control.core.gains import Gains
 from robot_dynamics.control.core.robot import ControlledRobot
 
 # A null space with no stiffness is still damped, as if it had this bandwidth.
 _LEAST_BANDWIDTH = 2.0
 
 
-def posture_gains(robot: ControlledRobot) -> tuple[Array, Array]:
+def posture_gains(robot: ControlledRobot) -> Gains:
     """Return the posture's stiffness and damping per unit of inertia."""
     omega = robot.joints.setting("posture_bandwidth", np.sqrt(robot.gains.stiffness))
     ratio = robot.joints.setting("damping_ratio")
-    return omega**2, 2 * ratio * np.maximum(omega, _LEAST_BANDWIDTH)
+    return Gains(omega**2, 2 * ratio * np.maximum(omega, _LEAST_BANDWIDTH))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.control.core.robot import ControlledRobot, Tick
+from robot_dynamics.control.core.robot import ControlledRobot, Snapshot
 from robot_dynamics.control.reference.goal import Refusal
 from robot_dynamics.trajectory.spline import Sample, Spline
 
@@ -32,13 +32,13 @@ class _Worst:
     text: str = ""
 
 
-def check_path(robot: ControlledRobot, tick: Tick, path: Spline) -> None:
+def check_path(robot: ControlledRobot, now: Snapshot, path: Spline) -> None:
     """Raise a Refusal that says, in numbers, why the arm cannot follow `path`."""
     worst = _Worst()
     for times, sample in _samples(path):
-        _check_positions(robot, tick, times, sample.q)
+        _check_positions(robot, now, times, sample.q)
         _note_speeds(robot, times, sample.v, worst)
-        _note_efforts(robot, tick, times, sample, worst)
+        _note_efforts(robot, now, times, sample, worst)
     if worst.slowdown == math.inf:
         raise Refusal(f"{worst.text}. Gravity and friction alone need that, so no speed would fit")
     if worst.slowdown:
@@ -74,11 +74,11 @@ def _samples(path: Spline) -> Iterator[tuple[Array, Sample]]:
             yield path.times[after], leaving._replace(a=leaving.a + change / around)
 
 
-def _check_positions(robot: ControlledRobot, tick: Tick, times: Array, q: Array) -> None:
+def _check_positions(robot: ControlledRobot, now: Snapshot, times: Array, q: Array) -> None:
     joints = robot.joints
     # A joint that is already outside its limits may stay there or come back.
-    lower = np.minimum(joints.lower, np.minimum(tick.position, tick.reference.q))
-    upper = np.maximum(joints.upper, np.maximum(tick.position, tick.reference.q))
+    lower = np.minimum(joints.lower, np.minimum(now.position, now.reference.q))
+    upper = np.maximum(joints.upper, np.maximum(now.position, now.reference.q))
     beyond = np.maximum(lower - q, q - upper)
     k, i = divmod(int(beyond.argmax()), joints.count)
     if beyond[k, i] > _POSITION_ALLOWANCE:
@@ -103,11 +103,11 @@ def _note_speeds(robot: ControlledRobot, times: Array, v: Array, worst: _Worst) 
 
 
 def _note_efforts(
-    robot: ControlledRobot, tick: Tick, times: Array, sample: Sample, worst: _Worst
+    robot: ControlledRobot, now: Snapshot, times: Array, sample: Sample, worst: _Worst
 ) -> None:
     joints, margin = robot.joints, robot.settings.feedback_margin
     inverse_dynamics = robot.dynamics.featherstone.inverse_dynamics
-    q = np.tile(tick.q, (len(times), 1))
+    q = np.tile(now.q, (len(times), 1))
     v, a, rest = np.zeros_like(q), np.zeros_like(q), np.zeros_like(q)
     q[:, joints.index], v[:, joints.index], a[:, joints.index] = sample
     rigid = inverse_dynamics(q, v, a)[:, joints.index]

@@ -13,7 +13,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.compiler import linalg as m
 from robot_dynamics.compiler.kernel import compile_kernel
 from robot_dynamics.compiler.scalar import minimum, select
-from robot_dynamics.control.core.robot import ControlledRobot, Tick
+from robot_dynamics.control.core.robot import ControlledRobot, Snapshot
 from robot_dynamics.control.reference.goal import Refusal
 from robot_dynamics.control.reference.stream import (
     POSITION_GAIN,
@@ -74,8 +74,8 @@ class JointTarget(Target):
             raise Refusal(f"joint '{joints.names[i]}' cannot go to {position:.4g} {unit}{limits}")
         self._positions[i] = min(max(position, lower), upper)
 
-    def goals(self, tick: Tick, before: Stream | None) -> tuple[Array, Array]:
-        start, last = (before.goal, before.final) if before else (tick.reference.q,) * 2
+    def goals(self, now: Snapshot, before: Stream | None) -> tuple[Array, Array]:
+        start, last = (before.goal, before.final) if before else (now.reference.q,) * 2
         final = np.where(np.isnan(self._positions), last, self._positions)
         turns = self.robot.joints.continuous * np.round((last - final) / math.tau)
         return start, final + math.tau * turns

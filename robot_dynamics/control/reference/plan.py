@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.control.core.joints import Joints
-from robot_dynamics.control.core.robot import ControlledRobot, Tick
+from robot_dynamics.control.core.robot import ControlledRobot, Snapshot
+from robot_dynamics.control.reference.braking import Braking
 from robot_dynamics.control.reference.feasibility import check_path
 from robot_dynamics.control.reference.goal import OLD_HEADER_TIMESTAMP, Refusal
-from robot_dynamics.control.reference.motion import Splines, braking_spline, fading_spline
+from robot_dynamics.control.reference.motion import Splines, fading_spline
 from robot_dynamics.control.reference.waypoints import Waypoints
 from robot_dynamics.trajectory.spline import Sample, Spline
 
@@ -34,11 +36,13 @@ class Plan:
     start: float | None
     """The stamp at which the path's clock reads zero; None for whenever it is followed."""
     ends_moving: bool
+    lesson: tuple[Any, Any] = (None, None)
+    """What had been learned last when it was made, and what learning has for this path."""
 
 
 def make_plan(
     robot: ControlledRobot,
-    tick: Tick,
+    now: Snapshot,
     waypoints: Waypoints,
     start: float | None,
     may_end_moving: bool,
@@ -47,7 +51,7 @@ def make_plan(
     joints = robot.joints
     columns = waypoints.columns(joints.names)
     times, positions, velocities, accelerations = waypoints.tables()
-    elapsed = 0.0 if start is None else _elapsed(tick.time - start, times[-1])
+    elapsed = 0.0 if start is None else _elapsed(now.time - start, times[-1])
     final_speed = np.nan_to_num(np.abs(velocities[-1]))
     ends_moving = bool(final_speed.max() > (0.0 if may_end_moving else _LEAST_FINAL_SPEED))
     if ends_moving and not may_end_moving:
@@ -58,10 +62,10 @@ def make_plan(
         )
 
     # Joints that are not named stay where braking would leave them.
-    rest = braking_spline(joints, tick, tick.reference.q, tick.reference.v).positions[-1]
+    rest = Braking.of(joints, now, now.reference.q, now.reference.v).rest
     here = Sample.at_rest(rest.copy())
     if elapsed >= 0:
-        for own, current in zip(here, tick.reference, strict=True):
+        for own, current in zip(here, now.reference, strict=True):
             own[columns] = current[columns]
     q, v, a = (np.tile(row, (len(times), 1)) for row in Sample.at_rest(rest))
     q[:, columns], v[:, columns], a[:, columns] = positions, velocities, accelerations
@@ -71,32 +75,37 @@ def make_plan(
     if (lead := times[0] - begin) > 1e-6:
         speed = np.nan_to_num(v[0])
         earlier = Sample(q[0] - speed * lead, speed, np.full(joints.count, np.nan))
-        if lead < _IMMINENT and not _too_far(joints, tick, earlier.q, here.q):
+        if lead < _IMMINENT and not _too_far(joints, now, earlier.q, here.q):
             here = earlier
         times = np.append(begin, times)
         q, v, a = (np.vstack(rows) for rows in zip(here, (q, v, a), strict=True))
     plan = Plan(Spline(times, q, v, a), waypoints.names, start, ends_moving)
-    join(robot, tick, plan)
-    check_path(robot, tick, plan.path)
+    join(robot, now, plan)
+    check_path(robot, now, plan.path)
     return plan
 
 
-def join(robot: ControlledRobot, tick: Tick, plan: Plan) -> tuple[Splines, float]:
-    """Return the motion that takes up a plan with no jump, and the stamp of its path's time 0."""
-    joints, path, current = robot.joints, plan.path, tick.reference
-    zero = tick.time if plan.start is None else plan.start
-    pieces, begin = [(zero, path)], max(tick.time, zero + path.start)
-    if begin > tick.time + 1e-6:
-        waiting = braking_spline(joints, tick, current.q, current.v)
-        pieces.insert(0, (tick.time, waiting))
-        current = waiting.sample(begin - tick.time)
+def join(
+    robot: ControlledRobot, now: Snapshot, plan: Plan
+) -> tuple[Splines, Splines | None, float]:
+    """Return the motion that takes up a plan, a fade, and the stamp of the path's time 0.
+
+    The fade is added to the motion: it takes the jump from the present reference smoothly to zero.
+    """
+    joints, path, current = robot.joints, plan.path, now.reference
+    zero = now.time if plan.start is None else plan.start
+    pieces, begin = [(zero, path)], max(now.time, zero + path.start)
+    if begin > now.time + 1e-6:
+        waiting = Braking.of(joints, now, current.q, current.v).spline()
+        pieces.insert(0, (now.time, waiting))
+        current = waiting.sample(begin - now.time)
     if plan.ends_moving:
         # A path of one point has no segment to give a speed, and so is at rest already.
         last = path.sample(path.end)
-        pieces.append((zero + path.end, braking_spline(joints, tick, last.q, last.v)))
-    wanted = Splines(pieces).sample(begin)
+        pieces.append((zero + path.end, Braking.of(joints, now, last.q, last.v).spline()))
+    wanted = Splines(*pieces).sample(begin)
     named = [name in plan.named for name in joints.names]
-    if why := _too_far(joints, tick, np.where(named, wanted.q, current.q), current.q):
+    if why := _too_far(joints, now, np.where(named, wanted.q, current.q), current.q):
         raise Refusal(
             f"{why}. Start it there, or give its first point time to be reached; "
             "a long trajectory needs the arm to stand still while it is checked"
@@ -106,8 +115,8 @@ def join(robot: ControlledRobot, tick: Tick, plan: Plan) -> tuple[Splines, float
         current.q - wanted.q, current.v - wanted.v, (current.a - wanted.a) * current.v.any()
     )
     if max(np.abs(part).max() for part in gap) < 1e-12:
-        return Splines(pieces), zero
-    return Splines(pieces, (begin, fading_spline(joints, tick, gap))), zero
+        return Splines(*pieces), None, zero
+    return Splines(*pieces), Splines((begin, fading_spline(joints, now, gap))), zero
 
 
 def _elapsed(elapsed: float, duration: float) -> float:
@@ -125,14 +134,14 @@ def _elapsed(elapsed: float, duration: float) -> float:
     return elapsed
 
 
-def _too_far(joints: Joints, tick: Tick, start: Array, reference: Array) -> str:
+def _too_far(joints: Joints, now: Snapshot, start: Array, reference: Array) -> str:
     """Say which joint starts far from both its reference and where it is, if one does."""
-    gaps = np.minimum(np.abs(start - reference), np.abs(start - tick.position))
+    gaps = np.minimum(np.abs(start - reference), np.abs(start - now.position))
     for i, gap in enumerate(gaps.tolist()):
         unit = joints.units(i)[0]
         if gap > _START_TOLERANCE[unit]:
             return (
                 f"the trajectory starts joint '{joints.names[i]}' at {start[i]:.4g} {unit}, but "
-                f"it is at {tick.position[i]:.4g} {unit}, more than {_START_TOLERANCE[unit]} away"
+                f"it is at {now.position[i]:.4g} {unit}, more than {_START_TOLERANCE[unit]} away"
             )
     return ""

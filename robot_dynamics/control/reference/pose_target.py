@@ -13,14 +13,14 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.compiler import linalg as m
 from robot_dynamics.compiler.kernel import compile_kernel
 from robot_dynamics.compiler.scalar import Scalar, clamp, maximum, minimum
-from robot_dynamics.control.core.robot import ControlledRobot, Tick
+from robot_dynamics.control.core.robot import ControlledRobot, Snapshot
 from robot_dynamics.control.core.task_space import (
     position_of,
     quaternion_of,
     rotation_of,
     turn_between,
 )
-from robot_dynamics.control.core.tool import Tool, reach, workspace
+from robot_dynamics.control.core.tool import moving_tool, reach, workspace
 from robot_dynamics.control.reference.goal import Refusal
 from robot_dynamics.control.reference.stream import (
     POSITION_GAIN,
@@ -153,8 +153,8 @@ class PoseTarget(Target):
                 f"the quaternion ({', '.join(f'{x:.4g}' for x in quaternion)}) is not a rotation: "
                 f"its length is {size:.4g}, not 1"
             )
-        self._tool = Tool(robot)
-        length = reach(robot, link_frame(robot.model, self._tool.name).body)
+        self._tool = moving_tool(robot)
+        length = reach(robot, link_frame(robot.model, self._tool).body)
         if not math.hypot(*position) <= _FARTHEST * max(length, 1.0):
             raise Refusal(
                 f"the position ({', '.join(f'{x:.4g}' for x in position)}) is nowhere near the "
@@ -166,17 +166,21 @@ class PoseTarget(Target):
         self._goal = np.append(place, quaternion_of(rotation))
         self._constants = np.array([s.stream_tool_speed, s.stream_tool_acceleration, length])
         self._chase = _chase(robot.model.nv, tuple(robot.joints.index.tolist()))
+        dynamics, q = robot.dynamics.featherstone, robot.model.neutral()
+        # Whatever compiles does so now.
+        dynamics.frame_pose(q, self._tool)
+        dynamics.frame_bias_acceleration(q, q, self._tool)
 
     def continues(self, other: Target) -> bool:
-        return isinstance(other, PoseTarget) and other._tool.name == self._tool.name
+        return isinstance(other, PoseTarget) and other._tool == self._tool
 
-    def goals(self, tick: Tick, before: Stream | None) -> tuple[Array, Array]:
+    def goals(self, now: Snapshot, before: Stream | None) -> tuple[Array, Array]:
         # The kinematics of the chase are cross-checked here, once for each target.
-        tool, spread = self._tool, self.robot.joints.spread
-        q = spread(tick.reference.q, tick.q)
-        pose = tool.pose(q, tool.name).ravel().tolist()
-        tool.jacobian(q, tool.name)
-        tool.bias(q, spread(tick.reference.v), tool.name)
+        checked, spread = self.robot.dynamics.checked, self.robot.joints.spread
+        q = spread(now.reference.q, now.q)
+        pose = checked("frame_pose", q, self._tool).ravel().tolist()
+        checked("frame_jacobian", q, self._tool)
+        checked("frame_bias_acceleration", q, spread(now.reference.v), self._tool)
         here = position_of(pose) + quaternion_of(rotation_of(pose))
         start, final = before.goal if before else np.array(here), self._goal.copy()
         if start[3:].dot(final[3:]) < 0:
@@ -184,8 +188,8 @@ class PoseTarget(Target):
         return start, final
 
     def acceleration(self, stream: Stream, goal: Array) -> Array:
-        dynamics, spread = self._tool.unchecked, self.robot.joints.spread
-        name, (q, v, _) = self._tool.name, stream.reference
+        dynamics, spread = self.robot.dynamics.featherstone, self.robot.joints.spread
+        name, (q, v, _) = self._tool, stream.reference
         whole = spread(q, stream.others)
         wanted: Array = self._chase(
             q,

@@ -19,8 +19,8 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.compiler import linalg as m
 from robot_dynamics.compiler.kernel import compile_kernel
 from robot_dynamics.compiler.scalar import Scalar, clamp, maximum, minimum, select, sqrt
-from robot_dynamics.control.core.robot import ControlledRobot, Tick
-from robot_dynamics.control.reference.motion import Motion
+from robot_dynamics.control.core.robot import ControlledRobot, Snapshot
+from robot_dynamics.control.reference.motion import Motion, Segment
 from robot_dynamics.featherstone.mechanism import Vector
 from robot_dynamics.trajectory.spline import Sample
 
@@ -71,14 +71,14 @@ def advance(n: int) -> Callable[..., Any]:
     return compile_kernel(rule, {**sizes, "limits": 4 * n, "dt": 1})
 
 
-def _limits(robot: ControlledRobot, tick: Tick) -> Array:
+def _limits(robot: ControlledRobot, now: Snapshot) -> Array:
     """Return the joints' lower limits, then their upper ones, speeds and accelerations."""
     joints = robot.joints
     unit = np.where(joints.prismatic, _METRES_PER_RADIAN, 1.0)
     usual = np.minimum(_SPEED_SHARE * joints.velocity_limit, _TOP_SPEED * unit)
     speed = np.minimum(joints.setting("stream_speed", usual), joints.velocity_limit)
-    spare = joints.spare_effort(tick.gravity)
-    inertia = joints.pick(np.abs(tick.mass_matrix).dot(joints.spread(unit)))
+    spare = joints.spare_effort(now.gravity)
+    inertia = np.abs(now.mass_matrix).dot(unit)
     affordable = (np.minimum(_EFFORT_SHARE * spare, _RISE * joints.rate_limit) / inertia).min()
     acceleration = joints.setting("stream_acceleration", min(affordable, _TOP_ACCELERATION) * unit)
     return np.concatenate([joints.lower, joints.upper, speed, acceleration])
@@ -91,7 +91,7 @@ class Target(ABC):
         self.robot, self.advance = robot, advance(robot.joints.count)
 
     @abstractmethod
-    def goals(self, tick: Tick, before: Stream | None) -> tuple[Array, Array]:
+    def goals(self, now: Snapshot, before: Stream | None) -> tuple[Array, Array]:
         """Return where the goal glides from and to. `before` is the stream that it continues."""
 
     @abstractmethod
@@ -106,25 +106,21 @@ class Target(ABC):
 class Stream:
     """The motion towards a target. If no other follows in time, it brakes and holds."""
 
-    def __init__(self, target: Target, tick: Tick, current: Motion) -> None:
-        self.target, self.reference, self.time, self.end = (
-            target,
-            tick.reference,
-            tick.time,
-            math.inf,
-        )
-        self.limits, self.others = _limits(target.robot, tick), tick.q
-        self._heard, self._expiry = tick.time, tick.time + target.robot.settings.stream_timeout
+    def __init__(self, target: Target, now: Snapshot, current: Motion | None) -> None:
+        self.target, self.reference, self.time = target, now.reference, now.time
+        self.end, self._rest = math.inf, np.zeros_like(now.position)
+        self.limits, self.others = _limits(target.robot, now), now.q
+        self._heard, self._expiry = now.time, now.time + target.robot.settings.stream_timeout
         self._interval: float = _FIRST_INTERVAL
-        self.posture: Array = tick.reference.q
+        self.posture: Array = now.reference.q
         """Where the stream began."""
         before = None
-        live = isinstance(current, Stream) and current.time == tick.time <= current._expiry
+        live = isinstance(current, Stream) and current.time == now.time <= current._expiry
         if isinstance(current, Stream) and live and target.continues(current.target):
             before, self.posture = current, current.posture
-            gap = min(tick.time - current._heard, _LONGEST_INTERVAL)
+            gap = min(now.time - current._heard, _LONGEST_INTERVAL)
             self._interval = current._interval + 0.2 * (gap - current._interval)
-        self._start, self.final = target.goals(tick, before)
+        self._start, self.final = target.goals(now, before)
         self._way = self.final - self._start
 
     @property
@@ -132,6 +128,12 @@ class Stream:
         """Where the glide has come to."""
         share = (self.time - self._heard) / max(_GLIDE * self._interval, 1e-6)
         return self.final if share >= 1 else self._start + self._way * share
+
+    def segment(self, time: float) -> tuple[Segment, float]:
+        """Return the reference about a stamp, as a parabola that holds for that tick alone."""
+        (q, v, a), rest = self.sample(time), self._rest
+        segment = Segment(time, 0.0, np.array((q, v, 0.5 * a, rest, rest, rest)))
+        return segment, time if self.end == math.inf else math.inf
 
     def sample(self, time: float) -> Sample:
         """Return the reference at a time, which is never earlier than the one before."""

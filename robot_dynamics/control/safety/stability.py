@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.control.core.gains import joint_inertias
 from robot_dynamics.control.core.robot import ControlledRobot
 from robot_dynamics.errors import InputError
 
@@ -21,7 +22,7 @@ def check_stability(
 
 def _check_weight(robot: ControlledRobot, q: Array) -> None:
     joints = robot.joints
-    needed = np.abs(joints.pick(robot.unchecked_gravity(q)))
+    needed = np.abs(robot.gravity_torque(q))
     i = int((needed / joints.effort_limit).argmax())
     if needed[i] > joints.effort_limit[i]:
         unit = joints.units(i)[1]
@@ -35,7 +36,7 @@ def _check_weight(robot: ControlledRobot, q: Array) -> None:
 def _check_gains(robot: ControlledRobot, q: Array) -> None:
     """Refuse damping that overshoots: with one tick of delay it needs kd · period < inertia."""
     joints = robot.joints
-    apparent, shared = robot.inertias(robot.mass_matrix(q).ravel())
+    _, apparent, shared = joint_inertias(robot.mass_matrix(q))
     kp, kd, ratio = (joints.setting(name) for name in ("kp", "kd", "damping_ratio"))
     stable = apparent / robot.period
     # The damping that follows from a given kp is 2 ζ √(kp · shared), and a late spring undoes

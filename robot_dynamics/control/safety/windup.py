@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-import numpy as np
+from typing import NamedTuple
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.compiler.scalar import Scalar
+from robot_dynamics.compiler.vectorize import at_largest, clip, maximum, where
+from robot_dynamics.control.core.findings import WIND_UP, Finding, first, found
 from robot_dynamics.control.core.joints import Joints
 from robot_dynamics.control.safety.output_stage import Output
 
@@ -13,26 +16,20 @@ _LAG, _LASTING = 0.01, 0.15
 _SWING_TIME = 0.025
 
 
-class WindUp:
+class WindUp(NamedTuple):
     """Notices the oscillation that follows, and ends it."""
 
-    def __init__(self) -> None:
-        self.cause = ""
-        """Set once it has happened."""
-        self._behind_for = 0.0
+    behind_for: Scalar = 0.0
+    finding: Finding = Finding()
 
-    def watch(self, joints: Joints, output: Output, dt: float) -> None:
-        """Note how far behind an output is."""
-        behind = max(output.lag.tolist()) > _LAG
-        self._behind_for = max(0.0, self._behind_for + (dt if behind else -dt))
-        if self._behind_for > _LASTING and not self.cause:
-            i = int(output.lag.argmax())
-            self.cause = (
-                f"the effort of joint '{joints.names[i]}' cannot keep up under its rate limit of "
-                f"{joints.rate_limit[i]:g} {joints.units(i)[1]}/s: lower 'bandwidth'"
-            )
+    def watch(self, joints: Joints, output: Output, dt: Scalar) -> WindUp:
+        """Return this after one more output."""
+        lag, joint, limit = at_largest(output.lag, joints.rate_limit)
+        behind_for = maximum(0.0, self.behind_for + where(lag - _LAG, dt, -dt))
+        new = found(behind_for - _LASTING, WIND_UP, joint, lag, limit)
+        return WindUp(behind_for, first(self.finding, new))
 
     def calmed(self, joints: Joints, effort: Array, gravity: Array) -> Array:
-        """Return the effort, so near to gravity that it can swing back before the loop minds."""
+        """Once it has happened, keep the effort near enough to gravity to swing back in time."""
         most = joints.rate_limit * _SWING_TIME
-        return np.asarray(gravity + np.clip(effort - gravity, -most, most))
+        return where(self.finding.code, gravity + clip(effort - gravity, -most, most), effort)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from rclpy.clock import Clock, ClockType
 from std_msgs.msg import Float64MultiArray
 
-from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.core.parameters import ParameterValues
+from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.dynamics.misreading import misread_parts
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.model.model import Model
@@ -46,7 +46,7 @@ class ControllerNode(RobotNode):
         self._ready = False
 
     def setup(self) -> None:
-        self._loop = loop = Controller(self.model, control_settings(self.settings, self.joints))
+        self._loop = loop = ControlLoop(self.model, control_settings(self.settings, self.joints))
         if self.settings["real_robot"]:
             check_real_robot(self.settings, self.given, loop.setup.robot.joints)
         for part in misread_parts(self.model):
@@ -61,7 +61,7 @@ class ControllerNode(RobotNode):
         for verb, action in (
             ("arm", lambda: learning.arm(loop.setup.robot)),
             ("freeze", learning.freeze),
-            ("clear", learning.clear),
+            ("clear", loop.clear_learning),
         ):
             self.serve(f"~/{verb}_learning", partial(self._steer_learning, action))
         self.on_payload(self._on_payload)
@@ -112,7 +112,7 @@ class ControllerNode(RobotNode):
     def _publish_state(self) -> None:
         wanted = self._action is not None and self._action.update()
         wanted |= self._targets.publish()
-        published = self.hot_loop.call(lambda: self._loop.published)
+        published = self._loop.published
         self._publish_often(wanted or bool(published))
         for name, values in published.items():
             if name not in self._law_publishers:

@@ -15,7 +15,7 @@ from rclpy.task import Future
 from trajectory_msgs.msg import JointTrajectoryPoint
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.control.core.robot import Tick
+from robot_dynamics.control.core.robot import Snapshot
 from robot_dynamics.control.reference.goal import (
     INVALID_GOAL,
     SUCCESSFUL,
@@ -88,11 +88,11 @@ class TrajectoryAction:
                 self._node.executor.wake()
         live = [running for running in self._running if not running.goal.outcome]
         watched = self._state.get_subscription_count()
-        if (live or watched) and (tick := self._owner.loop.tick):
+        if (live or watched) and (tick := self._owner.loop.snapshot):
             self._publish(tick, live, watched)
         return bool(live or watched)
 
-    def _publish(self, tick: Tick, live: list[_Running], watched: bool) -> None:
+    def _publish(self, tick: Snapshot, live: list[_Running], watched: bool) -> None:
         q, v, a = tick.reference
         desired = _point(positions=q, velocities=v, accelerations=a)
         actual = _point(positions=tick.position, velocities=tick.velocity)

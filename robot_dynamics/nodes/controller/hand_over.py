@@ -111,8 +111,8 @@ class HandOver:
         loop = self._loop
         if self._ending or self._stops_asked != stops_before:
             raise RobotDynamicsError("the controller was stopped before it had taken the arm")
-        if loop.tick and not loop.unready:
-            check_stability(loop.setup.robot, loop.tick.q)
+        if (now := loop.snapshot) and not loop.unready:
+            check_stability(loop.setup.robot, now.q)
         loop.start()
 
     def _ask_stop(self) -> Any:

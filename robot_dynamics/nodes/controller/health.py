@@ -63,7 +63,8 @@ class HealthReport:
             yield "rate", f"{text}: use the driver's fast topic, or set 'rate' for softer gains"
         if rate and (unheard := merger.unheard(_UNHEARD_FOR)):
             yield "unheard", f"no state of {', '.join(unheard)}, whose position counts for gravity"
-        if loop.tick and timing.wants_simulated_time and not timing.simulated:
+        now = loop.snapshot
+        if now and timing.wants_simulated_time and not timing.simulated:
             yield "clock", "use_sim_time is set, but nothing publishes /clock"
         # The first few states may merely have waited while the node came up.
         if rate and (skew := timing.skew):
@@ -72,9 +73,9 @@ class HealthReport:
         if loop.warning:
             yield "law", loop.warning
         # Giving way is what an impedance is for.
-        if loop.tick and not isinstance(loop.setup.law, ImpedanceLaw):
+        if now and not isinstance(loop.setup.law, ImpedanceLaw):
             joints = loop.setup.robot.joints
-            errors = abs(loop.tick.reference.q - loop.tick.position)
+            errors = abs(now.reference.q - now.position)
             if (beyond := errors - joints.setting("path_tolerance")).max() > 0:
                 i = int(beyond.argmax())
                 text = (

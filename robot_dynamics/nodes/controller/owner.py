@@ -8,8 +8,8 @@ from collections.abc import Callable
 from builtin_interfaces.msg import Time
 from sensor_msgs.msg import JointState
 
-from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.core.hardware import Command
+from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.nodes.controller.commands import CommandPublisher
 from robot_dynamics.nodes.controller.timing import Timing
 from robot_dynamics.nodes.runtime.qos import STATES_IN
@@ -23,13 +23,13 @@ _LONGEST_BACKLOG = 4
 class Owner:
     """Other threads change `loop` and `timing` only through `call`."""
 
-    def __init__(self, node: RobotNode, loop: Controller) -> None:
+    def __init__(self, node: RobotNode, loop: ControlLoop) -> None:
         self.node, self.loop, self.call = node, loop, node.hot_loop.call
         self.timing = Timing(node)
         self.on_fault: Callable[[], object] = lambda: None
         self._commands = CommandPublisher(node)
         self._stamp, self._status = Time(), loop.status
-        self._backlog, self._ticked = 0, loop.tick
+        self._backlog, self._ticked = 0, loop.time
         node.hot_timer(_SILENCE_PERIOD, self._check_silence)
         node.hot_subscription(
             JointState, "joint_states", self._on_state, STATES_IN, drained=self._on_drained
@@ -70,9 +70,9 @@ class Owner:
         step_time, loop = time.monotonic() - began, self.loop
         if command:
             self._commands.publish(command, self._stamp, again)
-        if loop.tick and loop.tick is not self._ticked:
-            self._ticked = loop.tick
-            self.timing.record(loop.tick.time, step_time)
+        if (stamp := loop.time) is not None and stamp != self._ticked:
+            self._ticked = stamp
+            self.timing.record(stamp, step_time)
         if loop.status is not self._status:
             self._announce()
 

@@ -60,7 +60,7 @@ class Targets:
         """Publish the tool's state, if anybody listens. Return whether somebody does."""
         if not any(publisher.get_subscription_count() for publisher in self._publishers):
             return False
-        robot, tick = self._loop.setup.robot, self._loop.tick
+        robot, tick = self._loop.setup.robot, self._loop.snapshot
         if not tick:
             return True
         try:

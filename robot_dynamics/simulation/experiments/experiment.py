@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.core.settings import Settings
+from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.control.reference.waypoints import Waypoints
 from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.model.model import Model
@@ -140,8 +140,8 @@ class Experiment:
             plant.inject(*fault)
         return plant
 
-    def _start(self, seed: int) -> tuple[Plant, Controller]:
+    def _start(self, seed: int) -> tuple[Plant, ControlLoop]:
         s = self.settings
-        controller = Controller(self.model, replace(s, joints=self.joints, autostart=True))
+        controller = ControlLoop(self.model, replace(s, joints=self.joints, autostart=True))
         driver = Hardware(s.hardware, s.effort_scale, s.torque_rate_limit, s.firmware_knows_payload)
         return self.plant(seed, driver), controller

@@ -1,13 +1,15 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import robots
 from closed_loop import Loop, load
 
-from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.core.gains import joint_inertias
+from robot_dynamics.control.core.robot import Now
 from robot_dynamics.control.core.settings import Settings
+from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.simulation.hardware.imperfections import Imperfections
 from robot_dynamics.trajectory.spline import Sample
@@ -17,11 +19,14 @@ ARMS = "panda ur5e iiwa14 abb_irb120 kinova_jaco2 kinova_gen3_2f85 so101 scara b
 
 def feedback_of(controller):
     """Return [Kp Kd] of the law at its last tick, found by nudging the reference."""
-    law, tick, n = controller.setup.law, controller.tick, len(controller.joints)
+    setup, seen, n = controller.setup, controller.snapshot, len(controller.joints)
+    robot, law = setup.robot, setup.law
+    dyn = SimpleNamespace(checked=robot.dynamics.checked)
+    now = Now(*seen, *joint_inertias(seen.mass_matrix), 0.0, np.zeros(n), 0.0, 0.0)
 
     def effort(nudge):
-        reference = Sample(tick.position + nudge[:n], nudge[n:], np.zeros(n))
-        return law.step(replace(tick, reference=reference), law.begin(tick))[0]
+        reference = Sample(seen.position + nudge[:n], nudge[n:], np.zeros(n))
+        return law.step(robot, dyn, replace(now, reference=reference), law.begin())[0]
 
     return np.column_stack([(effort(x) - effort(-x)) / 2e-6 for x in 1e-6 * np.eye(2 * n)])
 
@@ -47,7 +52,7 @@ def test_default_gains_are_stable_with_every_command_three_ticks_late_and_held_4
     exact = Dynamics(model, "pinocchio")
     for mode in ("computed_torque", "pd_feedforward"):
         settings = Settings(mode=mode, rate=rate)
-        controller = Controller(model.with_friction(none, none), settings)
+        controller = ControlLoop(model.with_friction(none, none), settings)
         for q in [model.neutral(), *robots.random_states(model, 5)[0]]:
             controller.step(1.0, q, np.zeros(model.nv))
             gain = np.linalg.solve(exact.mass_matrix(q), feedback_of(controller))
@@ -58,9 +63,8 @@ def test_default_gains_are_stable_with_every_command_three_ticks_late_and_held_4
 @pytest.mark.parametrize("robot", ["ur5e", "example:panda"])
 def test_joint_gains_scale_by_the_inverse_mass_matrix_and_no_mode_outruns_them(robot):
     model = load(robot)
-    inertias = joint_inertias(model.nv, tuple(range(model.nv)))
     for M in Dynamics(model, "pinocchio").mass_matrix(robots.random_states(model, 50)[0]):
-        apparent, shared = inertias(M.ravel())
+        _, apparent, shared = joint_inertias(M)
         assert apparent == pytest.approx(1 / np.diag(np.linalg.inv(M)))
         assert 0.7 < np.linalg.eigvals(np.linalg.solve(M, np.diag(shared))).real.max() <= 1 + 1e-9
 

@@ -3,8 +3,8 @@ import pinocchio as pin
 import pytest
 from closed_loop import UR_POSE, Loop, load, swap_in
 
-from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.core.settings import Settings
+from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError, ModelError
 
@@ -12,7 +12,7 @@ PIN = pin.buildModelFromXML(load("ur5e").source)
 
 
 def first_effort(model, q, v, **settings):
-    return Controller(model, Settings(autostart=True, **settings)).step(1.0, q, v).effort
+    return ControlLoop(model, Settings(autostart=True, **settings)).step(1.0, q, v).effort
 
 
 @pytest.mark.parametrize("robot", ["ur5e", "example:ur5", "shared:ur5", "shared:ur5e"])
@@ -31,7 +31,7 @@ def test_at_rest_every_mode_sends_the_gravity_torque(mode, backend):
 
 
 def test_computed_torque_asks_for_the_acceleration_of_its_gains():
-    controller = Controller(load("ur5e"), Settings(autostart=True, bandwidth=[10, 8] * 3))
+    controller = ControlLoop(load("ur5e"), Settings(autostart=True, bandwidth=[10, 8] * 3))
     controller.step(1.0, UR_POSE, np.zeros(6))
     q, wanted = UR_POSE + 0.01, -0.01 * np.array([100, 64] * 3)
     expected = pin.rnea(PIN, PIN.createData(), q, np.zeros(6), wanted)
@@ -40,7 +40,7 @@ def test_computed_torque_asks_for_the_acceleration_of_its_gains():
 
 def test_given_gains_are_the_stiffness_and_damping_of_pd_feedforward():
     model = load("pendulum").with_gravity((0, 0, 0))
-    controller = Controller(model, Settings(autostart=True, mode="pd_feedforward", kp=50, kd=3))
+    controller = ControlLoop(model, Settings(autostart=True, mode="pd_feedforward", kp=50, kd=3))
     controller.step(1.0, [0.0], [0.0])
     assert controller.step(1.001, [0.02], [0.1]).effort == pytest.approx([-50 * 0.02 - 3 * 0.1])
 
@@ -112,7 +112,7 @@ def test_a_new_payload_gives_no_step_and_compiles_nothing(monkeypatch):
 
 def test_a_joint_that_moves_no_inertia_is_refused_by_name():
     with pytest.raises(ModelError, match="joint 'j.*' of robot .* moves no inertia"):
-        Controller(load("shared:puma560"))
+        ControlLoop(load("shared:puma560"))
 
 
 @pytest.mark.parametrize(
@@ -130,4 +130,4 @@ def test_a_joint_that_moves_no_inertia_is_refused_by_name():
 )
 def test_a_bad_setting_is_refused_by_name(settings, words):
     with pytest.raises(InputError, match=words):
-        Controller(load("ur5e"), Settings(**settings))
+        ControlLoop(load("ur5e"), Settings(**settings))

@@ -35,7 +35,6 @@ def test_no_switch_between_any_two_modes_steps_the_effort():
     ("settings", "operation"),
     [
         ({"mode": "adaptive"}, "regressor"),
-        ({"mode": "adaptive"}, "frame_jacobian"),
         ({"mode": "operational_space"}, "frame_pose"),
         ({"mode": "operational_space"}, "frame_jacobian"),
         ({"mode": "operational_space"}, "frame_bias_acceleration"),
@@ -49,9 +48,16 @@ def test_no_switch_between_any_two_modes_steps_the_effort():
     ],
 )
 def test_a_disagreement_on_any_term_that_a_law_uses_is_a_fault(monkeypatch, settings, operation):
-    right = getattr(PinocchioBackend, operation)
+    right, unfolded = getattr(PinocchioBackend, operation), PinocchioBackend.unfolded
+
+    def spoilt(backend, name, frame):
+        function = unfolded(backend, name, frame)
+        return lambda *given: function(*given) + 1e-2 * (name == operation)
+
     monkeypatch.setattr(PinocchioBackend, operation, lambda *given: right(*given) + 1e-2)
+    monkeypatch.setattr(PinocchioBackend, "unfolded", spoilt)
     loop = Loop("two_link", **settings)
+    loop.run(0.03 * (operation == "regressor"))
     assert f"disagree on the {operation.replace('_', ' ')}" in loop.controller.cause
 
 
@@ -79,11 +85,13 @@ def test_default_gains_carry_a_light_arm_of_five_joints_through_a_move_on_the_re
 
 def test_dual_rate_evaluates_the_model_at_its_own_rate_and_still_tracks():
     loop = Loop(model_rate=50.0)
-    check, calls = loop.robot.inverse_dynamics, []
-    loop.robot.inverse_dynamics = lambda *state: calls.append(state) or check(*state)
     loop.move(0.8, 1.5)
-    assert loop.run(1.5) < 1e-3
-    assert len(calls) == 1.5 * 50
+    biases = set()
+    for _ in range(1500):
+        loop.tick()
+        biases.add(loop.controller.runner.law()[1].bias.tobytes())
+    assert np.abs(loop.errors).max() < 1e-3
+    assert len(biases) == 1 + 1.5 * 50
     assert np.abs(np.diff(loop.commands, axis=0)).max(axis=1).min() > 0
 
 

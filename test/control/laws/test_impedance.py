@@ -162,7 +162,7 @@ def test_a_joint_spring_is_no_stronger_than_max_joint_effort():
     loop = Loop("pendulum", [0.0], mode="joint_impedance", max_joint_effort=1.0)
     loop.plant.push("tip", [0, 0, 3, 0, 0, 0])
     loop.run(0.3)
-    gravity = loop.controller.tick.gravity
+    gravity = loop.controller.snapshot.gravity
     assert np.abs(loop.commands[-1] - gravity) == pytest.approx([1.0], abs=0.01)
 
 
@@ -192,7 +192,7 @@ def test_bad_settings_are_refused_by_name(settings, words):
 
 
 def test_a_robot_with_two_arms_must_name_its_tool():
-    from robot_dynamics.control.controller import Controller
+    from robot_dynamics.control.loop import ControlLoop
 
     with pytest.raises(InputError, match="give 'tool_frame'"):
-        Controller(load("example:baxter"), Settings(mode="cartesian_impedance"))
+        ControlLoop(load("example:baxter"), Settings(mode="cartesian_impedance"))

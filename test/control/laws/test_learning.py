@@ -56,7 +56,7 @@ def test_nothing_is_learned_until_armed_or_after_a_freeze_and_a_clear_forgets():
     frozen = cycle(loop, 3)
     assert frozen[-1] == pytest.approx(frozen[-2], rel=0.01) and frozen[-1] < errors[0] / 5
     before = len(loop.commands)
-    loop.controller.learning.clear()
+    loop.controller.clear_learning()
     loop.run(0.5)
     assert np.abs(np.diff(loop.commands[before - 1 :], axis=0)).max() < 3.0
     assert cycle(loop, 2)[-1] == pytest.approx(errors[0], rel=0.05)
@@ -86,7 +86,7 @@ def test_a_cancelled_repeat_teaches_nothing_and_its_effort_fades_out():
     loop.controller.cancel()
     loop.run(0.8)
     assert np.array_equal(loop.controller.published["learning_errors"], known)
-    assert not loop.controller.learning.busy
+    assert not loop.controller.learning.running
 
 
 def test_a_mode_that_cannot_learn_says_so():

@@ -50,7 +50,7 @@ def test_segments_are_linear_cubic_or_quintic_by_what_the_points_supply(loop, gi
 
 
 def test_a_trajectory_starts_at_its_stamp(loop):
-    start = loop.controller.tick.time + 0.1
+    start = loop.controller.time + 0.1
     loop.send(Waypoints(PAN, [0.2], [[0.35]], [[0.0]]), start=start)
     loop.run(0.099)
     assert loop.q == pytest.approx(UR_POSE, abs=1e-9)
@@ -135,9 +135,9 @@ def servo_target(t):
 
 @pytest.mark.parametrize("distro", ["jazzy", "humble"])
 def test_a_jittery_servo_stream_is_followed_smoothly_and_braked_when_it_ends(loop, distro):
-    rng, zero = np.random.default_rng(0), loop.controller.tick.time
+    rng, zero = np.random.default_rng(0), loop.controller.time
     for k in range(50):
-        while loop.controller.tick.time < zero + 0.01 * k + rng.uniform(0, 0.006):
+        while loop.controller.time < zero + 0.01 * k + rng.uniform(0, 0.006):
             loop.tick()
         if distro == "jazzy":
             times = np.arange(max(k - 9, 0), k + 9) * 0.01
@@ -194,7 +194,7 @@ def test_a_bad_trajectory_is_refused_and_the_goal_under_way_goes_on(loop, waypoi
 def test_a_stamp_that_is_over_or_far_ahead_is_refused(loop):
     waypoints = Waypoints(PAN, [1.0], [[0.3]])
     with pytest.raises(Refusal, match="ended 1 s ago") as refusal:
-        loop.send(waypoints, start=loop.controller.tick.time - 2)
+        loop.send(waypoints, start=loop.controller.time - 2)
     assert refusal.value.code == -3
     with pytest.raises(Refusal, match="use_sim_time"):
         loop.send(waypoints, start=1.7e9)

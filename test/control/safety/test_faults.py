@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from closed_loop import UR_POSE, Loop, load, swap_in
 
-from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.core.settings import Settings
+from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.control.reference.goal import Refusal
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import RobotDynamicsError
@@ -166,7 +166,7 @@ def test_a_disagreement_in_motion_is_never_sent_and_names_the_joint_and_both_val
 
 
 def test_back_ends_that_disagree_on_gravity_never_start():
-    controller = Controller(misread('<mass value="', '<mass value="1'), Settings(autostart=True))
+    controller = ControlLoop(misread('<mass value="', '<mass value="1'), Settings(autostart=True))
     assert controller.step(1.0, UR_POSE, np.zeros(6)) is None
     with pytest.raises(RobotDynamicsError, match="disagree on the gravity torque of joint"):
         controller.start()
@@ -188,7 +188,7 @@ def test_a_fault_latches_refuses_goals_and_a_reset_keeps_holding():
 
 
 def test_nothing_is_sent_while_idle_and_a_start_needs_states():
-    controller = Controller(load("ur5e"))
+    controller = ControlLoop(load("ur5e"))
     with pytest.raises(RobotDynamicsError, match="no complete joint state.*elbow_joint"):
         controller.start()
     assert controller.receive(controller.joints, UR_POSE, [], 1.0, now=0.0) is None
@@ -198,7 +198,7 @@ def test_nothing_is_sent_while_idle_and_a_start_needs_states():
 
 
 def test_in_simulated_time_a_repeated_state_gets_the_same_answer_and_is_no_silence():
-    controller = Controller(load("ur5e"))
+    controller = ControlLoop(load("ur5e"))
     controller.state_monitor.simulated_time = True
     message = (controller.joints, UR_POSE, [0.1] * 6, 1.0)
     controller.receive(*message, now=0.0)
@@ -268,7 +268,7 @@ def test_once_the_back_ends_disagree_on_gravity_the_last_agreed_torque_is_kept()
 
 
 def test_of_a_backlog_only_the_newest_state_is_answered():
-    controller = Controller(load("ur5e"), Settings(autostart=True, mode="gravity_compensation"))
+    controller = ControlLoop(load("ur5e"), Settings(autostart=True, mode="gravity_compensation"))
     for k in range(1, 9):
         state = (controller.joints, UR_POSE + 0.001 * k, [0.0] * 6, 0.001 * k)
         assert controller.receive(*state, now=0.0, behind=True) is None
@@ -277,7 +277,7 @@ def test_of_a_backlog_only_the_newest_state_is_answered():
 
 
 def test_a_long_backlog_is_answered_every_20_ms_and_is_no_jump_in_time():
-    controller = Controller(load("ur5e"), Settings(autostart=True))
+    controller = ControlLoop(load("ur5e"), Settings(autostart=True))
     controller.receive(controller.joints, UR_POSE, [0.0] * 6, 1.0, now=0.0)
     answers = [
         controller.receive(controller.joints, UR_POSE, [0.0] * 6, 1 + 0.007 * k, 0.0, behind=True)

@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 from closed_loop import load, quintic, swap_in
 
-from robot_dynamics.control.controller import Controller
 from robot_dynamics.control.core.hardware import PROFILES
 from robot_dynamics.control.core.settings import Settings
 from robot_dynamics.control.laws import MODES
+from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.control.reference.goal import Tolerances
-from robot_dynamics.control.safety.supervisor import Status
 from robot_dynamics.errors import RobotDynamicsError
 
 LIMITS, RATE_LIMIT, SCALE = np.array([30.0, 8.0]), 500.0, np.array([2.0, -0.5])
@@ -19,14 +18,22 @@ GARBAGE = [math.nan, math.inf, -math.inf, 1e300, -1e9, 400.0, 3.0]
 
 
 def test_only_an_active_arm_trips_and_only_a_reset_clears_the_cause():
-    idle = Status()
-    assert idle.tripped("x") == idle.reset() == idle.stopped() == idle
-    fault = idle.started().tripped("first").tripped("second")
-    assert (fault.state, fault.cause) == ("fault", "first")
-    assert fault.reset() == idle.started() and fault.stopped().reset() == idle
-    for latched in (fault, fault.stopped()):
+    controller = ControlLoop(load("two_link"))
+    controller.step(0.0, [0, 0], [0, 0])
+    for event in (lambda: controller.trip("x"), controller.reset, controller.stop):
+        event()
+        assert controller.status == ("idle", "")
+    for stops in (False, True):
+        controller.start()
+        controller.trip("first")
+        controller.trip("second")
+        assert controller.status == ("fault", "first")
+        if stops:
+            controller.stop()
         with pytest.raises(RobotDynamicsError, match="first"):
-            latched.started()
+            controller.start()
+        controller.reset()
+        assert controller.status == ("idle" if stops else "active", "")
 
 
 class Events:
@@ -69,7 +76,7 @@ class Events:
         swap_in(self.controller, model=self.model.with_payload(self.rng.uniform(0, 3), "tip"))
 
     def trip(self):
-        self.controller.trip("a test", compliant=self.rng.random() < 0.5)
+        self.controller.trip("a test")
 
     def next(self):
         controller = self.controller
@@ -91,10 +98,11 @@ def test_over_any_events_every_output_is_finite_and_within_the_effort_and_rate_l
         torque_rate_limit=RATE_LIMIT,
         effort_scale=SCALE.tolist(),
         integral_rate=seed // 4,
+        collision_threshold=20.0 * (seed == 5),
     )
     # Under full gravity these limits cannot hold the arm. Under less, it can take payloads.
     gravity = (0, 0, -9.81 if seed < len(PROFILES) else -0.3)
-    controller = Controller(load("two_link").with_gravity(gravity), settings)
+    controller = ControlLoop(load("two_link").with_gravity(gravity), settings)
     events, last, last_time, seen = Events(controller, np.random.default_rng(seed)), None, 0, set()
     for _ in range(1500):
         was_idle = controller.state == "idle"

@@ -15,12 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.compiler.scalar import Scalar, clamp
-from robot_dynamics.compiler.vectorize import each_joint
-from robot_dynamics.control.core.robot import ControlledRobot, Tick
+from robot_dynamics.control.core.robot import ControlledRobot, Snapshot
 from robot_dynamics.control.laws.adaptive.unknowns import Unknowns
 from robot_dynamics.control.laws.friction import friction
-from robot_dynamics.control.laws.tracking import CREEP
 from robot_dynamics.dynamics.sampling import random_states
 
 PERIOD = 0.02
@@ -50,12 +47,6 @@ class Estimate(NamedTuple):
     """W, with one more column for the effort beyond the model's rigid bodies; both smoothed."""
 
 
-def _evidence(
-    s: Scalar, v_ref: Scalar, gain: Scalar, zone: Scalar, *, resting: Scalar
-) -> tuple[Scalar, Scalar]:
-    return gain * (s - resting * clamp(s, -zone, zone)), friction(v_ref, 1.0, 0.0, CREEP)
-
-
 def _informed(gain: Array, rows: Array) -> Array:
     """Return (gain⁻¹ + rowsᵀ rows)⁻¹ by Woodbury's identity. A whole inverse outlasts a tick."""
     spread = rows.dot(gain)
@@ -69,19 +60,17 @@ class Estimator:
     """A pure step from one estimate to the next, taken every `PERIOD`."""
 
     def __init__(self, robot: ControlledRobot, unknowns: Unknowns) -> None:
-        self._robot, self._unknowns = robot, unknowns
-        joints, q, rest = robot.joints, robot.model.neutral(), np.zeros(robot.model.nv)
-        self.regressor = robot.dynamics.checked("regressor", q, rest, rest, rest)
+        self.robot, self._unknowns = robot, unknowns
+        joints, q = robot.joints, robot.model.neutral()
+        robot.dynamics.featherstone.inverse_dynamics(q, q, q)
         omega = np.sqrt(robot.gains.stiffness)
         zone = omega * joints.setting("adaptation_dead_zone")
         self._gains = (_TRACKING_SHARE * robot.gains.damping / 2, zone)
         self._rate = robot.settings.adaptation_rate or float(omega.min()) / 4
-        self._own = np.ix_(joints.index, joints.index)
         self._each = np.tile(np.eye(joints.count), unknowns.kinds)
-        self._evidence = each_joint(_evidence, joints.count)
         prior = _ANY_MOTION * self._usual_information()
         inertial = range(unknowns.inertial)
-        inertia = np.trace(robot.mass_matrix(q)[self._own])
+        inertia = np.trace(robot.mass_matrix(q))
         prior[inertial, inertial] += inertia * (_NOTICEABLE / unknowns.spread) ** 2
         self._first_gain: Array = np.asarray(np.linalg.inv(prior), dtype=float)
         # What forgetting takes from the prior is given back a few of its rows at a time.
@@ -90,7 +79,7 @@ class Estimator:
 
     def _usual_information(self) -> Array:
         """Return the mean of Wᵀ M⁻¹ W over brisk motions all over the workspace."""
-        robot, pick, terms = self._robot, self._robot.joints.pick, []
+        robot, pick, terms = self.robot, self.robot.joints.pick, []
         random = np.random.default_rng(0)
         for q in random_states(robot.model, _SAMPLES)[0]:
             v, a = (
@@ -98,41 +87,45 @@ class Estimator:
             )
             regressor = robot.dynamics.featherstone.regressor(q, v, a, v)
             W = self._columns(regressor, np.sign(pick(v)), pick(v), pick(a))
-            terms.append(W.T.dot(np.linalg.pinv(robot.mass_matrix(q)[self._own]).dot(W)))
+            terms.append(W.T.dot(np.linalg.pinv(robot.mass_matrix(q)).dot(W)))
         return np.asarray(np.mean(terms, axis=0))
 
     def _columns(self, regressor: Array, sign: Array, v: Array, a: Array, *more: Array) -> Array:
         """Return the regressor of the unknowns, from that of the bodies."""
         per_joint = self._each * np.concatenate((sign, v, a)[: self._unknowns.kinds])
-        inertial = self._robot.joints.pick(regressor).dot(self._unknowns.to_bodies)
+        inertial = self.robot.joints.pick(regressor).dot(self._unknowns.to_bodies)
         return np.concatenate([inertial, per_joint, *more], axis=1)
 
     def begin(self) -> Estimate:
         """Return the model's own values."""
         nominal = self._unknowns.nominal
-        observed = np.zeros((self._robot.joints.count, len(nominal) + 1))
+        observed = np.zeros((self.robot.joints.count, len(nominal) + 1))
         return Estimate(nominal, nominal, self._first_gain, 0, observed)
 
     def step(
-        self, estimate: Estimate, first: Tick, tick: Tick, effort: Array, Y: Array, s: Array
+        self, estimate: Estimate, first: Snapshot, now: Snapshot, effort: Array, Y: Array, s: Array
     ) -> Estimate:
         """Learn from the mean `effort` between two ticks, and from the law's Y and s."""
-        joints, unknowns = self._robot.joints, self._unknowns
-        v_ref, dt = (first.reference.v + tick.reference.v) * 0.5, tick.time - first.time
-        resting = np.array([float(max(map(abs, v_ref.tolist())) < _RESTING)])
-        evidence, sign = self._evidence(s, v_ref, *self._gains, resting)
+        joints, unknowns = self.robot.joints, self._unknowns
+        v_ref, dt = (first.reference.v + now.reference.v) * 0.5, now.time - first.time
+        (share, zone), resting = self._gains, np.abs(v_ref).max() < _RESTING
+        evidence, sign = share * (s - resting * np.clip(s, -zone, zone)), friction(v_ref, 1.0, 0.0)
         if not any(evidence.tolist()):
             return estimate
 
-        q, v, a = (first.q + tick.q) * 0.5, (first.v + tick.v) * 0.5, (tick.v - first.v) / dt
-        beyond = effort - joints.pick(self._robot.inverse_dynamics(q, v, a))
+        q, v, a = (first.q + now.q) * 0.5, (first.v + now.v) * 0.5, (now.v - first.v) / dt
+        beyond = effort - joints.pick(self.robot.dynamics.checked("inverse_dynamics", q, v, a))
         latest = self._columns(
-            self.regressor(q, v, a, v), sign, joints.pick(v), joints.pick(a), beyond[:, None]
+            self.robot.dynamics.checked("regressor", q, v, a, v),
+            sign,
+            joints.pick(v),
+            joints.pick(a),
+            beyond[:, None],
         )
         observed = estimate.observed + (latest - estimate.observed) * (dt / (dt + _SMOOTHING))
-        W, Y = observed[:, :-1], self._columns(Y, sign, v_ref, tick.reference.a)
+        W, Y = observed[:, :-1], self._columns(Y, sign, v_ref, now.reference.a)
         error = observed[:, -1] - W.dot(estimate.learning - unknowns.in_rigid_model)
-        root = np.linalg.inv(np.linalg.cholesky(tick.mass_matrix[self._own]))
+        root = np.linalg.inv(np.linalg.cholesky(now.mass_matrix))
         W, error, share = root.dot(W), root.dot(error), PERIOD / _WINDOW
         prior = self._prior_parts[estimate.updates % len(self._prior_parts)]
         recent = _informed(estimate.gain, np.concatenate([W, prior]) * math.sqrt(share))

@@ -69,7 +69,7 @@ class Unknowns:
             known += list(bare.reshape(-1, 10))
             spreads += list(_LINK * (masses + 0.01 * masses.sum()))
             per_joint.append(np.array([model.joint(j).rotor_inertia for j in joints.names]))
-            most.append(joints.pick(np.diag(robot.mass_matrix(model.neutral()))) + per_joint[-1])
+            most.append(robot.mass_matrix(model.neutral()).diagonal() + per_joint[-1])
 
         self.inertial, self.kinds = 10 * len(frames), len(per_joint)
         self.nominal = np.concatenate(known + per_joint)

@@ -2,70 +2,54 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import cached_property
+
 import numpy as np
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.compiler.scalar import Scalar
-from robot_dynamics.compiler.vectorize import each_joint
-from robot_dynamics.control.core.robot import ControlledRobot, Tick
-from robot_dynamics.control.fade import Fade
-from robot_dynamics.control.laws.friction import friction
+from robot_dynamics.control.core.robot import ControlledRobot
 from robot_dynamics.control.laws.ilc.table import FeedforwardTable, context_of
-from robot_dynamics.control.laws.tracking import CREEP
-from robot_dynamics.control.reference.motion import Motion
+from robot_dynamics.control.log import Log
 from robot_dynamics.errors import InputError
 from robot_dynamics.trajectory.spline import Spline
 
 _LEARNING_MODES = ("computed_torque", "pd_feedforward", "operational_space")
 _MOST_LESSONS = 32
 _SHORTEST, _LONGEST = 0.1, 120.0
-# Seconds in which the effort passes to that of a known trajectory, whose friction may have turned
-# round, and to that of any other motion.
-_TO_KNOWN, _TO_UNKNOWN = 0.02, 0.25
 
 
-def _lacking(sent: Scalar, rigid: Scalar, v_ref: Scalar, dry: Scalar, wet: Scalar) -> Scalar:
-    return sent - rigid - friction(v_ref, dry, wet, CREEP)
-
-
-class _Repeat:
-    """One run of a lesson's trajectory, and what it has shown so far."""
+class Lesson:
+    """A table, and perhaps a run that it has yet to learn from. That waits until it is needed."""
 
     def __init__(
-        self, lesson: FeedforwardTable, motion: Motion, zero: float, records: bool
+        self, table: FeedforwardTable, run: tuple[ControlledRobot, Log, float] | None = None
     ) -> None:
-        self.lesson, self.motion, self.records = lesson, motion, records
-        self._first: float = zero + lesson.path.start
-        self._spacing: float = float(lesson.times[1] - lesson.times[0])
-        self._last = len(lesson.times) - 1
-        self.lacking, self.counts = np.zeros_like(lesson.efforts), np.zeros(len(lesson.times))
-        self.error = 0.0
-        self._slopes = np.diff(lesson.efforts, axis=0, append=lesson.efforts[-1:])
+        self.before, self._run = table, run
 
-    def place(self, time: float) -> float:
-        """Return where a time lies among the lesson's, which may be outside them."""
-        return (time - self._first) / self._spacing
+    @cached_property
+    def table(self) -> FeedforwardTable:
+        """All that has been learned."""
+        if not self._run:
+            return self.before
+        robot, log, zero = self._run
+        return self.before.after(robot, log.read(), zero)
 
-    def effort(self, time: float) -> Array:
-        """Return the learned effort. Its last value stays while the arm holds the path's end."""
-        k, share = divmod(min(max(self.place(time), 0.0), self._last), 1)
-        effort: Array = self.lesson.efforts[int(k)] + self._slopes[int(k)] * share
-        return effort
+    @cached_property
+    def efforts(self) -> Spline:
+        """The same as a curve. Its last value stays while the arm holds the path's end."""
+        return Spline(self.table.times, self.table.efforts)
 
 
 class Learning:
     """The lessons of the trajectories that ran while it was armed. None is learned unasked."""
 
-    def __init__(self, joint_count: int) -> None:
-        self._lacking = each_joint(_lacking, joint_count)
+    def __init__(self) -> None:
         self.armed = False
-        self.busy = False
-        """Whether `effort` has anything to add or to record."""
-        self._lessons: list[FeedforwardTable] = []
-        self._repeat: _Repeat | None = None
-        self._before: Tick | None = None
-        self._applied = self._nothing = np.zeros(joint_count)
-        self._leftover, self._switched = Fade(), False
+        self.running: Lesson | None = None
+        """The lesson whose effort is being added."""
+        self._lessons: list[Lesson] = []
+        self._log: Log | None = None
 
     @property
     def status(self) -> str:
@@ -74,85 +58,65 @@ class Learning:
         return f"{state}, trajectories learned: {len(self._lessons)}"
 
     @property
+    def last(self) -> Lesson | None:
+        """The lesson of the trajectory that was learned last."""
+        return self._lessons[-1] if self._lessons else None
+
+    @property
     def published(self) -> dict[str, Array]:
-        """The largest error of each repeat of the trajectory that was learned last."""
-        return {"learning_errors": np.array(self._lessons[-1].errors)} if self._lessons else {}
+        """The largest error of each repeat of that trajectory. It may take a while."""
+        return {"learning_errors": np.array(last.table.errors)} if (last := self.last) else {}
 
     def arm(self, robot: ControlledRobot) -> None:
         """Learn from every trajectory that runs to its end from now on."""
         robot.require_own_feedback("learning")
         if robot.settings.mode not in _LEARNING_MODES:
-            raise InputError(
-                f"mode {robot.settings.mode} does not learn: use {', '.join(_LEARNING_MODES)}"
-            )
+            modes = ", ".join(_LEARNING_MODES)
+            raise InputError(f"mode {robot.settings.mode_name} does not learn: use {modes}")
         self.armed = True
 
     def freeze(self) -> None:
         """Stop learning, and go on applying what was learned."""
-        self.armed = False
-        if self._repeat:
-            self._repeat.records = False
+        self.armed, self._log = False, None
 
     def clear(self) -> None:
         """Stop learning, and forget all of it."""
-        self.armed, self._lessons = False, []
-        self._switch(None)
+        self.armed, self._lessons, self.running = False, [], None
+        self._log = None
 
     def interrupt(self) -> None:
-        """Drop the repeat under way and its effort, when something else smooths the change."""
-        self._repeat, self._before, self._applied = None, None, self._nothing
-        self.busy, self._leftover = False, Fade()
+        """Drop the repeat under way."""
+        self.running = self._log = None
 
-    def begin(self, robot: ControlledRobot, path: Spline, motion: Motion, zero: float) -> None:
-        """Note that `motion` follows a path whose clock reads zero at that stamp."""
-        lesson = next((each for each in self._lessons if each.is_for(robot, path)), None)
-        records = self.armed and robot.settings.mode in _LEARNING_MODES
-        if not lesson and records and _SHORTEST <= path.end - path.start <= _LONGEST:
-            lesson = FeedforwardTable.blank(robot, path)
-        self._switch(_Repeat(lesson, motion, zero, records) if lesson else None)
+    def fits(self, robot: ControlledRobot) -> bool:
+        """Return whether the repeat under way can go on with another setup."""
+        return self.running is not None and self.running.before.context == context_of(robot)
 
-    def adopt(self, robot: ControlledRobot) -> None:
-        """Note a new setup, whose effort the drive blends in."""
-        if not self._repeat or self._repeat.lesson.context != context_of(robot):
-            self.interrupt()
+    def lesson_for(self, robot: ControlledRobot, path: Spline) -> Lesson | None:
+        """Return a path's lesson, which is blank at first. This only reads, and takes a while."""
+        lesson = next((each for each in self._lessons if each.before.is_for(robot, path)), None)
+        if not lesson and self._learns(robot) and _SHORTEST <= path.end - path.start <= _LONGEST:
+            lesson = Lesson(FeedforwardTable.blank(robot, path))
+        return lesson if lesson and lesson.efforts else None
 
-    def effort(self, robot: ControlledRobot, tick: Tick) -> Array:
-        """Return the effort to add."""
-        if self._repeat and tick.motion is not self._repeat.motion:
-            self._switch(None)
-        repeat = self._repeat
-        if repeat and repeat.records:
-            self._record(robot, repeat, tick)
-        effort = repeat.effort(tick.time + robot.period / 2) if repeat else self._nothing
-        if self._switched:
-            self._leftover.begin(self._applied - effort)
-        duration = _TO_KNOWN if repeat and repeat.lesson.errors else _TO_UNKNOWN
-        effort = self._leftover.added_to(effort, tick.dt / duration)
-        self._applied, self._before, self._switched = effort, tick, False
-        if not repeat and self._leftover.over:
-            self.interrupt()
-        return effort
+    def repeat(
+        self, robot: ControlledRobot, lesson: Lesson, log: Log, zero: float
+    ) -> Iterator[float]:
+        """Begin a run of a lesson's path, whose clock reads zero at that stamp. Return its task."""
+        self.running, self._log = lesson, log if self._learns(robot) else None
+        return self._record(robot, lesson, log, zero)
 
-    def _switch(self, repeat: _Repeat | None) -> None:
-        self._repeat, self._switched = repeat, True
-        self.busy = self.busy or repeat is not None
+    def _learns(self, robot: ControlledRobot) -> bool:
+        return self.armed and robot.settings.mode in _LEARNING_MODES
 
-    def _record(self, robot: ControlledRobot, repeat: _Repeat, tick: Tick) -> None:
-        """Compare the last tick's effort with what the model says the arm's response took."""
-        before, joints, lesson = self._before, robot.joints, repeat.lesson
-        k = round(repeat.place(tick.time - tick.dt / 2))
-        if before and tick.effort is not None and 0 <= k < len(lesson.times):
-            error = max(map(abs, (tick.reference.q - tick.position).tolist()))
-            repeat.error = max(repeat.error, error)
-            if not tick.saturated:
-                change = tick.v - before.v
-                halfway = ((tick.q + before.q) * 0.5, before.v + change * 0.5, change / tick.dt)
-                rigid = joints.pick(robot.inverse_dynamics(*halfway))
-                drag = (before.reference.v, joints.coulomb, joints.viscous)
-                repeat.lacking[k] += self._lacking(tick.effort, rigid, *drag)
-                repeat.counts[k] += 1
-        if repeat.place(tick.time) >= len(lesson.times) - 1 - 1e-6:
-            repeat.records = False
+    def _record(
+        self, robot: ControlledRobot, lesson: Lesson, log: Log, zero: float
+    ) -> Iterator[float]:
+        times = lesson.before.times
+        spacing, end = float(times[1] - times[0]), zero + float(times[-1]) - 1e-9
+        yield zero + float(times[0]) - 1e-9
+        while self._log is log and (time := log.take()) < end:
+            yield min(time + spacing - robot.period / 2, end)
+        if self._log is log:
             others = [each for each in self._lessons if each is not lesson]
-            learned = lesson.after(robot, repeat.lacking, repeat.counts, repeat.error)
-            self._lessons = [*others, learned][-_MOST_LESSONS:]
+            self._lessons = [*others, Lesson(lesson.table, (robot, log, zero))][-_MOST_LESSONS:]

@@ -9,6 +9,8 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.control.core.robot import ControlledRobot
+from robot_dynamics.control.laws.friction import friction
+from robot_dynamics.control.safety.supervisor import Seen
 from robot_dynamics.trajectory.spline import Spline
 
 _SPACING = 0.005
@@ -56,12 +58,10 @@ class FeedforwardTable:
         gaps = np.subtract(ours, theirs)
         return bool((np.abs(gaps).max(axis=(1, 2)) <= (_SAME_POSITION, _SAME_SPEED)).all())
 
-    def after(
-        self, robot: ControlledRobot, lacking: Array, counts: Array, error: float
-    ) -> FeedforwardTable:
-        """Return the lesson after a repeat: u <- Q (u + γ (d - u)).
+    def after(self, robot: ControlledRobot, run: Seen, zero: float) -> FeedforwardTable:
+        """Return the table after a run on a clock that read zero at that stamp.
 
-        `lacking` sums, at each of `times`, `counts` samples of d, the effort that the model lacked.
+        u <- Q (u + γ (d - u)), where d is the effort that the model lacked and Q a low-pass filter.
         """
         width = _SMOOTHING / (self.times[1] - self.times[0])
         half = math.ceil(3 * width)
@@ -70,11 +70,26 @@ class FeedforwardTable:
         def smoothed(column: Array) -> Array:
             return np.convolve(np.pad(column, half, "edge"), weights / weights.sum(), "valid")
 
-        missing = (lacking - counts[:, None] * self.efforts) / np.maximum(counts, 1.0)[:, None]
+        middles, lacking, saturated = _lacking(robot, run)
+        missing = np.zeros_like(self.efforts)
+        if len(middles):
+            columns = np.column_stack([lacking, saturated]).T
+            *d, cut = (np.interp(zero + self.times, middles, column) for column in columns)
+            missing = np.where(cut[:, None] > 0, 0.0, np.column_stack(d) - self.efforts)
         stepped = self.efforts + _GAIN * missing
+        error = float(np.abs(run.reference.q - run.q[:, robot.joints.index]).max())
         most = _MOST * robot.joints.effort_limit
         efforts = np.clip(np.column_stack([smoothed(x) for x in stepped.T]), -most, most)
         return replace(self, efforts=efforts, errors=(*self.errors[-999:], error))
+
+
+def _lacking(robot: ControlledRobot, run: Seen) -> tuple[Array, Array, Array]:
+    """Return the stamps between a run's rows, the effort beyond the model's, and the time cut."""
+    joints, dt = robot.joints, np.diff(run.time)[:, None]
+    time, q, v, v_ref = ((x[1:] + x[:-1]) / 2 for x in (run.time, run.q, run.v, run.reference.v))
+    rigid = robot.dynamics.featherstone.inverse_dynamics(q, v, np.diff(run.v, axis=0) / dt)
+    known = rigid[:, joints.index] + friction(v_ref, joints.coulomb, joints.viscous)
+    return time, np.diff(run.impulse, axis=0) / dt - known, np.diff(run.saturated_for)
 
 
 def context_of(robot: ControlledRobot) -> tuple[object, ...]:

@@ -1,0 +1,1 @@
+"""A law of the user's own, given as a plain function."""
