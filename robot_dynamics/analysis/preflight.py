@@ -15,10 +15,10 @@ from robot_dynamics.control.core.gains import LONGEST_HOLD
 from robot_dynamics.errors import did_you_mean
 from robot_dynamics.model.model import Model
 
-_SLOWEST_RATE = 100.0
+_MIN_RATE = 100.0
 # The controller's default timeout, in s.
-_FATAL_GAP = 0.2
-_LARGEST_OFFSET = 0.05
+_STATE_TIMEOUT = 0.2
+_MAX_CLOCK_OFFSET = 0.05
 _LIMIT_ALLOWANCE = 1e-3
 
 
@@ -90,16 +90,16 @@ def _names(
     model: Model, joints: Sequence[str], heard: dict[str, _Series], messages: Sequence[Heard]
 ) -> Iterator[Finding]:
     known = {joint.name for joint in model.joints}
-    strangers = [name for name in heard if name not in known]
+    unknown = [name for name in heard if name not in known]
     twice = {n for names in {tuple(m.names) for m in messages} for n in names if names.count(n) > 1}
     if missing := [name for name in joints if name not in heard]:
-        hint = f" Unknown names are published. {did_you_mean(missing[0], strangers)}"
-        text = f"no state for {', '.join(missing)}.{hint if strangers else ''}"
-        yield Finding("names", PROBLEM, text, {"missing": missing, "unknown": strangers})
+        hint = f" Unknown names are published. {did_you_mean(missing[0], unknown)}"
+        text = f"no state for {', '.join(missing)}.{hint if unknown else ''}"
+        yield Finding("names", PROBLEM, text, {"missing": missing, "unknown": unknown})
     elif doubled := [name for name in joints if name in twice]:
         yield Finding("names", PROBLEM, f"a message names {', '.join(doubled)} twice")
     else:
-        ignored = f"; ignored: {', '.join(strangers)}" if strangers else ""
+        ignored = f"; ignored: {', '.join(unknown)}" if unknown else ""
         yield Finding("names", OK, f"all {len(joints)} joints are published{ignored}")
     if silent := [name for name in model.joint_names if name not in heard and name not in joints]:
         text = f"no state for {', '.join(silent)}, not commanded: taken to be nearest to zero"
@@ -113,7 +113,7 @@ def _timing(series: _Series, wanted: float) -> Iterator[Finding]:
         return
     rate = float(1 / gaps.mean())
     level, advice = OK, ""
-    if rate < min(_SLOWEST_RATE, 0.8 * wanted):
+    if rate < min(_MIN_RATE, 0.8 * wanted):
         level, advice = PROBLEM, ": too slow for torque control. Is this a republished topic?"
     elif not 0.8 * wanted <= rate <= 1.25 * wanted:
         level, advice = WARNING, f", not {wanted:g}: set the controller's 'rate' to match"
@@ -121,7 +121,7 @@ def _timing(series: _Series, wanted: float) -> Iterator[Finding]:
 
     jitter, longest = float(gaps.std()), float(gaps.max())
     level, advice = OK, ""
-    if longest > _FATAL_GAP:
+    if longest > _STATE_TIMEOUT:
         level, advice = PROBLEM, ", which is a fault under the default 'state_timeout'"
     elif longest > max(LONGEST_HOLD, 2 / rate):
         level, advice = WARNING, ", longer than the default gains are made for"
@@ -141,7 +141,7 @@ def _clock(series: _Series) -> Finding:
     # The quickest message shows the offset with the least latency in it.
     offset = float((series.received - series.stamp).min())
     text = f"stamps are {abs(offset):.3g} s {'behind' if offset >= 0 else 'ahead of'} this clock"
-    if abs(offset) <= _LARGEST_OFFSET:
+    if abs(offset) <= _MAX_CLOCK_OFFSET:
         return Finding("clock", OK, text, {"offset": offset})
     text += ": synchronise the two, or set use_sim_time on every node if this is a simulation"
     return Finding("clock", WARNING, text, {"offset": offset})

@@ -1,4 +1,4 @@
-"""Measured efforts against predicted gravity, and the simplest story that explains a mismatch."""
+"""Measured efforts against predicted gravity, and the simplest cause of a mismatch."""
 
 from __future__ import annotations
 
@@ -13,15 +13,16 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.control.estimation.payload import Rest, weigh
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, carrying
+from robot_dynamics.model.parts import Payload
 from robot_dynamics.model.tool import tool_frame
 
-_STILL = 0.01
+_MAX_STANDSTILL_TRAVEL = 0.01
 # A measured effort may be off by this share of its own prediction, and of the largest one.
 _OWN_SHARE, _LARGEST_SHARE = 0.05, 0.01
-_LEAST_TOLERANCE = 1e-3
-_FARTHEST_CENTRE = 0.5
-_CLEARLY = 0.025
+_MIN_TOLERANCE = 1e-3
+_MAX_TOOL_COM = 0.5
+_TOOL_FIT_MARGIN = 0.025
 
 
 class _Tool(NamedTuple):
@@ -35,20 +36,20 @@ def check_gravity(model: Model, joints: Sequence[str], q: Array, effort: Array) 
     """Judge the efforts of `joints` at a standstill. Each array has a row for each state."""
     if not np.isfinite(effort).all():
         return Finding("efforts", WARNING, "not reported for every joint: the model is unchecked")
-    if np.ptp(q, axis=0).max() > _STILL:
+    if np.ptp(q, axis=0).max() > _MAX_STANDSTILL_TRAVEL:
         return Finding("efforts", WARNING, "the arm moved: let it stand still to check the model")
     dynamics, index = Dynamics(model), [model.v_index(name) for name in joints]
     pose, measured = q.mean(axis=0), effort.mean(axis=0)
     predicted = dynamics.gravity_torque(pose)[index]
     size = np.abs(predicted)
     tolerance = model.friction[index] + _OWN_SHARE * size + _LARGEST_SHARE * size.max()
-    tolerance += _LEAST_TOLERANCE
+    tolerance += _MIN_TOLERANCE
     loaded = size > 2 * tolerance
     figures = {"joints": list(joints), "measured": measured, "predicted": predicted}
     finding = partial(Finding, "efforts")
 
-    def misfit(story: Array) -> float:
-        return float((np.abs(measured - story) / tolerance).max())
+    def misfit(hypothesis: Array) -> float:
+        return float((np.abs(measured - hypothesis) / tolerance).max())
 
     def listed(chosen: Array) -> str:
         return ", ".join(
@@ -75,7 +76,7 @@ def check_gravity(model: Model, joints: Sequence[str], q: Array, effort: Array) 
     by_scale = misfit(scale * predicted) / scale if scale > 0 else np.inf
     tool = _best_tool(dynamics, index, pose, measured)
     # A tool has more unknowns than a scale, so it must fit clearly better to be believed.
-    if tool and misfit(tool.gravity) <= min(1, by_scale / 2 - _CLEARLY):
+    if tool and misfit(tool.gravity) <= min(1, by_scale / 2 - _TOOL_FIT_MARGIN):
         text = (
             f"fit {tool.mass:.3g} kg more at '{tool.frame}': add the tool's mass to the "
             "description, or publish it on 'payload'"
@@ -105,7 +106,7 @@ def _best_tool(dynamics: Dynamics, index: list[int], pose: Array, measured: Arra
         tool = weigh(dynamics, frame, index, [Rest(pose, effort)]).inertia
     except InputError:
         return None
-    if np.linalg.norm(tool.com) > _FARTHEST_CENTRE:
+    if np.linalg.norm(tool.com) > _MAX_TOOL_COM:
         return None
-    loaded = model.with_link_inertias({frame: model.link_inertia(frame) + tool})
+    loaded = carrying(model, Payload(frame, tool))
     return _Tool(frame, tool.mass, Dynamics(loaded, "reference").gravity_torque(pose)[index])

@@ -79,10 +79,10 @@ def cross_check(model: Model, samples: int = 100, seed: int = 0) -> CrossCheck:
         except ModelError as error:
             skipped[operation] = str(error)
             continue
-        leeway = np.ones(samples)
+        conditioning = np.ones(samples)
         if operation == "forward_dynamics":
-            leeway = np.maximum(1, _condition(backends[1].mass_matrix(q)) / _WELL_CONDITIONED)
-        differences.append(_largest(model, operation, results[0], results[1], leeway))
+            conditioning = np.maximum(1, _condition(backends[1].mass_matrix(q)) / _WELL_CONDITIONED)
+        differences.append(_largest(model, operation, results[0], results[1], conditioning))
     return CrossCheck(differences, misread, skipped)
 
 
@@ -93,11 +93,13 @@ def _condition(M: Array) -> Array:
     return np.asarray(np.linalg.cond(np.nan_to_num(M / scale[:, :, None] / scale[:, None, :])))
 
 
-def _largest(model: Model, operation: str, ours: Array, theirs: Array, leeway: Array) -> Difference:
+def _largest(
+    model: Model, operation: str, ours: Array, theirs: Array, conditioning: Array
+) -> Difference:
     ours, theirs = (x.reshape(len(x), model.nv, -1) for x in (ours, theirs))
     size = np.abs(theirs).max(axis=(1, 2))
     # A result that passes near zero has the rounding of a typical one.
-    size = (np.maximum(size, np.median(size)) * np.minimum(leeway, 1e6))[:, None, None]
+    size = (np.maximum(size, np.median(size)) * np.minimum(conditioning, 1e6))[:, None, None]
     with np.errstate(all="ignore"):
         relative = np.where(ours == theirs, 0.0, np.abs(ours - theirs) / size)
     relative[np.isnan(relative)] = np.inf

@@ -14,8 +14,8 @@ from robot_dynamics.dynamics.manifold import rotation_vector
 from robot_dynamics.dynamics.operations import Kinematics
 from robot_dynamics.errors import InputError
 
-_LONGEST_STEP = 0.5  # rad or m: keeps the search near the solution that is nearest to the start
-_STUCK = 1e8  # a damping at which steps no longer move the robot
+_MAX_STEP = 0.5  # rad or m: keeps the search near the solution that is nearest to the start
+_MAX_DAMPING = 1e8  # a damping at which steps no longer move the robot
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ def _step(J: Array, error: Array, damping: float, least: Array, most: Array) -> 
         step[free] = movable.T @ np.linalg.solve(normal, remaining)
         blocked = free & ((step < least) | (step > most))
         if not blocked.any():
-            return step * min(1.0, _LONGEST_STEP / max(np.abs(step).max(initial=0.0), 1e-300))
+            return step * min(1.0, _MAX_STEP / max(np.abs(step).max(initial=0.0), 1e-300))
         step = np.clip(step, least, most)
         free &= ~blocked
 
@@ -86,7 +86,10 @@ def solve(
     tolerance: float,
     max_iterations: int,
 ) -> IkResult:
-    """Return the result of Levenberg and Marquardt's search from q0."""
+    """Return the result of Levenberg and Marquardt's search from q0.
+
+    Each step is Jᵀ (J Jᵀ + λ)⁻¹ e. λ falls after one that lessens the error e, and else rises.
+    """
     model, goal = dynamics.model, _checked_target(target)
     q = model.neutral() if q0 is None else real_array("q0", q0).astype(np.float64)
     if q.shape != (model.nq,) or not np.isfinite(q).all():
@@ -106,7 +109,7 @@ def solve(
         return math.hypot(*error[:3]), math.hypot(*error[3:])
 
     error, damping, iterations = settle(q), 1e-2, 0
-    while max(sizes(error)) > tolerance and iterations < max_iterations and damping < _STUCK:
+    while max(sizes(error)) > tolerance and iterations < max_iterations and damping < _MAX_DAMPING:
         iterations += 1
         least[in_v], most[in_v] = lower - q[in_q], upper - q[in_q]
         J = dynamics.frame_jacobian(q, frame)[: len(error)]

@@ -38,6 +38,7 @@ def rotation_vector(quaternion: Array) -> Array:
 
 
 def _log(pose0: Array, pose1: Array) -> Array:
+    """Return (v, ω) = log(X₀⁻¹ X₁): v = p - ω × p / 2 + (1 - θ/2 cot θ/2) / θ² ω × (ω × p)."""
     back = _CONJUGATE * pose0[..., 3:] / _norm(pose0[..., 3:])
     w = rotation_vector(_product(back, pose1[..., 3:] / _norm(pose1[..., 3:])))
     shift = _rotated(back, pose1[..., :3] - pose0[..., :3])

@@ -23,7 +23,7 @@ from robot_dynamics.model.model import Model, tree_of
 
 _WORLD_AXES = pin.ReferenceFrame.LOCAL_WORLD_ALIGNED
 # Pinocchio's working memory holds tensors of second derivatives, which take 64 nv³ bytes.
-_MOST_COORDINATES = 320
+_MAX_COORDINATES = 320
 
 UNFOLDED = (
     "inverse_dynamics",
@@ -56,10 +56,10 @@ class PinocchioBackend:
         self._source = (model.source, model.floating_base)
         self._skeleton = build_skeleton(model)
         self._model = with_masses(self._skeleton, model)
-        if self._model.nv > _MOST_COORDINATES:
+        if self._model.nv > _MAX_COORDINATES:
             raise ModelError(
                 f"robot '{model.name}' has {self._model.nv} moving axes, for which Pinocchio would "
-                f"take {64e-9 * self._model.nv**3:.0f} GB of memory. Above {_MOST_COORDINATES}, "
+                f"take {64e-9 * self._model.nv**3:.0f} GB of memory. Above {_MAX_COORDINATES}, "
                 "use the featherstone back end alone."
             )
         self._scratch = _Scratch(self._model)

@@ -12,6 +12,9 @@ from robot_dynamics.model.tree import WORLD
 def aba(mechanism: Mechanism, q: Vector, v: Vector, tau: Vector) -> list[Scalar]:
     """Return a = M(q)⁻¹ (tau - C(q, v) v - g(q)) in O(n).
 
+    With U = Iᴬ s, D = sᵀ U + rotor and u = tau - sᵀ p, a joint passes its parent the inertia
+    Iᴬ - U Uᵀ / D and the bias force p + U u / D, and accelerates by (u - Uᵀ A) / D.
+
     A joint of several coordinates is eliminated one coordinate at a time, which needs no matrix
     inverse. Mimic joints break the recursion: `forward_dynamics` serves those too.
     """

@@ -26,7 +26,7 @@ def center_of_mass(mechanism: Mechanism, q: Vector) -> list[Scalar]:
 
 
 def centroidal_momentum(mechanism: Mechanism, q: Vector, v: Vector) -> list[Scalar]:
-    """Return the linear momentum, then the angular one about the centre of mass, in world axes."""
+    """Return h = Σ Iᵢ Vᵢ in world axes: linear, then angular about the centre of mass."""
     X_PB = local_poses(mechanism, q)
     V = velocities(mechanism, X_PB, v)
     h = {WORLD: Force()} | {i: body.inertia @ V[i] for i, body in enumerate(mechanism.bodies)}

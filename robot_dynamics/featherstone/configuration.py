@@ -39,7 +39,7 @@ def normalised(mechanism: Mechanism, q: Vector) -> list[Scalar]:
 
 
 def integrate(mechanism: Mechanism, q: Vector, v: Vector) -> list[Scalar]:
-    """Return where a velocity v, held for one second, takes q. A floating joint follows a screw."""
+    """Return where v, held for one second, takes q: q + v, or X exp(V) for a floating joint."""
     result = normalised(mechanism, q)
     for body in mechanism.bodies:
         at = body.q_index
@@ -55,7 +55,10 @@ def integrate(mechanism: Mechanism, q: Vector, v: Vector) -> list[Scalar]:
 
 
 def _exp(twist: Motion) -> tuple[Vec3, Vec3, Scalar]:
-    """Return SE(3)'s exponential: the translation, and the quaternion's vector and real parts."""
+    """Return SE(3)'s exponential: the translation, and the quaternion's vector and real parts.
+
+    With θ = |ω|, the translation is v + (1 - cos θ) / θ² ω × v + (θ - sin θ) / θ³ ω × (ω × v).
+    """
     w, v = twist.angular, twist.linear
     square = w.dot(w)
     angle = sqrt(square)

@@ -37,7 +37,7 @@ def coriolis_product(mechanism: Mechanism, q: Vector, v: Vector, w: Vector) -> l
 
 
 def coriolis_matrix(mechanism: Mechanism, q: Vector, v: Vector) -> Matrix:
-    """Return C(q, v), a column at a time."""
+    """Return C(q, v), nv by nv, whose column k is C(q, v) eₖ."""
     X_PB = local_poses(mechanism, q)
     V = velocities(mechanism, X_PB, v)
     columns = [_product(mechanism, X_PB, V, w) for w in unit_vectors(mechanism.nv)]

@@ -8,7 +8,10 @@ from robot_dynamics.model.tree import WORLD
 
 
 def crba(mechanism: Mechanism, q: Vector) -> Matrix:
-    """Return M(q). Joints that share a coordinate add into the same entries."""
+    """Return M(q), nv by nv: Mᵢⱼ = sⱼᵀ Iᶜᵢ sᵢ, where joint j carries joint i.
+
+    Iᶜᵢ is the inertia of all that joint i carries. Mimics add into their leader's entries.
+    """
     X_PB = local_poses(mechanism, q)
     composite = [body.inertia for body in mechanism.bodies]
     M: Matrix = [[0] * mechanism.nv for _ in range(mechanism.nv)]

@@ -32,7 +32,7 @@ class Factors:
 
 
 def factorise(M: Matrix) -> Factors:
-    """Return the factors of a symmetric positive-definite matrix."""
+    """Return L and D with M = Lᵀ D L, for a symmetric positive-definite M."""
     remaining = [list(row) for row in M]
     L: list[dict[int, Scalar]] = [{} for _ in M]
     inverse_D: list[Scalar] = [0] * len(M)

@@ -40,7 +40,10 @@ def frame_pose(mechanism: Mechanism, q: Vector, frame: Frame) -> Matrix:
 
 
 def frame_jacobian(mechanism: Mechanism, q: Vector, frame: Frame) -> Matrix:
-    """Return the 6 by nv matrix J(q), for which J v is the frame's twist."""
+    """Return the 6 by nv matrix J(q), for which J v is the frame's twist.
+
+    A revolute joint at p with axis u has the column (u × (p_F - p), u), and a prismatic one (u, 0).
+    """
     X_WB = world_poses(mechanism, q)
     origin = (X_WB[frame.body] @ frame.X_BF).p
     columns = [Motion()] * mechanism.nv

@@ -103,7 +103,7 @@ class Mechanism:
 
 
 def _snapped(direction: Sequence[float]) -> Vec3:
-    """Return a unit vector without its specks, and with an exact 1 where only that is left."""
+    """Return a unit vector with its rounding errors set to 0, and a lone entry to exactly ±1."""
     kept = [x if abs(x) > _SNAP else 0.0 for x in direction]
     return Vec3(*(float(round(x)) for x in kept)) if kept.count(0.0) == 2 else Vec3(*kept)
 

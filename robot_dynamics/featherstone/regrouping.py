@@ -15,6 +15,11 @@ from robot_dynamics.model.tree import WORLD
 
 
 def _unmoved_part(body: Body, inertia: SpatialInertia) -> SpatialInertia:
+    """Return the part of an inertia that the joint's motion leaves as it is.
+
+    For a hinge along u: the mass, the first moment u uᵀ h, and a ring's tensor k (1 - u uᵀ).
+    For a slide: the tensor.
+    """
     if body.kind == "prismatic":
         return SpatialInertia(I=inertia.I)
     if body.kind == "floating":

@@ -13,7 +13,9 @@ from robot_dynamics.model.tree import WORLD
 
 
 def rnea(mechanism: Mechanism, q: Vector, v: Vector, a: Vector) -> list[Scalar]:
-    """Return tau = M(q) a + C(q, v) v + g(q).
+    """Return tau = M(q) a + C(q, v) v + g(q), in N m or N.
+
+    Outward, each body needs the force f = I A + V ×* I V. Inward, each joint gives tau = Sᵀ Σ f.
 
     Each body is watched from an inertial frame that keeps pace with its origin. There its velocity
     is its spin w alone and its spatial acceleration is the classical one, which saves an eighth of

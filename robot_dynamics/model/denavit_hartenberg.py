@@ -17,7 +17,7 @@ from robot_dynamics.model.urdf.reader import read_urdf
 from robot_dynamics.model.urdf.writer import urdf_of_parts
 
 # Wider than a turn, an angle is almost surely in degrees.
-_WIDEST_ANGLE = 2 * math.pi + 1e-3
+_MAX_ANGLE = 2 * math.pi + 1e-3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +81,7 @@ def _check(row: DHLink, where: str) -> None:
         value = getattr(row, key)
         if not _is_finite(value):
             raise InputError(f"{where}: {key} must be a finite number, not {value!r}")
-        if key in ("alpha", "theta") and abs(value) > _WIDEST_ANGLE:
+        if key in ("alpha", "theta") and abs(value) > _MAX_ANGLE:
             raise InputError(f"{where}: {key} = {value} looks like degrees. Give radians.")
     if not isinstance(row.inertia, Inertia) or row.inertia.mass < 0:
         raise InputError(f"{where}: inertia must be an Inertia with a mass of 0 or more")

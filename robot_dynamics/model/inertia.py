@@ -94,7 +94,7 @@ class Inertia:
         return Inertia(mass, tensor=mass / 12 * np.diag([3 * rr + ll, 3 * rr + ll, 6 * rr]))
 
     def tensor_about(self, point: ArrayLike) -> Array:
-        """Return the tensor about another point, by the parallel-axis theorem."""
+        """Return the tensor about another point: J + m (|r|² 1 - r rᵀ), with r = com - point."""
         return np.add(self.tensor, _point_tensor(self.mass, self.com - _three(point, "a point")))
 
     def moment_about(self, axis: ArrayLike, point: ArrayLike | None = None) -> float:
@@ -137,7 +137,10 @@ class Inertia:
         return Inertia(self.mass, R @ self.com + X_AB.translation, R @ self.tensor @ R.T)
 
     def __add__(self, other: Inertia) -> Inertia:
-        """Return the inertia of two bodies welded together. Both are given in one frame."""
+        """Return the inertia of two bodies welded together, both given in one frame.
+
+        Masses add, c = Σ mᵢ cᵢ / Σ mᵢ, and the tensors add about c.
+        """
         mass = self.mass + other.mass
         moment = self.mass * np.array(self.com) + other.mass * np.array(other.com)
         com = moment / mass if mass else np.zeros(3)

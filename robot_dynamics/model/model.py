@@ -253,6 +253,13 @@ def link_frame(model: Model, name: str) -> Frame:
     return frames[name]
 
 
+def carrying(model: Model, load: Payload | None) -> Model:
+    """Return the robot with this load too. Its own payload, such as a gripper, stays."""
+    if load is None:
+        return model
+    return model.with_link_inertias({load.frame: model.link_inertia(load.frame) + load.inertia})
+
+
 def edited_links_of(model: Model) -> tuple[Link, ...]:
     """Return the links whose inertias are no longer the file's."""
     return model._edited_links

@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.place import Place
-from robot_dynamics.model.pose import Pose, Triple
+from robot_dynamics.model.pose import Pose, Triple, triple
 
 ONE_AXIS_KINDS = ("revolute", "continuous", "prismatic")
 JOINT_KINDS = (*ONE_AXIS_KINDS, "fixed", "floating", "planar")
@@ -57,6 +59,15 @@ class Joint:
     """The rotor's inertia as the joint feels it: times the gear ratio squared."""
     mimic: Mimic | None = None
     place: Place | None = field(default=None, compare=False)
+
+
+def displacement(joint: Joint, position: float) -> Pose:
+    """Return the child's pose in the frame of a one-axis joint at that position."""
+    axis = np.array(joint.axis)
+    if joint.kind == "prismatic":
+        return Pose(translation=triple(axis * position))
+    quaternion = [*(axis * math.sin(position / 2)), math.cos(position / 2)]
+    return Pose.from_xyz_quaternion((0, 0, 0), quaternion)
 
 
 @dataclass(frozen=True)

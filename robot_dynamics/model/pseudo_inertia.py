@@ -16,7 +16,7 @@ _LOWER = np.tril_indices(3)
 
 
 def pseudo_inertia(parameters: Array) -> Array:
-    """Return the 4 by 4 matrix of ten `Inertia.parameters`."""
+    """Return [[½ tr(J) 1 - J, m c], [m cᵀ, m]] of ten `Inertia.parameters`."""
     tensor = np.zeros((3, 3))
     tensor[_LOWER] = tensor.T[_LOWER] = parameters[4:]
     P = np.empty((4, 4))

@@ -16,8 +16,8 @@ from robot_dynamics.featherstone.mechanism import mechanism_of
 from robot_dynamics.featherstone.regrouping import regrouped
 from robot_dynamics.featherstone.rnea import rnea
 from robot_dynamics.featherstone.vectors import Vec3
-from robot_dynamics.model.model import Model
-from robot_dynamics.trajectory.cycles.cycle import carrying, phases
+from robot_dynamics.model.model import Model, carrying
+from robot_dynamics.trajectory.cycles.cycle import phases
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
 TERMS = ("inertial", "coriolis", "gravity", "friction", "total")

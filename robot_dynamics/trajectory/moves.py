@@ -133,6 +133,27 @@ def _follow(dynamics: Dynamics, frame: str, q0: Array, targets: Array) -> Array:
     return np.array(path)
 
 
+def _must_turn(dynamics: Dynamics, frame: str, q: Array) -> bool:
+    """Tell whether too few joints carry a frame to set both its position and its orientation."""
+    return bool(dynamics.frame_jacobian(q, frame).any(axis=0).sum() < 6)
+
+
+def reach(model: Model, start: Array, point: Array, frame: str, rotation: Array | None) -> Array:
+    """Return a configuration near `start` that puts a frame where `line_path` would."""
+    dynamics = Dynamics(model)
+    pose = _poses_along(dynamics.frame_pose(start, frame), point, rotation)[-1]
+    found = dynamics.inverse_kinematics(frame, pose, start)
+    if not found and rotation is None and _must_turn(dynamics, frame, start):
+        found = dynamics.inverse_kinematics(frame, point, start)
+    if not found:
+        raise InputError(
+            f"frame '{frame}' does not reach {point.tolist()} m from where it is: it stays "
+            f"{found.position_error:.3g} m and {found.orientation_error:.3g} rad away. Check the "
+            "point and the orientation, or give the joints' positions."
+        )
+    return found.q
+
+
 def line_path(
     model: Model,
     start: ArrayLike,
@@ -152,8 +173,7 @@ def line_path(
     poses = _poses_along(dynamics.frame_pose(q0, frame), goal, rotation)
     path = _follow(dynamics, frame, q0, poses)
     how = "keeping its orientation" if rotation is None else "turning evenly"
-    few_joints = dynamics.frame_jacobian(q0, frame).any(axis=0).sum() < 6
-    if len(path) < _LINE_POINTS and few_joints and rotation is None:
+    if len(path) < _LINE_POINTS and rotation is None and _must_turn(dynamics, frame, q0):
         path, how = _follow(dynamics, frame, q0, poses[:, :3, 3]), "turning as it must"
     if len(path) < _LINE_POINTS:
         reached = dynamics.frame_pose(path[-1], frame)[:3, 3].round(4).tolist()

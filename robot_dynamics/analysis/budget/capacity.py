@@ -14,9 +14,9 @@ from robot_dynamics.analysis.budget.sizing import Duty
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.model.inertia import Inertia
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, carrying
 from robot_dynamics.model.parts import units_of
-from robot_dynamics.trajectory.cycles.cycle import carrying, phases
+from robot_dynamics.trajectory.cycles.cycle import phases
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
 _MAX_PAYLOAD_KG = 1e6

@@ -9,14 +9,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from robot_dynamics.analysis.budget.maps import range_maps, seen, workspace_map
+from robot_dynamics.analysis.budget.maps import projected, range_maps, workspace_map
 from robot_dynamics.analysis.budget.motor_file import Curve
 from robot_dynamics.analysis.budget.torques import PARTS, TorqueBudget
 from robot_dynamics.analysis.plot_text import literal
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
+from robot_dynamics.model.model import carrying
 from robot_dynamics.model.parts import units_of
-from robot_dynamics.trajectory.cycles.cycle import carrying, phases
+from robot_dynamics.trajectory.cycles.cycle import phases
 
 _LABELS = ("inertial", "Coriolis and centrifugal", "gravity", "friction")
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7")
@@ -207,7 +208,7 @@ def over_workspace(budget: TorqueBudget, dynamics: Dynamics, frame: str) -> dict
     """Return maps of "gravity" and "inertia" over the places that a frame reaches."""
     found, figures = workspace_map(dynamics, frame), {}
     path = budget.trajectory.position[:: len(budget.total) // 2000 + 1]
-    across, up = seen(dynamics.frame_pose(path, frame)[:, :3, 3], found.from_above)
+    across, up = projected(dynamics.frame_pose(path, frame)[:, :3, 3], found.from_above)
     labels = ("x, m", "y, m") if found.from_above else ("distance from the z axis, m", "z, m")
     for quantity, values in found.values.items():
         figures[quantity], panels = _panels(_titles(budget, quantity), 3.2)

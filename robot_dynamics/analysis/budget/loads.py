@@ -76,5 +76,5 @@ def time_shares(time: Array) -> Array:
 
 
 def rms(values: Array, shares: Array) -> float:
-    """Return the root of the mean square over time."""
+    """Return √(Σ shareᵢ xᵢ²), the root of the mean square over time."""
     return math.sqrt(np.einsum("i,i,i", values, values, shares))

@@ -73,7 +73,7 @@ def range_maps(dynamics: Dynamics, quantity: str, pose: Array) -> list[RangeMap]
     return maps
 
 
-def seen(points: Array, from_above: bool) -> tuple[Array, Array]:
+def projected(points: Array, from_above: bool) -> tuple[Array, Array]:
     """Return points as x and y from above, or else as distance from the z axis and height."""
     x, y, z = points.T
     return (x, y) if from_above else (np.hypot(x, y), z)
@@ -85,7 +85,7 @@ def workspace_map(dynamics: Dynamics, frame: str) -> WorkspaceMap:
     q = np.random.default_rng(0).uniform(low, high, (_POSES, len(low)))
     points = dynamics.frame_pose(q, frame)[:, :3, 3]
     from_above = bool(np.ptp(points[:, 2]) < 1e-6)
-    across, up = seen(points, from_above)
+    across, up = projected(points, from_above)
     cell = max(np.ptp(across), np.ptp(up), 1e-3) / _CELLS
     columns, rows = (((x - x.min()) / cell * (1 - 1e-9)).astype(int) for x in (across, up))
     values = {}

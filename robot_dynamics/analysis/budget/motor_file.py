@@ -15,9 +15,8 @@ from numpy.typing import ArrayLike
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError, did_you_mean
 from robot_dynamics.model.inertia import Inertia
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, carrying
 from robot_dynamics.model.parts import Joint, Payload
-from robot_dynamics.trajectory.cycles.cycle import carrying
 from robot_dynamics.trajectory.files.yaml_text import as_mapping, as_number, load_yaml
 
 VERSION = "1"

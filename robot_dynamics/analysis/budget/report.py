@@ -18,8 +18,8 @@ from robot_dynamics.analysis.budget.tables import Table, findings, headline, per
 from robot_dynamics.analysis.budget.torques import TorqueBudget
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
+from robot_dynamics.model.model import carrying
 from robot_dynamics.model.tool import tool_frame
-from robot_dynamics.trajectory.cycles.cycle import carrying
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c; background: white;

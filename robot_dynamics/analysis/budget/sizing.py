@@ -12,9 +12,9 @@ from robot_dynamics.analysis.budget.loads import Demand, peak, rms, time_shares
 from robot_dynamics.analysis.budget.motor_file import Drive
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, carrying
 from robot_dynamics.model.parts import Joint, units_of
-from robot_dynamics.trajectory.cycles.cycle import carrying, phases
+from robot_dynamics.trajectory.cycles.cycle import phases
 from robot_dynamics.trajectory.efforts import AT_REST
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 

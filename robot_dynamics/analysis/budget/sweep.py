@@ -15,8 +15,8 @@ from robot_dynamics.compiler.kernel import Kernel
 from robot_dynamics.compiler.parallel import map_on_cores
 from robot_dynamics.compiler.scalar import maximum
 from robot_dynamics.errors import InputError
-from robot_dynamics.model.model import Model
-from robot_dynamics.trajectory.cycles.cycle import carrying, phases
+from robot_dynamics.model.model import Model, carrying
+from robot_dynamics.trajectory.cycles.cycle import phases
 from robot_dynamics.trajectory.efforts import TERMS, TOTAL, traceable_terms
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 

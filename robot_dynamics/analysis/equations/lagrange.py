@@ -49,7 +49,8 @@ def lagrange(
 ) -> list[Series]:
     """Return M and C row by row, then g, T and U, for symbols q and v.
 
-    T = ½ Σ tr(X' P X'ᵀ) gives M, and Lagrange's equation gives C as M's Christoffel symbols.
+    T = ½ Σ tr(X' P X'ᵀ) gives M, and Lagrange's equation gives C as M's Christoffel symbols:
+    Cᵢⱼ = ½ Σₖ (∂Mᵢⱼ/∂qₖ + ∂Mᵢₖ/∂qⱼ - ∂Mⱼₖ/∂qᵢ) vₖ, and g = ∂U/∂q.
     """
     n, zero = range(len(q)), algebra.series(0)
     M = [[zero + (mechanism.rotor_inertia[i] if i == j else 0) for j in n] for i in n]

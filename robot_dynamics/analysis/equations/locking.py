@@ -8,11 +8,8 @@ from dataclasses import replace
 from numbers import Integral, Real
 
 from robot_dynamics.errors import InputError
-from robot_dynamics.featherstone.rotations import rotation_about
-from robot_dynamics.featherstone.vectors import Vec3
 from robot_dynamics.model.model import Model, tree_of
-from robot_dynamics.model.parts import Joint, units_of
-from robot_dynamics.model.pose import Pose, rows, triple
+from robot_dynamics.model.parts import Joint, displacement, units_of
 
 
 def with_locked_joints(
@@ -87,9 +84,6 @@ def _welded(joint: Joint, positions: Mapping[str, float]) -> Joint:
     position = positions.get(joint.name, 0.0)
     if joint.mimic:
         position = joint.mimic.multiplier * positions[joint.mimic.joint] + joint.mimic.offset
-    axis = Vec3(*joint.axis)
-    if joint.kind == "prismatic":
-        motion = Pose(translation=triple(list(axis * position)))
-    else:
-        motion = Pose(rows([list(row) for row in rotation_about(axis, position)]))
-    return replace(joint, kind="fixed", origin=joint.origin @ motion, mimic=None)
+    return replace(
+        joint, kind="fixed", origin=joint.origin @ displacement(joint, position), mimic=None
+    )

@@ -28,12 +28,15 @@ from robot_dynamics.featherstone.mechanism import Vector
 from robot_dynamics.featherstone.rnea import gravity_torque
 from robot_dynamics.model.model import Model
 
-_MOST_OPERATIONS = 200_000
-_LONGEST_LINE = 12
+_MAX_OPERATIONS = 200_000
+_MAX_OPERATIONS_PER_LINE = 12
 
 
 def newton_euler(model: Model, parameters: Sequence[Parameter]) -> Program:
-    """Return the program from q, v and the parameters to M and C row by row, g, T and U."""
+    """Return the program from q, v and the parameters to M and C row by row, g, T and U.
+
+    These are the terms of tau = M(q) a + C(q, v) v + g(q), and the kinetic and potential energy.
+    """
 
     def terms(q: Vector, v: Vector, values: Vector) -> tuple[Scalar, ...]:
         robot = mechanism_with(model, parameters, values)
@@ -42,11 +45,11 @@ def newton_euler(model: Model, parameters: Sequence[Parameter]) -> Program:
 
     inputs = {"q": model.nq, "v": model.nv, "parameters": len(parameters)}
     try:
-        return trace(terms, inputs, _MOST_OPERATIONS)
+        return trace(terms, inputs, _MAX_OPERATIONS)
     except OverBudget:
         raise InputError(
             f"the equations of all {model.nv} joints of robot '{model.name}' take over "
-            f"{_MOST_OPERATIONS:,} operations. Keep fewer joints (--joints), or use codegen."
+            f"{_MAX_OPERATIONS:,} operations. Keep fewer joints (--joints), or use codegen."
         ) from None
 
 
@@ -109,7 +112,7 @@ def shared_forms(program: Program, symbols: Sequence[Any]) -> tuple[list[Any], l
 
     def stored(index: int, expression: Any) -> Any:
         size = 1 + sum(sizes[abs(ref)] for ref in operands(program.nodes[index]))
-        if uses[index] == 1 and size < _LONGEST_LINE:
+        if uses[index] == 1 and size < _MAX_OPERATIONS_PER_LINE:
             sizes[index] = size
             return expression
         shared.append((sympy.Symbol(f"x{len(shared) + 1}"), expression))

@@ -21,7 +21,7 @@ from robot_dynamics.model.tree import WORLD
 GROUPS = ("masses", "lengths", "payload", "gravity")
 
 # A right angle written to nine decimals would otherwise double the number of terms.
-_SPECK = 1e-9
+_SNAP = 1e-9
 
 
 @dataclass(frozen=True)
@@ -62,13 +62,13 @@ def mechanism_with(
     return _mechanism(model, lambda group, name, value, unit, meaning: named.get(name, value))
 
 
-def _without_specks(values: Iterable[float]) -> list[float]:
-    return [float(round(x)) if abs(x - round(x)) < _SPECK else x for x in values]
+def _snapped(values: Iterable[float]) -> list[float]:
+    return [float(round(x)) if abs(x - round(x)) < _SNAP else x for x in values]
 
 
 def _offset(choose: Choose, group: str, name: str, vector: Iterable[float], meaning: str) -> Vec3:
     """Return a position whose symbols are lengths: their signs stay in the equations."""
-    values = _without_specks(vector)
+    values = _snapped(vector)
     several = values.count(0) < 2
     parts = [
         math.copysign(1, x)
@@ -89,7 +89,7 @@ def _inertia(choose: Choose, inertia: Inertia, tag: str, what: str) -> SpatialIn
     J: list[list[Scalar]] = [[0.0] * 3 for _ in range(3)]
     size = inertia.tensor_about((0, 0, 0)).trace()
     for i, j in ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)):
-        if abs(value := inertia.tensor[i][j]) > 1e-2 * _SPECK * size:
+        if abs(value := inertia.tensor[i][j]) > 1e-2 * _SNAP * size:
             name, meaning = f"I{tag}{'xyz'[i]}{'xyz'[j]}", f"inertia of {what} about its centre"
             J[i][j] = J[j][i] = choose(masses, name, value, "kg m^2", meaning)
     return SpatialInertia(mass, Vec3(), Mat3.of(J)).to_parent(Transform(p=centre))
@@ -99,11 +99,11 @@ def _mechanism(model: Model, choose: Choose) -> Mechanism:
     bodies = []
     rotors: list[Scalar] = [0.0] * model.nv
     unloaded = tree_of(replace(model, payload=None)).bodies
-    for i, (body, bare) in enumerate(zip(unloaded, skeleton_of(model).bodies, strict=True), 1):
+    for i, (body, skeleton) in enumerate(zip(unloaded, skeleton_of(model).bodies, strict=True), 1):
         parent = "the world" if body.parent == WORLD else unloaded[body.parent].link
         meaning = f"origin of {body.joint} in {parent}"
         origin = _offset(choose, "lengths", f"l{i - 1}", body.X_PJ.translation, meaning)
-        X_PJ = Transform(Mat3.of(map(_without_specks, body.X_PJ.rotation)), origin)
+        X_PJ = Transform(Mat3.of(map(_snapped, body.X_PJ.rotation)), origin)
         inertia = _inertia(choose, body.inertia, str(i), body.link)
         if model.payload and (frame := link_frame(model, model.payload.frame)).body == i - 1:
             load = model.payload.inertia.transformed(frame.X_BF)
@@ -113,7 +113,7 @@ def _mechanism(model: Model, choose: Choose) -> Mechanism:
                 "masses", f"Ir{i}", body.rotor_inertia, "kg m^2", f"rotor of {body.joint}"
             )
             rotors[body.v_index] += body.multiplier**2 * rotor
-        bodies.append(replace(bare, X_PJ=X_PJ, inertia=inertia))
+        bodies.append(replace(skeleton, X_PJ=X_PJ, inertia=inertia))
     strength = math.hypot(*model.gravity)
     g = choose("gravity", "g", strength, "m/s^2", "gravity") if strength else 0.0
     gravity = Vec3(*(x / (strength or 1) for x in model.gravity)) * g

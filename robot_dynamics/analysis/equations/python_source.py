@@ -10,7 +10,7 @@ from robot_dynamics.analysis.equations.printing import TextPrinter, legend, rema
 from robot_dynamics.analysis.equations.terms import Terms
 
 # Python's compiler recurses once for each term of a sum.
-_MOST_TERMS = 200
+_MAX_TERMS = 200
 
 _INVERSE_DYNAMICS = '''
 def inverse_dynamics(q, v, a):
@@ -24,7 +24,7 @@ class _PythonPrinter(TextPrinter):
         return repr(float(number))
 
     def _print_Add(self, total: Any, order: Any = None) -> str:
-        if len(total.args) > _MOST_TERMS:
+        if len(total.args) > _MAX_TERMS:
             return f"sum([{', '.join(map(self._print, total.args))}])"
         return str(super()._print_Add(total, order))
 

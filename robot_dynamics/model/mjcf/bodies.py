@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from robot_dynamics.errors import ModelError
 from robot_dynamics.model.defect import Defect
 from robot_dynamics.model.inertia import Inertia
-from robot_dynamics.model.parts import Joint, Link
+from robot_dynamics.model.parts import Joint, Link, displacement
 from robot_dynamics.model.pose import Pose, triple
 
 _TYPES = mujoco.mjtJoint
@@ -22,14 +22,6 @@ _TYPES = mujoco.mjtJoint
 def pose_of(position: ArrayLike, wxyz: ArrayLike) -> Pose:
     """Return the pose of a position and a quaternion in MuJoCo's order."""
     return Pose.from_xyz_quaternion(position, np.roll(wxyz, -1))
-
-
-def displacement(joint: Joint, position: float) -> Pose:
-    """Return the child's pose in the frame of a one-axis joint at that position."""
-    axis = np.array(joint.axis)
-    if joint.kind == "prismatic":
-        return Pose(translation=triple(axis * position))
-    return pose_of((0, 0, 0), [math.cos(position / 2), *(axis * math.sin(position / 2))])
 
 
 class _Names:

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robot_dynamics.errors import ModelError
-from robot_dynamics.model.mjcf.bodies import Bodies, displacement, pose_of
+from robot_dynamics.model.mjcf.bodies import Bodies, pose_of
 from robot_dynamics.model.model import Model
+from robot_dynamics.model.parts import displacement
 from robot_dynamics.model.pose import Pose
 
 _TOLERANCE = 1e-8

@@ -22,7 +22,7 @@ from robot_dynamics.model.urdf.ros_packages import find_package
 from robot_dynamics.model.urdf.xml_dom import build_document, lines_of, remember
 from robot_dynamics.model.urdf.xml_text import MAX_BYTES, MAX_LINKS, read_text
 
-_MOST = {
+_LIMITS = {
     "<link> elements": MAX_LINKS,
     "macro calls and includes": 5 * MAX_LINKS,
     "elements": 100 * MAX_LINKS,
@@ -53,9 +53,9 @@ def _limit_growth(xacro: Any, origin: str) -> None:
 
     def count(what: str, amount: int = 1) -> None:
         counts[what] += amount
-        if counts[what] > _MOST[what]:
+        if counts[what] > _LIMITS[what]:
             raise ModelError(
-                f"{origin}: xacro expands it to more than {_MOST[what]:,} {what}, "
+                f"{origin}: xacro expands it to more than {_LIMITS[what]:,} {what}, "
                 "the most that a robot may have"
             )
 

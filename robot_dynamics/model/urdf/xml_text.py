@@ -18,7 +18,7 @@ MAX_LINKS = 2000
 _ASIDES = re.compile(
     r"<!\[CDATA\[.*?(?:]]>|\Z)|<!--.*?(?:-->|\Z)|<\?xml\s.*?(?:\?>|\Z)|&(?!#?\w+;)", re.DOTALL
 )
-_DEEPEST = 4  # robot, link, inertial, mass
+_MAX_DEPTH = 4  # robot, link, inertial, mass
 
 
 @dataclass
@@ -82,7 +82,7 @@ def parse_xml(text: str, origin: str, places: Sequence[Place] = ()) -> Element:
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal links
         parent, depth = open_elements[-1], len(open_elements)
-        if parent is None or depth > _DEEPEST or (depth == 2 and tag not in ("link", "joint")):
+        if parent is None or depth > _MAX_DEPTH or (depth == 2 and tag not in ("link", "joint")):
             open_elements.append(None)
             return
         links += depth == 2 and tag == "link"

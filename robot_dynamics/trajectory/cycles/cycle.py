@@ -70,14 +70,6 @@ def cycle_motion(model: Model, cycle: Cycle) -> SampledTrajectory:
     return joined(cycle, [step_motion(model, step) for step in cycle.steps])
 
 
-def carrying(model: Model, payload: Payload | None) -> Model:
-    """Return the robot with this load too. Its own payload, such as a gripper, stays."""
-    if payload is None:
-        return model
-    frame = payload.frame
-    return model.with_link_inertias({frame: model.link_inertia(frame) + payload.inertia})
-
-
 def phases(motion: SampledTrajectory) -> Iterator[tuple[slice, Payload | None]]:
     """Yield each run of samples over which the payload stays the same, with that payload."""
     edges = np.searchsorted(motion.time, [time for time, _ in motion.payloads]).tolist()

@@ -10,7 +10,6 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError, did_you_mean
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model, link_frame
@@ -27,7 +26,13 @@ from robot_dynamics.trajectory.files.yaml_text import (
     as_number,
     load_yaml,
 )
-from robot_dynamics.trajectory.moves import PROFILES, joint_values, line_path, require_fixed_base
+from robot_dynamics.trajectory.moves import (
+    PROFILES,
+    joint_values,
+    line_path,
+    reach,
+    require_fixed_base,
+)
 
 VERSION = "1"
 MAX_STEPS = 500
@@ -149,26 +154,8 @@ class _Walk:
         if action == "to":
             return np.array([self.q, self._positions("'to'", entry["to"])])
         point = _numbers(f"'{action}'", entry[action], 3) * self._metres
-        if action == "line_to":
-            return line_path(self._model, self.q, point, self._tool, self._rotation(entry))[0]
-        return np.array([self.q, self._reach(point, self._rotation(entry))])
-
-    def _reach(self, point: Array, rotation: Array | None) -> Array:
-        """Return a configuration near this one that puts the tool there."""
-        dynamics, tool = Dynamics(self._model), self._tool
-        pose = dynamics.frame_pose(self.q, tool)
-        pose[:3] = np.column_stack([pose[:3, :3] if rotation is None else rotation, point])
-        found = dynamics.inverse_kinematics(tool, pose, self.q)
-        few_joints = dynamics.frame_jacobian(self.q, tool).any(axis=0).sum() < 6
-        if not found and few_joints and rotation is None:
-            found = dynamics.inverse_kinematics(tool, point, self.q)
-        if not found:
-            raise InputError(
-                f"frame '{tool}' does not reach {point.tolist()} m from the step before: it stays "
-                f"{found.position_error:.3g} m and {found.orientation_error:.3g} rad away. Check "
-                "the point and 'rpy', or give the joints' positions with 'to'."
-            )
-        return found.q
+        target = (self._model, self.q, point, self._tool, self._rotation(entry))
+        return line_path(*target)[0] if action == "line_to" else np.array([self.q, reach(*target)])
 
     def _pick(self, entry: dict[str, Any]) -> None:
         if self.payload:

@@ -17,9 +17,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InfeasiblePath, InputError, RobotDynamicsWarning
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, carrying
 from robot_dynamics.trajectory.between_samples import between_samples
-from robot_dynamics.trajectory.cycles.cycle import Cycle, carrying, end_to_end, joined, step_motion
+from robot_dynamics.trajectory.cycles.cycle import Cycle, end_to_end, joined, step_motion
 from robot_dynamics.trajectory.cycles.file import is_cycle, read_cycle
 from robot_dynamics.trajectory.efforts import (
     CORIOLIS,
