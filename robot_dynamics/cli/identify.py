@@ -1,4 +1,4 @@
-"""Estimate the payload, friction or all inertias from a log, or design a motion to log."""
+"""Estimate the payload, drives or all inertias from a log, or design a motion to log."""
 
 from __future__ import annotations
 
@@ -11,8 +11,10 @@ from robot_dynamics.cli.arguments import (
     add_joints,
     add_json,
     add_robot,
+    joint_position,
     load_joints,
     load_robot,
+    names,
     numbers,
     positive,
 )
@@ -24,10 +26,15 @@ from robot_dynamics.errors import InputError
 from robot_dynamics.outputs import check_outputs, write_text
 
 if TYPE_CHECKING:
+    from robot_dynamics.analysis.identification.identify import Identification
     from robot_dynamics.model.model import Model
 
-_FITTING = ("fit", "validate", "urdf", "yaml", "joints")
+_FITTING = ("fit", "validate", "coupling", "unloaded", "urdf", "yaml", "joints")
 _DESIGNING = ("duration", "around", "reach", "share", "seed")
+
+
+def _coupling(text: str) -> dict[str, float]:
+    return dict(joint_position(word) if "=" in word else (word, 1.0) for word in names(text))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +42,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_robot(parser)
     add_trajectory_file(parser, optional=True)
     fit = parser.add_argument_group("estimating, from a FILE with efforts")
-    fit.add_argument("--fit", choices=("payload", "friction", "all"), help="default: payload")
+    fit.add_argument(
+        "--fit",
+        choices=("payload", "friction", "all", "gain"),
+        help="default: payload; gain needs a --payload of known mass",
+    )
+    fit.add_argument(
+        "--coupling",
+        type=_coupling,
+        action="append",
+        metavar="A,B=RATIO",
+        help="joints that all turn one motor, its own joint last; a ratio is 1 unless given. "
+        "May be repeated",
+    )
+    fit.add_argument("--unloaded", metavar="FILE", help="for gain: a log without the payload")
     fit.add_argument("--validate", metavar="FILE", help="a second log, to judge the result on")
     fit.add_argument("--urdf", metavar="OUT", help="write the identified robot")
     fit.add_argument("--yaml", metavar="OUT", help="write the parameters that load it in the nodes")
@@ -79,10 +99,13 @@ def _design(args: argparse.Namespace, model: Model) -> int:
     return 0
 
 
-def _write(args: argparse.Namespace, model: Model, joints: list[str], inputs: list[str]) -> None:
+def _write(
+    args: argparse.Namespace, result: Identification, joints: list[str], inputs: list[str]
+) -> None:
     from robot_dynamics.control.core.parameter_file import parameter_file
     from robot_dynamics.model.urdf.writer import to_urdf
 
+    model = result.model
     rotorless = model.with_rotor_inertia(dict.fromkeys(model.joint_names, 0.0))
     write_text(args.urdf, to_urdf(rotorless), inputs)
     if args.yaml:
@@ -95,6 +118,8 @@ def _write(args: argparse.Namespace, model: Model, joints: list[str], inputs: li
             "coulomb_friction": [joint.friction for joint in own],
             "viscous_friction": [joint.damping for joint in own],
         }
+        for name, values in result.parameters.items():
+            parameters[name] = [values.get(joint, 0.0) for joint in joints]
         heading = (
             "# Identified parameters, for the controller, the observer and the simulator.\n"
             "# `joints` is also the order of commands: it must be the forward controller's.\n"
@@ -108,13 +133,24 @@ def _estimate(args: argparse.Namespace, model: Model, frame: str | None, inputs:
     if args.yaml and not args.urdf:
         raise InputError("--yaml names the identified URDF, so it needs --urdf OUT as well")
     joints = load_joints(args, model) if args.joints else None
-    log, second = load_trajectory(args, model), None
-    if args.validate:
-        second = load_trajectory(argparse.Namespace(**{**vars(args), "file": args.validate}), model)
-    result = identify(model, log, args.fit or "payload", frame=frame, validation=second)
+    log, validation, unloaded = (
+        load_trajectory(argparse.Namespace(**{**vars(args), "file": file}), model) if file else None
+        for file in (args.file, args.validate, args.unloaded)
+    )
+    if log is None:
+        raise InputError("the name of FILE is empty")
+    result = identify(
+        model,
+        log,
+        args.fit or "payload",
+        frame=frame,
+        validation=validation,
+        couplings=args.coupling or (),
+        unloaded=unloaded,
+    )
     written = [] if result.problems else [path for path in (args.urdf, args.yaml) if path]
     if written:
-        _write(args, result.model, joints or [error.joint for error in result.errors], inputs)
+        _write(args, result, joints or [error.joint for error in result.errors], inputs)
     if args.json:
         payload = result.model.payload
         print_json(
@@ -140,7 +176,7 @@ def run(args: argparse.Namespace) -> int:
     for name in _FITTING if args.excite else _DESIGNING:
         if getattr(args, name) is not None:
             raise InputError(f"--{name} does not go with {'--excite' if args.excite else 'FILE'}")
-    inputs = [args.robot, args.file, args.validate]
+    inputs = [args.robot, args.file, args.validate, args.unloaded]
     check_outputs([args.excite, args.urdf, args.yaml], inputs)
     frame = args.payload_frame
     if args.payload is None and not args.excite:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import astuple
 from typing import TYPE_CHECKING
 
 from robot_dynamics.cli.terminal import console, table
@@ -37,15 +38,19 @@ def show_identification(result: Identification, written: list[str]) -> None:
     for frame, estimates in parts["payload"].items():
         screen.print(_payload(frame, estimates) + "\n", style="bold")
     if links := parts["link"]:
-        rows = [(name, own[0].before, _figure(own[0])) for name, own in links.items()]
-        table(["link", "described", "identified"], rows, "Masses, kg, with what is welded on")
+        masses = [(name, own[0].before, _figure(own[0])) for name, own in links.items()]
+        table(["link", "described", "identified"], masses, "Masses, kg, with what is welded on")
         screen.print()
-    terms = [estimate.parameter for estimate in next(iter(parts["joint"].values()))]
-    drives = [(name, *map(_figure, own)) for name, own in parts["joint"].items()]
-    table(["joint", *terms], drives, "Drives, in SI units")
-    screen.print()
-    errors = [(error.joint, error.effort, error.before, error.after) for error in result.errors]
-    table(["joint", "effort", "error before", "error after"], errors, "On held-out data, RMS")
+    drives = parts["joint"] | parts["motor"]
+    terms = list(dict.fromkeys(estimate.parameter for own in drives.values() for estimate in own))
+    for some, title in ((terms[:3], "Drives, in SI units"), (terms[3:], "Further terms")):
+        cells = {n: {e.parameter: _figure(e) for e in own} for n, own in drives.items()}
+        rows = [(n, *(own.get(term, "") for term in some)) for n, own in cells.items()]
+        if filled := [row for row in rows if any(row[1:])]:
+            table(["joint", *some], filled, title)
+            screen.print()
+    headers = ["joint", "effort", "error before", "error after", "in the controller"]
+    table(headers, [astuple(error) for error in result.errors], "On held-out data, RMS")
 
     screen.print(
         f"\nThe log determines {result.determined} combinations of {len(result.estimates)} values."

@@ -13,6 +13,8 @@ from robot_dynamics.fitting.unknowns import Unknown, slices, values_of
 _LAST_BARRIER = 1e-9
 _ROUNDS = 5
 _HUBER = 2.5
+_NORMAL_85 = 1.44
+"""Standard deviations, within which 85% of normal noise lies."""
 _FINEST = 1e-4
 """No effort is trusted beyond this share of its size, however clean the log."""
 
@@ -80,20 +82,20 @@ def _weights(equations: Regression, residuals: Array, coulomb: Array) -> Array:
         moving = free & (sticking == 0)
         if not len(own := residuals[moving if moving.sum() > 20 else free, k]):
             continue
-        noise = max(1.4826 * np.median(np.abs(own)), floor[k])
+        noise = max(np.percentile(np.abs(own), 85) / _NORMAL_85, floor[k])
         # Static friction can be anything up to Fc, either way.
         errors = np.hypot(noise, 2 * coulomb[k] * np.sqrt(sticking))
         # Huber's rule: a bump or a glitch counts for less.
         errors *= np.sqrt(np.maximum(np.abs(residuals[:, k]) / (_HUBER * errors), 1))
         # Errors that persist from span to span are worth fewer independent equations.
-        memory = np.clip(own[1:] @ own[:-1] / (own @ own + len(own) * floor[k] ** 2), 0, 0.98)
+        memory = np.clip(own[1:] @ own[:-1] / (own @ own + len(own) * floor[k] ** 2), 0, 0.9)
         weights[:, k] = free / errors * np.sqrt((1 - memory) / (1 + memory))
     return weights
 
 
 def reweighted(equations: Regression, unknowns: Sequence[Unknown]) -> tuple[Regression, Array]:
     """Return the equations about their unbounded solution, and the weight that each deserves."""
-    z = np.zeros(equations.A.shape[2])
+    z: Array = np.zeros(equations.A.shape[2])
     coulomb = np.zeros(len(equations.joints))
     for _ in range(_ROUNDS):
         about = equations.linearised(unknowns, z)

@@ -1,9 +1,10 @@
 """Measured efforts as equations in the unknowns z, for each joint:
 
-    gain · measured = tau + J a + Fv v + (Fc + mu |tau|) sign(v) + offset
+    gain · measured = tau + J a + Fv v + (Fc + mu |tau|) sign(v) + offset + K q
 
-tau is the rigid-body effort, J the rotor's inertia and mu the friction that grows with load. The
-equations are linear but for mu and the gain, and `linearised` handles those two.
+tau is the rigid-body effort, J the rotor's inertia, mu the friction that grows with load, and K the
+stiffness of cables and hoses. The equations are linear but for mu and the gain, and `linearised`
+handles those two.
 """
 
 from __future__ import annotations
@@ -46,6 +47,16 @@ class Regression:
         """Return the equations of some spans."""
         return Regression(self.joints, *(getattr(self, f.name)[chosen] for f in fields(self)[1:]))
 
+    def columns(self, unknowns: Sequence[Unknown], kept: Sequence[Unknown]) -> Regression:
+        """Return the equations with only the `kept` ones of their `unknowns`."""
+        places = dict(zip(unknowns, slices(unknowns), strict=True))
+        return replace(self, A=self.A[:, :, np.r_[tuple(places[unknown] for unknown in kept)]])
+
+    def joined(self, other: Regression) -> Regression:
+        """Return these equations and another log's, in the same unknowns."""
+        pairs = ((getattr(self, f.name), getattr(other, f.name)) for f in fields(self)[1:])
+        return Regression(self.joints, *map(np.concatenate, pairs))
+
     def linearised(self, unknowns: Sequence[Unknown], z: Array) -> Regression:
         """Return the equations about z. Their `measured` has the gains of z in it."""
         pairs = list(zip(unknowns, slices(unknowns), strict=True))
@@ -67,6 +78,11 @@ class Regression:
                 described[:, k] += predicted[:, k] * (gain - 1) / gain
                 measured[:, k] *= gain
         return replace(self, A=A, measured=measured, described=described)
+
+    def rms(self, values: Array) -> Array:
+        """Return each joint's RMS of values that are indexed as `measured`, where it is free."""
+        counts = np.maximum(self.free.sum(axis=0), 1)
+        return np.asarray(np.sqrt((values**2 * self.free).sum(axis=0) / counts))
 
     def residuals(self, unknowns: Sequence[Unknown], z: Array) -> Array:
         """Return the efforts that z leaves unexplained."""
@@ -111,6 +127,7 @@ def sensitivities(
                 "damping": speed,
                 "rotor_inertia": a @ ratios,
                 "load_friction": load[:, k] * direction,
+                "stiffness": q @ ratios,
                 "offset": np.ones(len(v)),
             }[unknown.kind]
             A[:, :, place.start] = _means(column, span)[:, None] * unknown.effect[0]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.errors import InputError, did_you_mean
+from robot_dynamics.errors import InputError
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model, link_frame, tree_of
 from robot_dynamics.model.pseudo_inertia import (
@@ -21,10 +21,9 @@ from robot_dynamics.model.pseudo_inertia import (
 from robot_dynamics.model.tool import tool_frame
 from robot_dynamics.model.tree import WORLD
 
-SCOPES = ("payload", "friction", "all")
 BODIES = ("payload", "link")
 DRIVE_TERMS = ("friction", "damping", "rotor_inertia")
-"""The terms of a drive that a `Model` holds. The others are load_friction, offset and gain."""
+"""The terms of a drive that a `Model` holds. The others: load_friction, offset, stiffness, gain."""
 INERTIAL_NAMES = ("m", "m cx", "m cy", "m cz", "Ixx", "Ixy", "Iyy", "Ixz", "Iyz", "Izz")
 _LINK_DOUBT = 0.3
 """The share by which a link's description is expected to be off."""
@@ -79,7 +78,7 @@ def _inertial(model: Model, kind: str, link: str, inertia: Inertia, scale: Array
     return Unknown(kind, link, frame.body, inertia.parameters, spread, base, basis, effect)
 
 
-def _size(model: Model) -> tuple[float, float]:
+def scales_of(model: Model) -> tuple[float, float]:
     """Return the moving mass and a tenth of the longest chain, as scales for what is unknown."""
     reaches = {WORLD: 0.0}
     for k, body in enumerate(tree_of(model).bodies):
@@ -97,13 +96,22 @@ def payload_unknown(model: Model, frame: str | None = None) -> Unknown:
         raise InputError(f"link '{frame}' does not move, so no effort tells of a payload on it")
     if known and known.frame != frame:
         raise InputError(f"the robot already has a payload at '{known.frame}', not at '{frame}'")
-    mass, radius = _size(model)
+    mass, radius = scales_of(model)
     guess = known.inertia if known else Inertia()
     return _inertial(model, "payload", frame, guess, cloud(mass / 2, (0, 0, 0), radius))
 
 
-def _links(model: Model, frame: str | None) -> list[Unknown]:
-    (mass, radius), bodies = _size(model), tree_of(model).bodies
+def weighed_payload_unknown(model: Model) -> Unknown:
+    """Return the model's payload, whose mass is known to 0.1%, and whose shape is not."""
+    assert model.payload
+    load, radius = model.payload.inertia, scales_of(model)[1]
+    scale = cloud(1e-3 * load.mass, load.com, 100 * radius)
+    return _inertial(model, "payload", model.payload.frame, load, scale)
+
+
+def link_unknowns(model: Model, frame: str | None, doubt: float = _LINK_DOUBT) -> list[Unknown]:
+    """Return the ten parameters of each moving body, expected within a share `doubt` of its own."""
+    (mass, radius), bodies = scales_of(model), tree_of(model).bodies
     try:
         tool = link_frame(model, frame or tool_frame(model))
     except InputError:
@@ -114,9 +122,7 @@ def _links(model: Model, frame: str | None) -> list[Unknown]:
     for k, body in enumerate(bodies):
         sizes, axes = np.linalg.eigh(pseudo_inertia(body.inertia.parameters))
         slack = 0.1 * abs(body.inertia.mass) + 0.01 * mass / len(bodies)
-        scale = _LINK_DOUBT * (
-            axes * np.abs(sizes) @ axes.T + cloud(slack, body.inertia.com, radius)
-        )
+        scale = doubt * (axes * np.abs(sizes) @ axes.T + cloud(slack, body.inertia.com, radius))
         if tool and tool.body == k:  # It may well carry something that the description lacks.
             scale += cloud(mass / 4, tool.X_BF.translation, radius)
         unknowns.append(_inertial(model, "link", body.link, body.inertia, scale))
@@ -136,26 +142,23 @@ def drive_unknown(
     effect = np.zeros((1, model.nv))
     for name, ratio in (ratios or {joint: 1.0}).items():
         effect[0, index := model.v_index(name)] = ratio * doubt
-    # An offset may have either sign, so its bound lies out of reach.
-    base = np.array([[1e6 if term == "offset" else prior / doubt]])
+    # These may have either sign, so their bound lies out of reach.
+    base = np.array([[1e6 if term in ("offset", "stiffness") else prior / doubt]])
     spread, basis = np.array([[doubt]]), np.ones((1, 1, 1))
     return Unknown(term, joint, index, np.array([prior]), spread, base, basis, effect)
 
 
-def unknowns_of(
-    model: Model, scope: str, loads: Mapping[str, float], frame: str | None
+def drive_unknowns(
+    model: Model, loads: Mapping[str, float], terms: Sequence[str] = DRIVE_TERMS
 ) -> list[Unknown]:
-    """Return the unknowns of a scope. `loads` has a typical effort for each measured joint."""
-    if scope not in SCOPES:
-        raise InputError(f"'{scope}' cannot be identified. {did_you_mean(scope, SCOPES)}")
-    unknowns = [payload_unknown(model, frame)] if scope == "payload" else []
-    unknowns += _links(model, frame) if scope == "all" else []
-    for name, load in loads.items():
-        for term in DRIVE_TERMS[: 2 if scope == "friction" else 3]:
-            # At 1 rad/s or 1 rad/s², each term may be a fair part of the joint's load.
-            doubt = getattr(model.joint(name), term) + 0.5 * max(load, 1e-3 * max(loads.values()))
-            unknowns.append(drive_unknown(model, term, name, doubt))
-    return unknowns
+    """Return these terms of each joint in `loads`, which has the joint's typical effort."""
+    # At 1 rad/s or 1 rad/s², each term may be a fair part of the joint's load.
+    doubts = {name: 0.5 * max(load, 1e-3 * max(loads.values())) for name, load in loads.items()}
+    return [
+        drive_unknown(model, term, name, getattr(model.joint(name), term, 0.0) + doubt)
+        for name, doubt in doubts.items()
+        for term in terms
+    ]
 
 
 def values_of(unknowns: Sequence[Unknown], z: Array) -> dict[tuple[str, str], Array]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -22,10 +23,17 @@ from robot_dynamics.model.pseudo_inertia import (
     pseudo_inertia,
 )
 
-TERM_NAMES = dict(
-    zip(DRIVE_TERMS, ("coulomb_friction", "viscous_friction", "rotor_inertia"), strict=True)
-)
-"""The nodes' names for the terms."""
+TERM_NAMES = {
+    "friction": "coulomb_friction",
+    "damping": "viscous_friction",
+    "rotor_inertia": "rotor_inertia",
+    "load_friction": "load_friction",
+    "offset": "effort_offset",
+    "stiffness": "cable_stiffness",
+    "gain": "gain",
+}
+"""The terms of a drive by the names that users see, which are the nodes' where those have one."""
+GAIN_PRECISION = 0.05
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,7 @@ class Estimate:
     """One parameter of a link, a joint or the payload, in SI units."""
 
     part: str
-    """'payload', 'link' or 'joint'."""
+    """'payload', 'link', 'joint', or 'motor' for one that turns with several joints."""
     name: str
     parameter: str
     before: float
@@ -41,19 +49,27 @@ class Estimate:
     uncertainty: float
     """One standard deviation, from the log's noise. It knows nothing of a wrong model structure."""
     determined: bool
-    """Whether the log at least halved the doubt about this parameter on its own."""
+    """Whether the log at least halved the doubt about this parameter on its own. For a gain:
+    whether it gives it to 5%."""
+
+
+def is_coupled(unknown: Unknown) -> bool:
+    """Return whether this is a term of a motor that turns with several joints."""
+    return unknown.kind in DRIVE_TERMS and int(np.count_nonzero(unknown.effect)) > 1
 
 
 def estimates_of(unknowns: Sequence[Unknown], z: Array, information: Array) -> tuple[Estimate, ...]:
     """Return every parameter's estimate."""
     covariance, found = np.linalg.inv(information), []
     for unknown, place in zip(unknowns, slices(unknowns), strict=True):
-        S, drive = unknown.spread, unknown.kind in DRIVE_TERMS
+        S, drive = unknown.spread, unknown.kind in TERM_NAMES
         after = np.sqrt(np.maximum(np.diag(S @ covariance[place, place] @ S.T), 0))
         halved = after < np.linalg.norm(S, axis=1) / 2
+        if unknown.kind == "gain":
+            halved = after < GAIN_PRECISION * unknown.at(z[place])
         names = [TERM_NAMES[unknown.kind]] if drive else INERTIAL_NAMES
         columns = (x.tolist() for x in (unknown.prior, unknown.at(z[place]), after, halved))
-        part = "joint" if drive else unknown.kind
+        part = unknown.kind if not drive else "motor" if is_coupled(unknown) else "joint"
         found += [Estimate(part, unknown.name, *row) for row in zip(names, *columns, strict=True)]
     return tuple(found)
 
@@ -81,15 +97,21 @@ def _with_body(model: Model, link: str, parameters: Array) -> Model:
 
 
 def updated_model(model: Model, unknowns: Sequence[Unknown], z: Array) -> Model:
-    """Return the model with the estimates in it."""
-    terms: dict[str, dict[str, float]] = {term: {} for term in DRIVE_TERMS}
+    """Return the model with the estimates in it.
+
+    A model has no coupled motors. One that turns at r times its own joint, the last that it names,
+    adds |r| Fc, r² Fv and r² J to that joint.
+    """
+    terms: dict[str, dict[str, float]] = {term: defaultdict(float) for term in DRIVE_TERMS}
     for unknown, place in zip(unknowns, slices(unknowns), strict=True):
         values = unknown.at(z[place])
         if unknown.kind == "payload":
             model = model.with_payload(Inertia.from_parameters(values), unknown.name)
         elif unknown.kind == "link":
             model = _with_body(model, unknown.name, values)
-        else:
-            terms[unknown.kind][unknown.name] = float(values[0])
+        elif unknown.kind in terms:
+            ratio = abs(unknown.effect[0, unknown.index] / unknown.spread[0, 0])
+            share = ratio if unknown.kind == "friction" else ratio**2
+            terms[unknown.kind][model.joint_names[unknown.index]] += float(share * values[0])
     model = model.with_friction(terms["friction"], terms["damping"])
     return model.with_rotor_inertia(terms["rotor_inertia"])

@@ -7,6 +7,7 @@ out again. A seeded search picks the coefficients with the largest determinant o
 from __future__ import annotations
 
 import math
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +15,9 @@ from numpy.typing import ArrayLike
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
-from robot_dynamics.errors import InputError
+from robot_dynamics.errors import InputError, RobotDynamicsWarning
 from robot_dynamics.fitting.regression import sensitivities
-from robot_dynamics.fitting.unknowns import unknowns_of
+from robot_dynamics.fitting.unknowns import drive_unknowns, link_unknowns
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.efforts import TOTAL, effort_terms
 from robot_dynamics.trajectory.moves import PROFILES, joint_values, require_fixed_base
@@ -32,6 +33,8 @@ _FADE = 1.5
 _RATE = 100
 _TRIES = 120
 _UNSTATED_SPEED = 2.0
+_LIGHT = 0.001
+"""The share of its effort limit below which a joint's inertial effort is lost in its friction."""
 
 
 def _waves(time: Array, duration: float) -> Array:
@@ -89,6 +92,9 @@ def _room(model: Model, around: ArrayLike | None, reach: ArrayLike | None, share
     if clearance.min() < 0:
         name = model.joint_names[clearance.argmin()]
         raise InputError(f"the centre puts joint '{name}' outside its limits")
+    if (cornered := (spans > 0) & (clearance < 0.01 * np.minimum(spans, upper - lower))).any():
+        message = f"the centre puts joint '{model.joint_names[cornered.argmax()]}' at a limit"
+        warnings.warn(f"{message}, so it will stay still", RobotDynamicsWarning, stacklevel=3)
     speeds = np.where(
         np.isinf(model.velocity_limits), _UNSTATED_SPEED * spans, model.velocity_limits
     )
@@ -97,6 +103,19 @@ def _room(model: Model, around: ArrayLike | None, reach: ArrayLike | None, share
     # A joint that gravity already loads heavily gets its share of what is left.
     efforts = np.minimum(holding + share * (model.effort_limits - holding), model.effort_limits)
     return _Room(dynamics, centre, np.minimum(spans, 0.9 * clearance), share * speeds, efforts)
+
+
+def _may_stay_still(room: _Room, a: Array) -> list[str]:
+    """Return a note on the joints whose links take less effort to swing than friction holds."""
+    model = room.dynamics.model
+    swinging = np.diag(room.dynamics.mass_matrix(room.centre)) * np.abs(a).max(axis=0)
+    light = (swinging > 0) & (swinging < _LIGHT * model.effort_limits) & ~np.isinf(room.efforts)
+    names = ", ".join(name for name, flag in zip(model.joint_names, light, strict=True) if flag)
+    text = (
+        f"Gains made from the description may be too soft to move {names} against friction. "
+        "Run `tune` first, and play this with its parameters."
+    )
+    return [text] if names else []
 
 
 def exciting_trajectory(
@@ -124,7 +143,8 @@ def exciting_trajectory(
         raise InputError("no joint has room to move: raise the reach, or move off the limits")
     inertias = np.diag(room.dynamics.mass_matrix(room.centre))
     loads = np.abs(room.dynamics.gravity_torque(room.centre)) + 5 * inertias + 1e-3
-    unknowns = unknowns_of(model, "all", dict(zip(model.joint_names, loads, strict=True)), None)
+    unknowns = link_unknowns(model, None)
+    unknowns += drive_unknowns(model, dict(zip(model.joint_names, loads, strict=True)))
     coarse = _waves(np.linspace(0, min(duration, _PERIOD + _FADE), 150), duration)
 
     def information(coefficients: Array) -> float:
@@ -150,4 +170,5 @@ def exciting_trajectory(
             f"{use.max():.0%} of its limit to hold the centre. Choose an easier one with --around."
         )
     names = tuple(model.joint_names)
-    return SampledTrajectory(names, time, *states, None, (NO_COLLISION_CHECK,), "the excitation")
+    notes = (NO_COLLISION_CHECK, *_may_stay_still(room, states[2]))
+    return SampledTrajectory(names, time, *states, None, notes, "the excitation")

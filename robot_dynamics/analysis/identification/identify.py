@@ -3,39 +3,52 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from robot_dynamics.analysis.identification.estimates import Estimate, estimates_of, updated_model
+from robot_dynamics.analysis.identification import checks
+from robot_dynamics.analysis.identification.checks import HeldOutError
+from robot_dynamics.analysis.identification.estimates import (
+    TERM_NAMES,
+    Estimate,
+    estimates_of,
+    is_coupled,
+    updated_model,
+)
+from robot_dynamics.analysis.identification.logged import (
+    coupled_terms,
+    measured_joints,
+    moving_joints,
+    optional_terms,
+    regression_of,
+)
 from robot_dynamics.arrays import Array
-from robot_dynamics.dynamics.interface import Dynamics
-from robot_dynamics.errors import InputError
+from robot_dynamics.errors import InputError, did_you_mean
 from robot_dynamics.fitting.least_squares import fit
-from robot_dynamics.fitting.regression import Regression, regression_at
-from robot_dynamics.fitting.unknowns import Unknown, unknowns_of
+from robot_dynamics.fitting.regression import Regression
+from robot_dynamics.fitting.selection import quarters, supported
+from robot_dynamics.fitting.unknowns import (
+    DRIVE_TERMS,
+    Unknown,
+    drive_unknown,
+    drive_unknowns,
+    link_unknowns,
+    payload_unknown,
+    slices,
+    values_of,
+    weighed_payload_unknown,
+)
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.files.read import motion_of
 from robot_dynamics.trajectory.moves import require_fixed_base
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
-_SPAN = 0.02
-"""Seconds over which both sides are averaged, which keeps noise in a from biasing the inertias."""
-_MOST_SPANS = 10_000
-_LEAST_SPANS = 24
-_STRETCHES = 12
-_WORST_ERROR = 0.2
-"""The share of the efforts that a fit may leave unexplained."""
-
-
-@dataclass(frozen=True)
-class HeldOutError:
-    """A joint's RMS effort on the held-out data, and the RMS error of each model there."""
-
-    joint: str
-    effort: float
-    before: float
-    after: float
+SCOPES = ("payload", "friction", "all", "gain")
+_CONTROLLER_TERMS = ("offset", "load_friction")
+"""What the controller takes besides a `Model`."""
+Log = SampledTrajectory | str | os.PathLike[str]
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,131 +63,187 @@ class Identification:
     problems: tuple[str, ...]
     """Reasons not to use the model. There are none if it passed its checks."""
     notes: tuple[str, ...]
+    parameters: Mapping[str, Mapping[str, float]]
+    """The controller's parameters that `model` cannot hold, each with its value by joint."""
 
 
-def _measured_joints(log: SampledTrajectory) -> dict[str, float]:
-    """Return the RMS effort of each joint that has efforts."""
-    efforts = [] if log.effort is None else zip(log.joint_names, log.effort.T, strict=True)
-    sizes = {name: float(np.sqrt(np.mean(effort**2))) for name, effort in efforts}
-    # A driver that cannot measure effort often publishes zeros.
-    if not (sizes := {name: size for name, size in sizes.items() if 0 < size < np.inf}):
-        raise InputError(
-            f"{log.source} has no efforts, or only zeros. Identification needs the joints' "
-            f"torques, in columns like '{log.joint_names[0]}.effort'."
-        )
-    return sizes
+def _bodies(model: Model, scope: str, frame: str | None, unloaded: bool) -> list[Unknown]:
+    if scope not in SCOPES:
+        raise InputError(f"'{scope}' cannot be identified. {did_you_mean(scope, SCOPES)}")
+    if scope == "gain":
+        if not model.payload or model.payload.inertia.mass <= 0:
+            raise InputError("the gains are found from a load of known mass: pass --payload KG")
+        links = link_unknowns(replace(model, payload=None), frame) if unloaded else []
+        return [*links, weighed_payload_unknown(model)]
+    if unloaded:
+        raise InputError("a log without the payload serves only --fit gain")
+    if scope == "payload":
+        return [payload_unknown(model, frame)]
+    return link_unknowns(model, frame) if scope == "all" else []
 
 
-def regression_of(
-    dynamics: Dynamics, unknowns: list[Unknown], log: SampledTrajectory, joints: list[str]
-) -> Regression:
-    """Return a log's equations, but for its two ends, where estimates of a are poor."""
-    assert log.effort is not None
-    count = len(log.time)
-    edge = int(min(np.searchsorted(log.time, log.time[0] + 0.1), count // 50))
-    span = max(1, round(_SPAN * (count - 1) / log.duration)) if count > 1 else 1
-    starts = np.arange(edge, count - edge - span + 1, span)
-    if len(starts) < _LEAST_SPANS:
-        raise InputError(
-            f"{log.source} is too short: {count} samples over {log.duration:.3g} s. "
-            "Log some seconds of motion, as `identify --excite` designs."
-        )
-    rows = (starts[:: len(starts) // _MOST_SPANS + 1, None] + np.arange(span)).ravel()
-    q, v, a, effort = (x[rows] for x in (log.position, log.velocity, log.acceleration, log.effort))
-    return regression_at(dynamics, unknowns, joints, q, v, a, effort, span)
+def _rough_gain(model: Model, log: SampledTrajectory) -> float:
+    """Return the factor that takes efforts in another unit, such as amperes, near enough to SI."""
+    plain = regression_of(model, [weighed_payload_unknown(model)], log, list(measured_joints(log)))
+    rough = float(np.linalg.norm(plain.described) / np.linalg.norm(plain.measured))
+    return 1.0 if 0.5 < rough < 2 else rough
 
 
-def _rms(values: Array, equations: Regression) -> Array:
-    counts = np.maximum(equations.free.sum(axis=0), 1)
-    return np.asarray(np.sqrt((values**2 * equations.free).sum(axis=0) / counts))
+def _best_fit(
+    equations: Regression, offered: Sequence[Unknown], optional: Sequence[Unknown]
+) -> tuple[list[Unknown], Array, Array]:
+    """Return the unknowns that the equations support, their z, and its information matrix."""
+    kept = supported(equations, offered, optional)
+    z, information = fit(equations.columns(offered, kept), kept)
+    unsure = {e.name for e in estimates_of(kept, z, information) if _is_unsure_gain(e)}
+    if unsure:
+        kept = [u for u in kept if not (u.kind == "gain" and u.name in unsure)]
+        z, information = fit(equations.columns(offered, kept), kept)
+    return kept, z, information
 
 
-def _wrong_sign_or_scale(equations: Regression) -> list[str]:
-    """Return what looks wrong in the efforts themselves, which a fit would absorb unnoticed."""
-    measured, described = equations.measured, equations.described
-    sizes, problems = _rms(described, equations), []
-    for k, name in enumerate(equations.joints):
-        # Friction and a payload can outweigh a light joint's own load, but not a heavy one's.
-        if sizes[k] <= 0.2 * sizes.max():
-            continue
-        slope = measured[:, k] @ described[:, k] / (described[:, k] @ described[:, k])
-        if not 0.6 < slope < 5:
-            problems.append(
-                f"The efforts of joint '{name}' are {slope:.2g} times those of the description. "
-                "Check their sign and unit, that they include gravity, and the robot's mounting."
-            )
-    return problems
+def _is_unsure_gain(estimate: Estimate) -> bool:
+    return estimate.parameter == "gain" and not estimate.determined
 
 
-def _failures(errors: tuple[HeldOutError, ...], estimates: tuple[Estimate, ...]) -> list[str]:
-    effort, before, after = np.linalg.norm([(e.effort, e.before, e.after) for e in errors], axis=0)
-    problems = []
-    if after > _WORST_ERROR * effort:
-        problems.append(
-            f"The model misses {after / effort:.0%} of the held-out efforts. Check that nothing "
-            "touched the robot and that each effort belongs to its joint, or try --fit all."
-        )
-    elif after > 1.2 * before + 1e-3 * effort:
-        problems.append("The model predicts the held-out efforts worse than the description did.")
-    if any(e.part == "payload" and e.parameter == "m" and not e.determined for e in estimates):
-        problems.append("The log does not determine the payload's mass. Log a richer motion.")
-    elif not any(estimate.determined for estimate in estimates):
-        problems.append("The log determines nothing. Log a richer motion.")
-    return problems
+def _controller_parameters(
+    unknowns: Sequence[Unknown], z: Array, log: SampledTrajectory
+) -> dict[str, dict[str, float]]:
+    """Return the offsets and load friction. An offset takes a cable's mean pull, too."""
+    found: dict[str, dict[str, float]] = {}
+    for (kind, name), (value, *_) in values_of(unknowns, z).items():
+        if kind == "stiffness":
+            kind, value = "offset", value * log.position[:, log.joint_names.index(name)].mean()
+        if kind in _CONTROLLER_TERMS:
+            own = found.setdefault(TERM_NAMES[kind], {})
+            own[name] = own.get(name, 0.0) + float(value)
+    return found
 
 
-def identify(
-    model: Model,
-    log: SampledTrajectory | str | os.PathLike[str],
-    scope: str = "payload",
-    *,
-    frame: str | None = None,
-    validation: SampledTrajectory | str | os.PathLike[str] | None = None,
-) -> Identification:
-    """Return the model that best explains a log's efforts, which must include gravity.
-
-    `scope` is "friction"; or "payload", at `frame` or the tool, with the links as described; or
-    "all", for every link. The last two estimate friction and rotor inertia too, or those would
-    pass for mass. A quarter of the log is held out to judge the result, unless `validation` is.
-    """
-    require_fixed_base(model)
-    log = motion_of(model, log)
-    loads = _measured_joints(log)
-    unknowns, dynamics = unknowns_of(model, scope, loads, frame), Dynamics(model)
-    equations = regression_of(dynamics, unknowns, log, list(loads))
-    if validation is None:
-        # Whole stretches: a sample's neighbour would be no independent test of it.
-        spans = len(equations.A)
-        out = np.arange(spans) * _STRETCHES // spans % 4 == 2
-        training, held_out = equations.rows(~out), equations.rows(out)
-    else:
-        validation = motion_of(model, validation)
-        if lacking := loads.keys() - _measured_joints(validation).keys():
-            raise InputError(f"{validation.source} has no efforts for {', '.join(sorted(lacking))}")
-        training, held_out = equations, regression_of(dynamics, unknowns, validation, list(loads))
-
-    z, information = fit(training, unknowns)
-    missed = held_out.measured - held_out.described
-    sizes = (
-        _rms(x, held_out).tolist() for x in (held_out.measured, missed, missed - held_out.A @ z)
+def _controller_efforts(parameters: Mapping[str, Mapping[str, float]], plain: Regression) -> Array:
+    """Return the efforts of the model whose equations are `plain`, with these parameters."""
+    offset, mu = (
+        np.array([parameters.get(TERM_NAMES[kind], {}).get(name, 0.0) for name in plain.joints])
+        for kind in _CONTROLLER_TERMS
     )
-    errors = tuple(HeldOutError(*row) for row in zip(loads, *sizes, strict=True))
-    estimates = estimates_of(unknowns, z, information)
-    notes = list(log.notes)
-    if unmeasured := [name for name in model.joint_names if name not in loads]:
+    return np.asarray(plain.described + mu * np.abs(plain.rigid) * plain.direction + offset)
+
+
+def _notes(model: Model, log: SampledTrajectory, scope: str, kept: Sequence[Unknown]) -> list[str]:
+    notes, measured = list(log.notes), measured_joints(log)
+    if unmeasured := [name for name in model.joint_names if name not in measured]:
         notes.append(f"The log has no efforts for {', '.join(unmeasured)}.")
-    if not equations.free.all():
-        notes.append("The efforts of a joint at its position limit were left out.")
+    if still := [name for name in measured if name not in moving_joints(model, log)]:
+        notes.append(
+            f"Nothing is learned of the drive of a joint that did not move: {', '.join(still)}. "
+            "If friction held it, run `tune` and log again."
+        )
     if scope == "payload":
         notes.append(
             "The ± is from noise alone. The links are taken as described, so an error in their "
             "masses, above all near the tool, adds to the payload's."
         )
+    kinds = [kind for kind in TERM_NAMES if kind in {unknown.kind for unknown in kept}]
+    used = [TERM_NAMES[kind] for kind in kinds if kind in (*DRIVE_TERMS, *_CONTROLLER_TERMS)]
+    notes.append(f"The controller will use: {', '.join(['the inertias', *used])}.")
+    if "stiffness" in kinds:
+        notes.append("It has no cable_stiffness, and takes that term's mean as an effort_offset.")
+    if own := {model.joint_names[u.index]: 0 for u in kept if is_coupled(u)}:
+        notes.append(f"It has no coupled motors, and gives their terms to {', '.join(own)} alone.")
+    if scope == "gain":
+        known = {unknown.name for unknown in kept if unknown.kind == "gain"}
+        if unknown := [name for name in measured if name not in known]:
+            notes.append(f"The payload does not determine the gain of {', '.join(unknown)}.")
+        notes.append(
+            "The true effort is the gain times the logged one. The controller takes no gain from "
+            "here: if the log holds the drives' commands, set its effort_scale to 1 / gain."
+        )
+    return notes
+
+
+def identify(
+    model: Model,
+    log: Log,
+    scope: str = "payload",
+    *,
+    frame: str | None = None,
+    validation: Log | None = None,
+    couplings: Sequence[Mapping[str, float]] = (),
+    unloaded: Log | None = None,
+) -> Identification:
+    """Return the model that best explains a log's efforts, which must include gravity.
+
+    `scope` is "friction"; or "payload", at `frame` or the tool, with the links as described; or
+    "all", for every link; or "gain", for each drive's true effort per logged one, from the model's
+    payload of known mass. The links are then as described, unless there is an `unloaded` log too.
+    Each of `couplings` is a motor that turns with several joints, as {"wrist": 1, "flange": 1}.
+    A quarter of the log is held out to judge the result, unless `validation` is.
+    """
+    require_fixed_base(model)
+    bodies = _bodies(model, scope, frame, unloaded is not None)
+    log = motion_of(model, log)
+    rough = _rough_gain(model, log) if scope == "gain" else 1.0
+
+    def in_si(given: Log) -> SampledTrajectory:
+        motion = motion_of(model, given)
+        return motion if motion.effort is None else replace(motion, effort=rough * motion.effort)
+
+    log = in_si(log)
+    test_log, loads = log if validation is None else in_si(validation), measured_joints(log)
+    joints = list(loads)
+    coupled = [term for ratios in couplings for term in coupled_terms(model, loads, ratios)]
+    optional = [*optional_terms(model, log, loads), *coupled]
+    moving = {name: loads[name] for name in moving_joints(model, log) if name in loads}
+    drives = drive_unknowns(model, moving or loads, DRIVE_TERMS[: 2 if scope == "friction" else 3])
+    gains = [drive_unknown(model, "gain", name, 1.0) for name in joints if scope == "gain"]
+    offered = [*bodies, *drives, *optional, *gains]
+
+    held_out = regression_of(model, offered, test_log, joints)
+    if validation is None:
+        out = quarters(len(held_out.A)) == 2
+        training, held_out = held_out.rows(~out), held_out.rows(out)
+    else:
+        out = np.ones(len(held_out.A), bool)
+        training = regression_of(model, offered, log, joints)
+    bare = replace(model, payload=None) if gains else model
+    if unloaded is not None:
+        without = regression_of(bare, offered, in_si(unloaded), joints)
+        without.A[:, :, slices(bodies)[-1]] = 0
+        training = training.joined(without)
+
+    kept, z, information = _best_fit(training, offered, optional)
+    found, parameters = updated_model(bare, kept, z), _controller_parameters(kept, z, log)
+    estimates = tuple(
+        replace(e, value=rough * e.value, uncertainty=rough * e.uncertainty)
+        if e.parameter == "gain"
+        else e
+        for e in estimates_of(kept, z, information)
+    )
+
+    fitted = held_out.columns(offered, kept).linearised(kept, z)
+    plain = regression_of(found, drives[:1], test_log, joints)
+    misses = (
+        held_out.measured - held_out.described,
+        fitted.measured - fitted.described - fitted.A @ z,
+        fitted.measured - _controller_efforts(parameters, plain)[out],
+    )
+    sizes = (held_out.rms(x).tolist() for x in (fitted.measured, *misses))
+    errors = tuple(HeldOutError(*row) for row in zip(joints, *sizes, strict=True))
+
+    notes = [*_notes(model, log, scope, kept), *checks.doubts(errors)]
+    if scope == "all":
+        notes += checks.change_of_weight(held_out.rigid, plain.rigid[out])
+    if not training.free.all():
+        notes.append("The efforts of a joint at its position limit were left out.")
+    notes += [
+        f"The log shows no sign of a motor that turns with {name}. Are its ratios right?"
+        for name in sorted({term.name for term in coupled} - {term.name for term in kept})
+    ]
+    unreal = checks.faults_of_estimates(found, scope, estimates)
+    # A fault in the log is the cause of whatever else is wrong with the fit.
+    problems = checks.faults_of_log(model, log, scope, frame, optional, plain.rigid * (not unreal))
+    problems = [*(problems or unreal), *checks.poor_predictions(errors)]
+    determined = int((np.linalg.eigvalsh(information) > 4).sum())
     return Identification(
-        updated_model(model, unknowns, z),
-        estimates,
-        errors,
-        int((np.linalg.eigvalsh(information) > 4).sum()),
-        (*_wrong_sign_or_scale(equations), *_failures(errors, estimates)),
-        tuple(notes),
+        found, estimates, errors, determined, tuple(problems), tuple(notes), parameters
     )

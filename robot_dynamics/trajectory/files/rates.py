@@ -71,7 +71,7 @@ def compare(t: Array, values: Array, rate: Array) -> Comparison:
     rough = np.abs(np.diff(values, 3)) if stride > 1 else np.zeros(1)
     noise = np.percentile(rough[:: len(rough) // 9999 + 1], 95) if len(rough) else 0.0
     # Nothing is known of the motion within a gap.
-    unknown = summed(gaps_in(t) * 1.0) > 0
+    unknown = summed(gaps_in(t).astype(float)) > 0
     return Comparison(
         t[::stride],
         np.where(unknown, 0, np.diff(values[::stride])),
