@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from robot_dynamics.cli.arguments import DEFAULT_GRAVITY, add_robot
 from robot_dynamics.cli.terminal import console
-from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, load_trajectory
+from robot_dynamics.cli.trajectory_arguments import add_trajectory_file, load_cycle, load_trajectory
 from robot_dynamics.errors import InputError, RobotDynamicsWarning, did_you_mean
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def add_experiment(parser: argparse.ArgumentParser) -> None:
     """Add ROBOT, FILE, and the options for the controller and the plant."""
     add_robot(parser, default="")
-    add_trajectory_file(parser, optional=True)
+    add_trajectory_file(parser, optional=True, cycles=True)
     group = parser.add_argument_group("the controller and the plant")
     group.add_argument("--mode", help="default: computed_torque")
     group.add_argument(
@@ -66,6 +66,7 @@ def load_experiment(args: argparse.Namespace, default_preset: str) -> Experiment
     from robot_dynamics.simulation.hardware.faults import parsed_fault
     from robot_dynamics.simulation.hardware.imperfections import PRESETS
     from robot_dynamics.simulation.scene_file import scene_of
+    from robot_dynamics.trajectory.cycles.cycle import cycle_motion
     from robot_dynamics.trajectory.demo_move import demo_move
 
     flags = {
@@ -91,13 +92,16 @@ def load_experiment(args: argparse.Namespace, default_preset: str) -> Experiment
         settings = replace(settings, joints=tuple(scene.actuated(model)))
     joints = list(settings.joints)
     if args.file:
-        path = load_trajectory(args, model).select(joints)
+        cycle = load_cycle(args, model, settings.tool_frame)
+        path = (cycle_motion(model, cycle) if cycle else load_trajectory(args, model)).select(
+            joints
+        )
         for note in path.notes:
             console(stderr=True).print(f"note: {note}")
-        times = path.time - path.time[0]
+        times, payloads = path.time - path.time[0], path.payloads
         move = Waypoints(joints, times, path.position, path.velocity, path.acceleration)
     else:
-        spline = demo_move(model, joints)
+        spline, payloads = demo_move(model, joints), ()
         move = Waypoints(joints, spline.times, *spline.sample(spline.times))
     preset, built = args.preset or default_preset, model
     if preset == "geared":
@@ -110,7 +114,7 @@ def load_experiment(args: argparse.Namespace, default_preset: str) -> Experiment
         built = untuned_robot(described, given)
     imperfections = replace(PRESETS[preset](built), **flaws)
     faults = tuple(map(parsed_fault, args.inject))
-    return Experiment(model, move, settings, imperfections, scene, built, faults)
+    return Experiment(model, move, settings, imperfections, scene, built, faults, payloads)
 
 
 def _assignments(

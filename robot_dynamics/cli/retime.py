@@ -65,7 +65,7 @@ def _waypoints(args: argparse.Namespace, model: Model) -> ArrayLike | Cycle | Sa
 
     if not is_move(args):
         read = read_trajectory if args.taught else read_path
-        cycle = None if args.taught else load_cycle(args, model)
+        cycle = None if args.taught else load_cycle(args, model, args.frame)
         return cycle or read(args.file, model, **path_options(args))
     if args.taught:
         raise InputError("--taught takes a recording: give FILE, and no move")

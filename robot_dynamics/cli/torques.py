@@ -42,7 +42,7 @@ def _motion(args: argparse.Namespace, model: Model) -> SampledTrajectory:
     if not is_move(args):
         if args.duration or args.profile:
             raise InputError("--duration and --profile are for a move; FILE has its own timing")
-        cycle = load_cycle(args, model)
+        cycle = load_cycle(args, model, args.frame)
         return cycle_motion(model, cycle) if cycle else load_trajectory(args, model)
     if args.duration is None:
         raise InputError("a move needs its time: --duration S")

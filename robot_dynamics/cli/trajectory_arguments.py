@@ -95,7 +95,7 @@ def path_options(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def load_cycle(args: argparse.Namespace, model: Model) -> Cycle | None:
+def load_cycle(args: argparse.Namespace, model: Model, frame: str | None) -> Cycle | None:
     """Return the duty cycle that the arguments name, or None if FILE is something else."""
     from robot_dynamics.trajectory.cycles.file import is_cycle, read_cycle
 
@@ -106,7 +106,6 @@ def load_cycle(args: argparse.Namespace, model: Model) -> Cycle | None:
             raise InputError(
                 f"{args.file} is a duty cycle, so --{name.replace('_', '-')} has no use"
             )
-    frame = getattr(args, "frame", None)
     return read_cycle(args.file, model, frame, args.angle_unit, args.length_unit)
 
 

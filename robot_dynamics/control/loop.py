@@ -202,8 +202,8 @@ class ControlLoop:
         """Latch a fault: abort the goal, brake and hold."""
         self._event(Memory.tripped, _TOLD, told=cause)
 
-    def adopt(self, setup: Setup) -> None:
-        """Take up `setup.changed(...)` with no step in the effort, if it can hold the arm."""
+    def adopt(self, setup: Setup, blend: bool = True) -> None:
+        """Take up `setup.changed(...)`, if it can hold the arm, and `blend` the step away."""
         before = self.setup
         if self.state != IDLE:
             check_stability(setup.robot, self.runner.read("seen.q"), before.robot)
@@ -217,7 +217,8 @@ class ControlLoop:
             self._restart_law()
         elif self.learning.running and not self.learning.fits(setup.robot):
             self.add_effort(None)
-        self.runner.apply(Memory.retuned, float(new_law))
+        if blend or new_law:
+            self.runner.apply(Memory.retuned, float(new_law))
 
     def plan(
         self, waypoints: Waypoints, start: float | None = None, may_end_moving: bool = False

@@ -188,6 +188,20 @@ def test_a_fault_in_the_file_is_named_with_its_step(saved, old, new, message):
         rd.torque_budget(PENDULUM, saved(LIFT.replace(old, new)))
 
 
+def test_simulating_loads_the_plant_and_tells_the_controller(saved, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = saved(LIFT.replace("  - place", "  - dwell: 1\n  - place").replace("0.5", "1"))
+    result = cli("simulate", "pendulum", path, "--payload", 0.5, "--pid", "--json", "--strict")
+    log = np.genfromtxt("simulate.csv", delimiter=",", skip_header=1)
+    # Late in each dwell, at 1 rad: first with the part, then without it.
+    assert log[[2150, 3150], 3] == pytest.approx(G * math.cos(1) * np.array([2.5, 1.5]), rel=1e-3)
+    assert result.json["largest_error"] < 1e-4
+    assert result.code == 0 and result.json["pid"]["largest_error"] < 1e-3
+
+    result = cli("simulate", "pendulum", path, "--payload", 1, "--payload-frame", PENDULUM.root)
+    assert result.code == 2 and "A controller knows one payload" in result.err
+
+
 def test_what_cannot_change_its_payload_refuses_a_cycle(saved):
     with pytest.raises(rd.RobotDynamicsError, match="is a duty cycle"):
         rd.read_trajectory(saved(LIFT), PENDULUM)

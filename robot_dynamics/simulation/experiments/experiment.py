@@ -12,13 +12,16 @@ from robot_dynamics.control.core.settings import Settings
 from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.control.reference.waypoints import Waypoints
 from robot_dynamics.errors import InputError, RobotDynamicsError
+from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model
+from robot_dynamics.model.parts import Payload
 from robot_dynamics.simulation.experiments.verdict import goal_abort
 from robot_dynamics.simulation.hardware.faults import Fault
 from robot_dynamics.simulation.hardware.imperfections import Imperfections, varied
 from robot_dynamics.simulation.hardware.motors import Hardware
 from robot_dynamics.simulation.plant import Plant
 from robot_dynamics.simulation.scene import Scene
+from robot_dynamics.trajectory.cycles.cycle import with_own_payload
 
 # How long the arm holds still before the move, and the least and the most after it, in s.
 HOLD, _SETTLING = 0.2, (0.5, 10.0)
@@ -58,6 +61,8 @@ class Experiment:
     """What the imperfections are added to, if that is not the controller's `model`."""
     faults: tuple[Fault, ...] = ()
     """Those to inject, with times from the start of the run."""
+    payloads: tuple[tuple[float, Payload | None], ...] = ()
+    """A duty cycle's, with times from the start of the move. The controller is told of each."""
 
     def __post_init__(self) -> None:
         self.scene.require_tree(self.model)
@@ -79,12 +84,23 @@ class Experiment:
         after = float(np.clip(self.settings.goal_time_tolerance, *_SETTLING))
         return round((HOLD + float(self.move.times[-1]) + after) * self.settings.rate)
 
+    def payload_changes(self) -> dict[int, tuple[Model, Payload]]:
+        """Return, by step, the controller's new model and all that the plant then carries."""
+        changes, frames = {}, [pick.frame for _, pick in self.payloads if pick]
+        for time, given in self.payloads:
+            pick = given or Payload(frames[0], Inertia())
+            told = replace(self.model, payload=with_own_payload(self.model, pick))
+            step = round(HOLD * self.settings.rate) + round(time * self.settings.rate)
+            changes[step] = told, with_own_payload(self.built or self.model, pick)
+        return changes
+
     def trial(self, seed: int) -> Experiment:
         """Return this with the amount of each imperfection drawn at random."""
         return replace(self, imperfections=varied(self.imperfections, seed))
 
     def check(self) -> None:
         """Raise now whatever would keep a run from starting."""
+        self.payload_changes()
         plant, controller = self._start(0)
         controller.step(0.0, plant.q, plant.v)
         controller.plan(self.move, may_end_moving=True)
@@ -95,6 +111,7 @@ class Experiment:
         steps, begin, stopped = self.steps, round(HOLD * self.settings.rate), ""
         q, measured = np.empty((steps, self.model.nq)), np.empty((steps, 3, self.model.nq))
         reference = np.empty((steps, len(self.joints)))
+        changes = self.payload_changes()
         for step in range(steps):
             reading = plant.read()
             command = None
@@ -107,6 +124,11 @@ class Experiment:
                 if step == begin and not controller.cause:
                     controller.follow(controller.plan(self.move, may_end_moving=True))
                 plant.step()
+                if step + 1 in changes:
+                    told, load = changes[step + 1]
+                    plant.set_payload(load.inertia, load.frame)
+                    # The weight comes at once here, with no table to bear it during a blend.
+                    controller.adopt(controller.setup.changed(model=told), blend=False)
             except RobotDynamicsError as error:
                 steps, stopped = step + 1, str(error)
                 break

@@ -9,6 +9,7 @@ import numpy as np
 from robot_dynamics.arrays import Array
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import RobotDynamicsError
+from robot_dynamics.model.model import carrying
 from robot_dynamics.simulation.experiments.experiment import HOLD, Experiment
 from robot_dynamics.simulation.hardware.imperfections import joint_amounts
 from robot_dynamics.simulation.hardware.motors import Hardware
@@ -30,8 +31,9 @@ def pid_gains(experiment: Experiment, plant: Plant) -> tuple[Array, Array, Array
     path = Spline(*experiment.move.tables())
     columns = [true.v_index(name) for name in experiment.move.names]
     poses[:, columns] = path.sample(np.linspace(path.start, path.end, len(poses))).q
-    dynamics = Dynamics(true, tunable=True)
-    W = np.linalg.inv([dynamics.mass_matrix(q)[np.ix_(own, own)] for q in poses])
+    picks = dict.fromkeys([None, *(pick for _, pick in experiment.payloads)])
+    loaded = [Dynamics(carrying(true, pick), tunable=True) for pick in picks]
+    W = np.linalg.inv([each.mass_matrix(q)[np.ix_(own, own)] for each in loaded for q in poses])
     D = 1 / np.diagonal(W, axis1=1, axis2=2).mean(axis=0)
     D /= np.linalg.eigvals(W * D).real.max()
     rotors = [true.joint(name).rotor_inertia for name in plant.joints]
@@ -58,7 +60,12 @@ def run_pid(experiment: Experiment, seed: int = 0) -> tuple[Array, Array]:
     named = [model.v_index(name) for name in experiment.move.names]
     q[:, named], v[:, named], _ = path.sample(np.arange(len(q)) * plant.dt - HOLD)
     limits, integral, positions = model.effort_limits[own], np.zeros(len(own)), []
-    for q_ref, v_ref in zip(q, v, strict=True):
+    changes = experiment.payload_changes()
+    for step, (q_ref, v_ref) in enumerate(zip(q, v, strict=True)):
+        if step in changes:
+            told, load = changes[step]
+            plant.set_payload(load.inertia, load.frame)
+            gravity = Dynamics(told, tunable=True).gravity_torque
         _, position, velocity, _ = plant.read()
         positions.append(plant.q[own])
         error = (q_ref - position)[own]

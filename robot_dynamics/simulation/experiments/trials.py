@@ -57,7 +57,7 @@ def identity(experiment: Experiment) -> str:
     points = [table.tobytes() for table in move.tables()]
     rest = experiment.settings, experiment.imperfections, experiment.scene, experiment.faults
     code = source_digest(Path(__file__).parents[2])
-    return digest(code, robot, list(move.names), points, rest)[:12]
+    return digest(code, robot, list(move.names), points, rest, experiment.payloads)[:12]
 
 
 class Journal:

@@ -9,7 +9,7 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
-from robot_dynamics.model.model import Model
+from robot_dynamics.model.model import Model, link_frame
 from robot_dynamics.model.parts import Payload
 from robot_dynamics.trajectory.moves import joint_move, path_move
 from robot_dynamics.trajectory.sampled import QUANTITIES, SampledTrajectory
@@ -68,6 +68,19 @@ def joined(cycle: Cycle, motions: Sequence[SampledTrajectory]) -> SampledTraject
 def cycle_motion(model: Model, cycle: Cycle) -> SampledTrajectory:
     """Return a cycle's motion with its own durations, sampled every millisecond."""
     return joined(cycle, [step_motion(model, step) for step in cycle.steps])
+
+
+def with_own_payload(model: Model, pick: Payload) -> Payload:
+    """Return a pick and the robot's own payload as one, since a controller knows only one."""
+    if (own := model.payload) is None:
+        return pick
+    A, B = link_frame(model, own.frame), link_frame(model, pick.frame)
+    if A.body != B.body:
+        raise InputError(
+            f"the cycle picks at '{pick.frame}', and the payload is at '{own.frame}', which moves "
+            "apart from it. A controller knows one payload: put that one in the URDF."
+        )
+    return Payload(own.frame, own.inertia + pick.inertia.transformed(A.X_BF.inverse() @ B.X_BF))
 
 
 def phases(motion: SampledTrajectory) -> Iterator[tuple[slice, Payload | None]]:
