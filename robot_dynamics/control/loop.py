@@ -29,6 +29,7 @@ from robot_dynamics.control.reference.goal import (
 )
 from robot_dynamics.control.reference.motion import Motion, Splines
 from robot_dynamics.control.reference.plan import Plan, join, make_plan
+from robot_dynamics.control.reference.servo import Chase, chase
 from robot_dynamics.control.reference.stream import Stream, Target
 from robot_dynamics.control.reference.waypoints import Waypoints
 from robot_dynamics.control.runner import Runner, Task
@@ -225,7 +226,8 @@ class ControlLoop:
     ) -> Plan:
         """Check waypoints, which takes a while. `start` is a stamp, or None for at once."""
         robot = self.setup.robot
-        plan = make_plan(robot, self._steerable(), waypoints, start, may_end_moving)
+        turns = robot.joints.pick(self.state_monitor.merger.turns)
+        plan = make_plan(robot, self._steerable(), waypoints, start, may_end_moving, turns)
         return replace(
             plan, lesson=(self.learning.last, self.learning.lesson_for(robot, plan.path))
         )
@@ -254,6 +256,12 @@ class ControlLoop:
         goal = goal or Goal()
         goal.start, self._goal = zero, (goal, judge)
         return goal
+
+    def chase(self, waypoints: Waypoints, start: float | None = None) -> Chase | None:
+        """Follow one window of a stream at once. Return None for what `plan` must check."""
+        if motion := chase(self.setup.robot, self._steerable(), self._motion, waypoints, start):
+            self.steer(motion, "another trajectory took over")
+        return motion
 
     def aim(self, target: Target) -> None:
         """Move smoothly towards a streamed `JointTarget` or `PoseTarget`."""

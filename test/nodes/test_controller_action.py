@@ -102,6 +102,22 @@ def test_a_servo_window_stamped_in_the_past_is_followed_and_its_moving_end_brake
     arm.ros.until(lambda: arm.q[0] == pytest.approx(target + 0.2 * 0.15 / 2, abs=1e-5), "a stop")
 
 
+def test_a_stream_is_followed_on_the_topic_and_what_keeps_going_wrong_is_logged_once(arm):
+    topic = arm.ros.publisher(JointTrajectory, f"{arm.name}/joint_trajectory")
+    start = arm.q[0]
+
+    def jog(offset):
+        topic.publish(trajectory(UR_JOINTS[:1], [0.05], [[arm.q[0] + offset]], [[0.3]]))
+
+    arm.ros.until(lambda: jog(0.015) or arm.q[0] > start + 0.05, "the jog")
+    for offset in (1.0, 1.1, 1.2):
+        seen = len(arm.states)
+        jog(offset)
+        arm.ros.until(lambda n=seen: len(arm.states) > n + 10, "some ticks")
+    arm.health(lambda _, values: "more than 0.1 away" in values["goal"])
+    assert arm.process.output.count("more than 0.1 away") == 1
+
+
 def test_a_refusal_reaches_the_result_the_log_and_the_diagnostics(arm):
     status, code, reason = arm.outcome(arm.send(move_to(arm.q - 1.0, 0.2)))
     assert (status, code) == (ABORTED, -1)

@@ -32,18 +32,41 @@ class _Worst:
     text: str = ""
 
 
-def check_path(robot: ControlledRobot, now: Snapshot, path: Spline) -> None:
-    """Raise a Refusal that says, in numbers, why the arm cannot follow `path`."""
+def check_path(robot: ControlledRobot, now: Snapshot, path: Spline, since: float = 0.0) -> None:
+    """Raise a Refusal that says, in numbers, why the arm cannot follow `path` from `since` on."""
     worst = _Worst()
     for times, sample in _samples(path):
+        if not (ahead := times >= min(since, path.end)).any():
+            continue
+        times, sample = times[ahead], Sample(*(rows[ahead] for rows in sample))
         _check_positions(robot, now, times, sample.q)
         _note_speeds(robot, times, sample.v, worst)
-        _note_efforts(robot, now, times, sample, worst)
+        _note_efforts(robot, now, times, sample, worst, robot.settings.feedback_margin)
     if worst.slowdown == math.inf:
         raise Refusal(f"{worst.text}. Gravity and friction alone need that, so no speed would fit")
     if worst.slowdown:
         factor = math.ceil(worst.slowdown * 100.5) / 100
         raise Refusal(f"{worst.text}. It would fit {factor:g} times slower")
+
+
+def check_fade(robot: ControlledRobot, now: Snapshot, times: Array, sample: Sample) -> None:
+    """Raise a Refusal unless the arm can follow a path with the fade onto it added.
+
+    Closing that gap is what feedback would do, so it may use the margin that is kept for feedback.
+    """
+    worst = _Worst()
+    try:
+        _check_positions(robot, now, times, sample.q)
+    except Refusal as refusal:
+        worst.text = str(refusal)
+    else:
+        _note_speeds(robot, times, sample.v, worst)
+        _note_efforts(robot, now, times, sample, worst, margin=0.0)
+    if worst.text:
+        raise Refusal(
+            f"on the way from the present motion onto the trajectory, {worst.text}. Start it at "
+            "the arm's position and speed, or give its first point time to be reached"
+        )
 
 
 def warm_up(robot: ControlledRobot) -> None:
@@ -103,9 +126,14 @@ def _note_speeds(robot: ControlledRobot, times: Array, v: Array, worst: _Worst) 
 
 
 def _note_efforts(
-    robot: ControlledRobot, now: Snapshot, times: Array, sample: Sample, worst: _Worst
+    robot: ControlledRobot,
+    now: Snapshot,
+    times: Array,
+    sample: Sample,
+    worst: _Worst,
+    margin: float,
 ) -> None:
-    joints, margin = robot.joints, robot.settings.feedback_margin
+    joints = robot.joints
     inverse_dynamics = robot.dynamics.featherstone.inverse_dynamics
     q = np.tile(now.q, (len(times), 1))
     v, a, rest = np.zeros_like(q), np.zeros_like(q), np.zeros_like(q)
@@ -131,9 +159,12 @@ def _note_efforts(
         worst.slowdown = float(slowdown[k, i])
         worst.text = (
             f"joint '{joints.names[i]}' would need {abs(effort[k, i]):.4g} {unit} at "
-            f"{times[k]:.3f} s, and has {allowed[i]:.4g} {unit}: its limit of "
-            f"{joints.effort_limit[i]:.4g} less {margin:.0%} for feedback"
+            f"{times[k]:.3f} s, and has {allowed[i]:.4g} {unit}"
         )
+        if margin:
+            worst.text += (
+                f": its limit of {joints.effort_limit[i]:.4g} less {margin:.0%} for feedback"
+            )
 
 
 def _note_effort_rates(robot: ControlledRobot, times: Array, effort: Array, worst: _Worst) -> None:

@@ -67,6 +67,15 @@ class Splines:
         """Return the curve at a stamp."""
         return self.segment(time)[0].sample(time)
 
+    def samples(self, times: Array) -> Sample:
+        """Return a row for each of many stamps."""
+        rows = np.array(self._pieces[0][1].sample(times - self._pieces[0][0]))
+        for zero, spline in self._pieces[1:]:
+            rows = np.where(
+                (times >= zero + spline.start)[:, None], spline.sample(times - zero), rows
+            )
+        return Sample(*rows)
+
 
 def fading_spline(joints: Joints, now: Snapshot, gap: Sample) -> Spline:
     """Return a gentle quintic from `gap` to zero."""

@@ -13,18 +13,19 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.control.core.joints import Joints
 from robot_dynamics.control.core.robot import ControlledRobot, Snapshot
 from robot_dynamics.control.reference.braking import Braking
-from robot_dynamics.control.reference.feasibility import check_path
+from robot_dynamics.control.reference.feasibility import check_fade, check_path
 from robot_dynamics.control.reference.goal import OLD_HEADER_TIMESTAMP, Refusal
 from robot_dynamics.control.reference.motion import Splines, fading_spline
 from robot_dynamics.control.reference.waypoints import Waypoints
 from robot_dynamics.trajectory.spline import Sample, Spline
 
-_START_TOLERANCE = {"rad": 0.1, "m": 0.02}
+START_TOLERANCE = {"rad": 0.1, "m": 0.02}
 _LEAST_FINAL_SPEED = 0.01
 # A first point nearer than this is a stream's. A polynomial to it would turn every jitter in
 # its arrival into a large acceleration.
-_IMMINENT = 0.075
+IMMINENT = 0.075
 _LONGEST_WAIT = 600.0
+_FADE_SAMPLES = 41
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,12 @@ def make_plan(
     waypoints: Waypoints,
     start: float | None,
     may_end_moving: bool,
+    turns: Array | float = 0.0,
 ) -> Plan:
-    """Return the plan of some waypoints, or raise the Refusal that explains why there is none."""
+    """Return the plan of some waypoints, or raise the Refusal that explains why there is none.
+
+    `turns` is what has been added to each position that the driver reports, to unwrap it.
+    """
     joints = robot.joints
     columns = waypoints.columns(joints.names)
     times, positions, velocities, accelerations = waypoints.tables()
@@ -69,20 +74,38 @@ def make_plan(
             own[columns] = current[columns]
     q, v, a = (np.tile(row, (len(times), 1)) for row in Sample.at_rest(rest))
     q[:, columns], v[:, columns], a[:, columns] = positions, velocities, accelerations
-    q += joints.continuous * math.tau * np.round((here.q - q[0]) / math.tau)
-
     begin = max(elapsed, 0.0)
+    q += _whole_turns(joints, here.q, q[0], times[0] - begin >= IMMINENT, turns)
+
     if (lead := times[0] - begin) > 1e-6:
         speed = np.nan_to_num(v[0])
         earlier = Sample(q[0] - speed * lead, speed, np.full(joints.count, np.nan))
-        if lead < _IMMINENT and not _too_far(joints, now, earlier.q, here.q):
+        if lead < IMMINENT and not too_far(joints, now, earlier.q, here.q):
             here = earlier
         times = np.append(begin, times)
         q, v, a = (np.vstack(rows) for rows in zip(here, (q, v, a), strict=True))
     plan = Plan(Spline(times, q, v, a), waypoints.names, start, ends_moving)
-    join(robot, now, plan)
-    check_path(robot, now, plan.path)
+    _splice(robot, now, plan)
+    check_path(robot, now, plan.path, since=elapsed)
     return plan
+
+
+def _whole_turns(
+    joints: Joints, here: Array, first: Array, is_destination: bool, turns: Array | float
+) -> Array:
+    """Return what brings each continuous joint's first point to the nearest turn.
+
+    A destination beyond ±π is no mere angle: it counts its turns, and stays where it is.
+    """
+    shift = joints.continuous * math.tau * np.round((here - first) / math.tau)
+    counts = is_destination & (np.abs(first) > math.pi + 1e-3) & (np.abs(shift - turns) > 1)
+    if (unclear := counts & (shift != 0) & (turns != 0)).any():
+        i = int(unclear.argmax())
+        raise Refusal(
+            f"the driver wraps joint '{joints.names[i]}', so it is unclear which turn "
+            f"{first[i]:.4g} rad is on: begin with a point at time 0, where the joint is"
+        )
+    return np.where(counts, 0.0, shift)
 
 
 def join(
@@ -91,7 +114,19 @@ def join(
     """Return the motion that takes up a plan, a fade, and the stamp of the path's time 0.
 
     The fade is added to the motion: it takes the jump from the present reference smoothly to zero.
+    Their sum is what runs, so it must keep to the limits too.
     """
+    motion, fade, zero = _splice(robot, now, plan)
+    if fade:
+        times = np.linspace(max(now.time, zero + plan.path.start), fade.end, _FADE_SAMPLES)
+        both = map(np.add, motion.samples(times), fade.samples(times))
+        check_fade(robot, now, times - zero, Sample(*both))
+    return motion, fade, zero
+
+
+def _splice(
+    robot: ControlledRobot, now: Snapshot, plan: Plan
+) -> tuple[Splines, Splines | None, float]:
     joints, path, current = robot.joints, plan.path, now.reference
     zero = now.time if plan.start is None else plan.start
     pieces, begin = [(zero, path)], max(now.time, zero + path.start)
@@ -105,7 +140,7 @@ def join(
         pieces.append((zero + path.end, Braking.of(joints, now, last.q, last.v).spline()))
     wanted = Splines(*pieces).sample(begin)
     named = [name in plan.named for name in joints.names]
-    if why := _too_far(joints, now, np.where(named, wanted.q, current.q), current.q):
+    if why := too_far(joints, now, np.where(named, wanted.q, current.q), current.q):
         raise Refusal(
             f"{why}. Start it there, or give its first point time to be reached; "
             "a long trajectory needs the arm to stand still while it is checked"
@@ -120,7 +155,7 @@ def join(
 
 
 def _elapsed(elapsed: float, duration: float) -> float:
-    if elapsed > duration + (_IMMINENT if duration == 0 else 0.0):
+    if elapsed > duration + (IMMINENT if duration == 0 else 0.0):
         raise Refusal(
             f"the trajectory ended {elapsed - duration:.3g} s ago by its stamp. Stamp it 0 to "
             "start now, and check that the sender's clock and use_sim_time agree with the robot's",
@@ -134,14 +169,14 @@ def _elapsed(elapsed: float, duration: float) -> float:
     return elapsed
 
 
-def _too_far(joints: Joints, now: Snapshot, start: Array, reference: Array) -> str:
+def too_far(joints: Joints, now: Snapshot, start: Array, reference: Array) -> str:
     """Say which joint starts far from both its reference and where it is, if one does."""
     gaps = np.minimum(np.abs(start - reference), np.abs(start - now.position))
     for i, gap in enumerate(gaps.tolist()):
         unit = joints.units(i)[0]
-        if gap > _START_TOLERANCE[unit]:
+        if gap > START_TOLERANCE[unit]:
             return (
                 f"the trajectory starts joint '{joints.names[i]}' at {start[i]:.4g} {unit}, but "
-                f"it is at {now.position[i]:.4g} {unit}, more than {_START_TOLERANCE[unit]} away"
+                f"it is at {now.position[i]:.4g} {unit}, more than {START_TOLERANCE[unit]} away"
             )
     return ""

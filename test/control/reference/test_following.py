@@ -27,6 +27,32 @@ def test_a_continuous_joint_at_6_4_sent_from_0_117_to_0_317_moves_0_2():
     assert loop.q == pytest.approx([6.6], abs=1e-3)
 
 
+@pytest.mark.parametrize(("point", "end"), [(10.0, 10.0), (-4.0, -4.0), (-3.0, math.tau - 3)])
+def test_a_single_point_beyond_half_a_turn_counts_its_turns(point, end):
+    controller = Loop("pendulum", [3.0]).controller
+    plan = controller.plan(Waypoints(["joint1"], [30.0], [[point]]))
+    assert plan.path.positions[-1] == pytest.approx([end])
+
+
+def test_a_point_that_counts_turns_is_refused_once_the_driver_has_wrapped_the_joint():
+    loop = Loop("pendulum", [3.1])
+    loop.move(0.1, 0.2)
+    loop.run(0.3, lambda m: m.update(position=[math.remainder(m["position"][0], math.tau)]))
+    for near in (3.3, 3.3 - math.tau - 0.5):
+        end = loop.controller.plan(Waypoints(["joint1"], [9.0], [[near]])).path.positions[-1, 0]
+        assert abs(end - 3.2) < 0.5
+    with pytest.raises(Refusal, match="unclear which turn 160 rad is on"):
+        loop.controller.plan(Waypoints(["joint1"], [300.0], [[160.0]]))
+
+
+def test_the_fade_onto_a_path_may_not_carry_a_joint_past_its_limit():
+    limit = load("ur5e").upper_limits[2]
+    loop = Loop(q0=[0, -1.5, limit - 0.02, 0, 0, 0])
+    with pytest.raises(Refusal, match="onto the trajectory, joint 'elbow_joint' would reach"):
+        loop.send(quintic(NAMES[2:3], [limit - 0.11], [limit - 0.01], 0.12))
+    assert not loop.controller.moving
+
+
 def test_a_continuous_joint_is_shifted_once_so_that_whole_turns_are_kept():
     loop = Loop("pendulum", [-6.2], rate=250)
 
