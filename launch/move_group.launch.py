@@ -1,13 +1,13 @@
-"""MoveIt's move_group for the bundled ur5e, beside sim.launch.py. It has never been run."""
+"""MoveIt's move_group for the bundled ur5e, beside sim.launch.py."""
 
-from pathlib import Path
-
-import yaml
-from ament_index_python.packages import get_package_share_directory
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
-from robot_dynamics.nodes.bringup.launching import launch_description
+from robot_dynamics.nodes.bringup.launching import (
+    launch_description,
+    moveit_parameters,
+    shared_yaml,
+    transport,
+)
 from robot_dynamics.nodes.bringup.wiring import is_on
 
 ARGUMENTS = {
@@ -16,19 +16,11 @@ ARGUMENTS = {
 }
 
 
-def shared(package, file):
-    return Path(get_package_share_directory(package), file).read_text(encoding="utf-8")
-
-
 def actions(arguments):
     # MoveIt's own defaults, as the names of its planning adapters differ between distributions.
-    ompl = yaml.safe_load(shared("moveit_configs_utils", "default_configs/ompl_planning.yaml"))
-    urdf = shared("robot_dynamics", "urdf/ur5e.urdf")
-    srdf = shared("robot_dynamics", "config/ur5e.srdf")
+    ompl = shared_yaml("moveit_configs_utils", "default_configs/ompl_planning.yaml")
     parameters = {
-        **yaml.safe_load(shared("robot_dynamics", "config/ur5e_move_group.yaml")),
-        "robot_description": ParameterValue(urdf, value_type=str),
-        "robot_description_semantic": ParameterValue(srdf, value_type=str),
+        **moveit_parameters(),
         "ompl": {**ompl, "fix_start_state": True},
         "use_sim_time": is_on(arguments, "use_sim_time"),
     }
@@ -39,6 +31,7 @@ def actions(arguments):
             namespace=arguments["namespace"] or None,
             parameters=[parameters],
             output="screen",
+            additional_env=transport(),
         )
     ]
 

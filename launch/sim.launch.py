@@ -1,8 +1,5 @@
 """The simulator and the controller, in a closed loop that cannot reach a real arm."""
 
-from pathlib import Path
-
-from ament_index_python.packages import get_package_share_directory
 from launch_ros.parameter_descriptions import ParameterValue
 
 from robot_dynamics.nodes.bringup import wiring
@@ -12,6 +9,7 @@ from robot_dynamics.nodes.bringup.launching import (
     launch_description,
     optional_node,
     our_node,
+    shared,
 )
 
 ARGUMENTS = {
@@ -39,7 +37,7 @@ def actions(arguments):
         parameters=[description, clock],
     )
     if wiring.is_on(arguments, "rviz"):
-        view = Path(get_package_share_directory("robot_dynamics"), "config", "view.rviz")
+        view = shared("robot_dynamics", "config/view.rviz")
         words = ["-d", str(view), "-f", model.root]
         started += optional_node(
             "rviz2", "nothing is shown", namespace, arguments=words, parameters=[clock]

@@ -6,9 +6,10 @@ from control_msgs.action import FollowJointTrajectory
 from controller_manager_msgs.msg import ControllerState
 from controller_manager_msgs.srv import ListControllers, SwitchController
 from diagnostic_msgs.msg import DiagnosticArray
-from rcl_interfaces.msg import ParameterType, ParameterValue
-from rcl_interfaces.srv import GetParameters
+from rcl_interfaces.msg import SetParametersResult
+from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.action import ActionClient
+from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
@@ -112,19 +113,28 @@ class Client:
 
 
 class Ros2Control:
-    """A controller manager with a forward controller and a position controller, `hold`.
+    """A controller manager with a forward controller and a trajectory controller, `hold`.
 
     It stands between the controller node and a lock-step simulator that listens on `motors`.
+    It has the habits of ros2_control 5.16, on a driver that never resets its commands.
     """
+
+    HOLDS_OLD_POSE = "set_last_command_interface_value_as_state_on_activation"
 
     def __init__(self, ros):
         self.states = {"effort_controller": "inactive", "hold": "active"}
-        self.joints = list(UR_JOINTS)
+        self.joints, self.held_joints = list(UR_JOINTS), list(UR_JOINTS)
         self.interface_name = "effort"
+        self.hold_type = "joint_trajectory_controller/JointTrajectoryController"
+        self.parameters = {self.HOLDS_OLD_POSE: True, "enforce_command_limits": False}
+        self.read_only = False
         self.refuses = False
+        self.fails = ""
+        """A controller that is switched on, and then fails in its first update."""
         self.commands = []
         self.listed_as = {}
         self._dynamics, self._target, self._owed = Dynamics(load("ur5e")), None, False
+        self._old_target, self._stale_cycles = None, 0
         node = ros.node
         self._motors = node.create_publisher(Float64MultiArray, "motors", RELIABLE)
         node.create_subscription(JointState, "joint_states", self._on_state, RELIABLE)
@@ -133,27 +143,36 @@ class Ros2Control:
         )
         node.create_service(ListControllers, "controller_manager/list_controllers", self._list)
         node.create_service(SwitchController, "controller_manager/switch_controller", self._switch)
-        node.create_service(GetParameters, "effort_controller/get_parameters", self._parameters)
+        node.create_service(SetParameters, "hold/set_parameters", self._set)
+        for name in ("controller_manager", "effort_controller", "hold"):
+            node.create_service(GetParameters, f"{name}/get_parameters", self._get)
 
     @property
     def active(self):
         return [name for name, state in self.states.items() if state == "active"]
 
     def give_to(self, names):
-        self._target = None
+        if "hold" in names:
+            self._old_target = self._target
+            self._target = self._target if self.parameters[self.HOLDS_OLD_POSE] else None
         self.states = {name: "active" if name in names else "inactive" for name in self.states}
 
     def _on_state(self, message):
         if message.velocity:
-            self._answer(message)
+            self._answer(np.array(message.position), np.array(message.velocity))
 
-    def _answer(self, message):
-        self._owed = True
-        if self.states["hold"] == "active":
-            q, v = np.array(message.position), np.array(message.velocity)
+    def _answer(self, q, v):
+        stale, self._stale_cycles = self._stale_cycles > 0, self._stale_cycles - 1
+        self._owed = self.active == ["effort_controller"] and not stale
+        if self._owed:
+            return
+        effort = np.zeros_like(q)
+        if self.active == ["hold"]:
             self._target = q if self._target is None else self._target
-            effort = self._dynamics.inverse_dynamics(q, v, 900 * (self._target - q) - 60 * v)
-            self._motors.publish(Float64MultiArray(data=effort.tolist()))
+            target = self._old_target if stale and self._old_target is not None else self._target
+            pull = np.clip(900 * (target - q) - 60 * v, -30, 30)
+            effort = self._dynamics.inverse_dynamics(q, v, pull)
+        self._motors.publish(Float64MultiArray(data=effort.tolist()))
 
     def _on_command(self, message):
         self.commands.append(np.array(message.data))
@@ -162,10 +181,15 @@ class Ros2Control:
             self._motors.publish(message)
 
     def _list(self, _, response):
-        response.controller = [
+        forward, hold = (
             ControllerState(name=self.listed_as.get(name, name), state=state)
             for name, state in self.states.items()
-        ]
+        )
+        hold.type = self.hold_type
+        hold.required_command_interfaces = [f"{joint}/position" for joint in self.held_joints]
+        response.controller = [forward, hold]
+        if self.fails in self.active:
+            self.give_to([])
         return response
 
     def _switch(self, request, response):
@@ -178,13 +202,23 @@ class Ros2Control:
         )
         if response.ok:
             self.give_to(on)
+            # The driver changes its mode before the new controller has written a command.
+            self._stale_cycles = 1 if request.activate_asap else 14
+            if self._owed:
+                self._owed = False
+                self._motors.publish(Float64MultiArray(data=self.commands[-1].tolist()))
         return response
 
-    def _parameters(self, request, response):
-        names, text = ParameterType.PARAMETER_STRING_ARRAY, ParameterType.PARAMETER_STRING
-        values = {
-            "joints": ParameterValue(type=names, string_array_value=self.joints),
-            "interface_name": ParameterValue(type=text, string_value=self.interface_name),
-        }
-        response.values = [values[name] for name in request.names]
+    def _get(self, request, response):
+        values = {"joints": self.joints, "interface_name": self.interface_name, **self.parameters}
+        response.values = [
+            Parameter(n, value=values[n]).get_parameter_value() for n in request.names
+        ]
+        return response
+
+    def _set(self, request, response):
+        for parameter in request.parameters:
+            if not self.read_only:
+                self.parameters[parameter.name] = parameter.value.bool_value
+            response.results.append(SetParametersResult(successful=not self.read_only))
         return response

@@ -56,7 +56,7 @@ def test_a_real_arm_gets_the_forgiving_mode_its_checks_and_a_watchdog(file):
     nodes = wiring.real({"params_file": file, "joint_states": "franka/joint_states"})
     controller = nodes[CONTROLLER].parameters
     assert (controller["mode"], controller["real_robot"]) == ("pd_feedforward", True)
-    assert "autostart" not in controller
+    assert "autostart" not in controller and controller["state_timeout"] == 0.1
     assert nodes[CONTROLLER].remappings == {"joint_states": "franka/joint_states"}
     assert nodes[WATCHDOG].parameters == {
         "hardware": "firmware_gravity",

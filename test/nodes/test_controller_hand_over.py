@@ -132,10 +132,72 @@ def test_a_fallback_that_is_not_loaded_is_found_before_it_is_needed(cell, arm):
     assert "has not loaded 'hold'. Did you mean 'holder'?" in response.message
 
 
+def test_a_misspelt_fallback_is_not_taken_for_the_forward_controller(ros):
+    ros.start("controller", {**PATIENT, "fallback_controller": "hodl_controller"})
+    Ros2Control(ros).listed_as = {"hold": "arm_controller"}
+    message = Client(ros, hears_states=False).call("start").message
+    assert message.endswith("has not loaded 'hodl_controller'. It also has arm_controller")
+
+
+def test_a_fallback_of_the_old_configuration_does_not_jump_back_to_its_last_pose(cell, arm):
+    cell.manager.parameters[Ros2Control.HOLDS_OLD_POSE] = True
+    start(arm)
+    assert arm.outcome(arm.send(move_to(target := arm.q + 0.2, 0.6)))[1] == 0
+    first = len(arm.states)
+    assert arm.call("stop").success
+    let_pass(arm)
+    assert np.abs([state.position for state in arm.states[first:]] - target).max() < 0.01
+
+
+@pytest.mark.parametrize(
+    ("habit", "value", "words"),
+    [
+        ("read_only", True, "would jump back to where it last held the arm: set its 'set_last"),
+        ("held_joints", UR_JOINTS[:5], "does not command wrist_3_joint"),
+        ("fails", "hold", "did not switch to 'hold': it failed once it was active"),
+    ],
+)
+def test_a_fallback_that_would_not_hold_the_arm_is_found_first(cell, arm, habit, value, words):
+    manager, first = cell.manager, len(cell.manager.commands)
+    manager.parameters[Ros2Control.HOLDS_OLD_POSE] = True
+    manager.states["hold"] = "inactive" if habit == "fails" else "active"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(manager, habit, value)
+        response = arm.call("start")
+    manager.give_to(["hold"])
+    assert not response.success and words in response.message
+    assert len(manager.commands) == first
+
+
+def test_the_arm_is_taken_back_from_a_fallback_that_fails_after_its_switch(cell, arm):
+    start(arm)
+    cell.manager.fails = "hold"
+    response = arm.call("stop")
+    cell.manager.fails = ""
+    assert not response.success and "it failed once it was active" in response.message
+    assert cell.manager.active == ["effort_controller"]
+
+
 def test_a_forward_controller_switched_off_from_outside_is_a_fault(cell, arm):
     start(arm)
     cell.manager.give_to(["hold"])
     assert "'effort_controller' is no longer active" in arm.wait_until("fault")[0]
+
+
+def test_the_arm_is_kept_while_a_joint_past_its_limit_would_make_the_fallback_throw(ros, tmp_path):
+    wide = 'lower="-3.141592653589793" upper="3.141592653589793"'
+    narrow = load("ur5e").source.replace(wide, f'lower="-3" upper="{UR_POSE[2] - 0.02}"')
+    (urdf := tmp_path / "narrow.urdf").write_text(narrow)
+    arm, manager = Client(ros), Ros2Control(ros)
+    manager.parameters["enforce_command_limits"] = True
+    ros.start("simulator", LOCKSTEP, remap={"effort_controller/commands": "motors"})
+    ros.start("controller", {**REAL, "robot": str(urdf)})
+    arm.health(lambda _, values: float(values["state_rate"]) > 0)
+    assert "set that node's 'enforce_command_limits' to false" in arm.call("start").message
+    assert "'elbow_joint' is past its limit" in arm.call("stop").message
+    assert manager.active == ["effort_controller"]
+    assert arm.outcome(arm.send(move_to(UR_POSE - 0.05, 0.4)))[1] == 0
+    assert arm.call("stop").success and manager.active == ["hold"]
 
 
 @pytest.mark.parametrize("number", [SIGINT, SIGTERM])
@@ -160,6 +222,7 @@ def test_the_watchdog_hands_back_when_the_controller_hangs_and_when_it_is_killed
         watchdog.wait_for("'hold' now holds the arm")
         let_pass(arm)
         assert arm.q == pytest.approx(where, abs=0.05)
+        assert ("dynamics_controller has ended" in watchdog.output) == (number == SIGKILL)
         if number == SIGSTOP:
             cell.controller.signal(SIGCONT)
             arm.wait_until("fault")

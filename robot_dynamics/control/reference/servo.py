@@ -96,7 +96,8 @@ class Window:
         inside = times.clip(self.times[0], self.times[-1])
         k = np.interp(inside, self.times, np.arange(len(self.times)))
         rows = np.maximum(1 - np.abs(k[:, None] - np.arange(len(self.times))), 0) @ self.positions
-        return rows + (times - inside)[:, None] * self.speeds[(times > inside).astype(int)]
+        speeds = self.speeds[(times > inside).astype(int)]
+        return np.asarray(rows + (times - inside)[:, None] * speeds)
 
 
 class Chase:

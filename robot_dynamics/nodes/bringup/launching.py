@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-from ament_index_python.packages import get_packages_with_prefixes
+import yaml
+from ament_index_python.packages import get_package_share_directory, get_packages_with_prefixes
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.logging import get_logger
 from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+from rclpy.utilities import get_rmw_implementation_identifier
 
 from robot_dynamics.control.core.hardware import PROFILES
 from robot_dynamics.errors import RobotDynamicsError
+from robot_dynamics.nodes.bringup.transport import without_shared_memory
 from robot_dynamics.nodes.bringup.wiring import Arguments, Wiring, unheeded
 
 SHARED_ARGUMENTS = {
@@ -47,6 +54,35 @@ def launch_description(
     return LaunchDescription([*declared, OpaqueFunction(function=start)])
 
 
+def shared(package: str, file: str) -> Path:
+    """Return the path of a file that a package installs."""
+    return Path(get_package_share_directory(package), file)
+
+
+def shared_yaml(package: str, file: str) -> Any:
+    """Return what such a file holds."""
+    return yaml.safe_load(shared(package, file).read_bytes())
+
+
+def moveit_parameters() -> dict[str, Any]:
+    """Return what MoveIt's nodes need to know of the bundled ur5e."""
+    files = {
+        "robot_description": "urdf/ur5e.urdf",
+        "robot_description_semantic": "config/ur5e.srdf",
+    }
+    return dict(shared_yaml("robot_dynamics", "config/ur5e_move_group.yaml")) | {
+        name: ParameterValue(shared("robot_dynamics", file).read_text("utf-8"), value_type=str)
+        for name, file in files.items()
+    }
+
+
+@cache
+def transport() -> dict[str, str]:
+    """Return the environment that keeps a node off shared memory."""
+    profile = shared("robot_dynamics", "config/loopback_udp.xml")
+    return without_shared_memory(os.environ, get_rmw_implementation_identifier(), profile)
+
+
 def our_node(name: str, wiring: Wiring, namespace: str, **options: Any) -> Node:
     """Return the action that starts one of this package's nodes."""
     return Node(
@@ -57,6 +93,7 @@ def our_node(name: str, wiring: Wiring, namespace: str, **options: Any) -> Node:
         parameters=[wiring.parameters],
         remappings=list(wiring.remappings.items()),
         output="screen",
+        additional_env=transport(),
         **options,
     )
 
@@ -66,7 +103,8 @@ def optional_node(package: str, without: str, namespace: str, **options: Any) ->
     if package not in get_packages_with_prefixes():
         get_logger("robot_dynamics").warning(f"{package} is not installed, so {without}")
         return []
-    return [Node(package=package, executable=package, namespace=namespace or None, **options)]
+    options |= {"namespace": namespace or None, "additional_env": transport()}
+    return [Node(package=package, executable=package, **options)]
 
 
 def fail_launch(event: Any, context: Any) -> None:

@@ -21,6 +21,7 @@ from robot_dynamics.nodes.parameters.reference import declarations
 
 CONTROLLER, OBSERVER, SIMULATOR, WATCHDOG = NODES
 _ROBOT_NAMES = [parameter.name for parameter in ROBOT_PARAMETERS]
+_STATE_TIMEOUT = 0.1
 
 Arguments = Mapping[str, str]
 """Launch arguments. One that is empty or absent leaves the parameter to the file."""
@@ -64,6 +65,9 @@ def real(arguments: Arguments) -> dict[str, Wiring]:
     """Return the controller for a real arm, its watchdog if it has a fallback, and the observer."""
     controller = {"mode": "pd_feedforward"} | _given(CONTROLLER, arguments) | {"real_robot": True}
     settings = checked_settings(declarations()[CONTROLLER], controller)
+    if settings["fallback_controller"] and not controller.get("use_sim_time"):
+        # The last command stays on meanwhile, and a false alarm costs only a hand-over.
+        controller.setdefault("state_timeout", max(_STATE_TIMEOUT, 4 / settings["rate"]))
     topic_based = settings["hardware"] == "topic_based"
     states = arguments.get("joint_states") or ("robot_" if topic_based else "") + "joint_states"
     commands = arguments.get("commands") or ("robot_joint_commands" if topic_based else "")

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import Any
 
-from rcl_interfaces.srv import GetParameters
+from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.parameter import Parameter
 
 from robot_dynamics.control.core.hardware import PROFILES, Command
 from robot_dynamics.control.core.parameters import ParameterValues
-from robot_dynamics.errors import InputError, RobotDynamicsError, did_you_mean
+from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.nodes.runtime.node import Node
 from robot_dynamics.nodes.runtime.stamps import duration_message
 
 _PATIENCE = 3.0
 _SWITCH_TIMEOUT = 1.0
+# A controller that fails in its first cycles is deactivated after the switch has succeeded.
+_READ_BACK_DELAYS = (0.01, 0.04)
+_HOLDS_OLD_POSE = "set_last_command_interface_value_as_state_on_activation"
 
 
 def sends_names(settings: ParameterValues) -> bool:
@@ -57,6 +63,13 @@ class ControllerManager:
         self._parameters = {
             name: node.create_client(GetParameters, f"{name}/get_parameters") for name in unnamed
         }
+        self.enforces_limits = False
+        """Whether the fallback would throw at a joint past its limit. See `prepare_fallback`."""
+        if self.fallback:
+            fallback = "".join(manager.rpartition("/")[:2]) + self.fallback
+            self._get_own = node.create_client(GetParameters, f"{manager}/get_parameters")
+            self._get = node.create_client(GetParameters, f"{fallback}/get_parameters")
+            self._set = node.create_client(SetParameters, f"{fallback}/set_parameters")
 
     def is_absent(self) -> bool:
         """Return whether neither the manager nor a forward controller can be found."""
@@ -89,12 +102,48 @@ class ControllerManager:
     def check_loaded(self) -> None:
         """Raise unless the manager could activate each of our controllers."""
         states = self._states()
-        for name in filter(None, [*self.forward, self.fallback]):
+        ours = [name for name in (*self.forward, self.fallback) if name]
+        for name in ours:
             if name not in states:
-                hint = did_you_mean(name, states)
+                hint = _hint(name, [other for other in states if other not in ours])
                 raise InputError(f"the controller manager has not loaded '{name}'. {hint}")
             if states[name] not in ("active", "inactive"):
                 raise InputError(f"controller '{name}' is {states[name]}: configure it first")
+
+    def prepare_fallback(self, joints: Sequence[str]) -> str:
+        """Raise unless the fallback would hold every joint where it then is. Return a warning.
+
+        It is left active, as nothing else proves that it can be activated.
+        """
+        listed = self._listed().get(self.fallback)
+        kind, interfaces = (listed.type, listed.required_command_interfaces) if listed else ("", [])
+        free = [j for j in joints if not any(f"/{j}/" in f"/{name}" for name in interfaces)]
+        if interfaces and free:
+            raise InputError(
+                f"the fallback '{self.fallback}' does not command {', '.join(free)}, which would "
+                "fall: add that to its 'joints'"
+            )
+        if "JointTrajectoryController" in kind and _is_set(self._get, _HOLDS_OLD_POSE):
+            off = Parameter(_HOLDS_OLD_POSE, value=False).to_parameter_msg()
+            if not _call(self._set, parameters=[off]).results[0].successful:
+                raise InputError(
+                    f"the fallback '{self.fallback}' would jump back to where it last held the "
+                    f"arm: set its '{_HOLDS_OLD_POSE}' to false"
+                )
+        positions = any(name.endswith("/position") for name in interfaces)
+        self.enforces_limits = positions and _is_set(self._get_own, "enforce_command_limits")
+        self.to_fallback()
+        if kind.endswith(("ForwardCommandController", "JointGroupPositionController")):
+            return (
+                f"the fallback '{self.fallback}' sends nothing when it is activated, so a driver "
+                "that keeps its last command will jump to it: use a joint_trajectory_controller"
+            )
+        if self.enforces_limits:
+            return (
+                f"'{self.fallback}' cannot take the arm while a joint is past its limit, and may "
+                "then end the controller manager: set that node's 'enforce_command_limits' to false"
+            )
+        return ""
 
     def inactive_forward(self) -> list[str]:
         """Return the forward controllers that do not pass commands on."""
@@ -109,8 +158,11 @@ class ControllerManager:
         """Give the arm to the fallback."""
         self._switch_to([self.fallback], self.forward)
 
+    def _listed(self) -> dict[str, Any]:
+        return {c.name: c for c in _call(self._list).controller}
+
     def _states(self) -> dict[str, str]:
-        return {c.name: c.state for c in _call(self._list).controller}
+        return {name: c.state for name, c in self._listed().items()}
 
     def _switch_to(self, on: Sequence[str], off: Sequence[str]) -> None:
         def pending() -> tuple[list[str], list[str]]:
@@ -126,13 +178,34 @@ class ControllerManager:
             activate_controllers=activate,
             deactivate_controllers=deactivate,
             strictness=self._switch.srv_type.Request.STRICT,
+            # Or the switch takes many cycles, in which the driver follows an old command.
+            activate_asap=True,
             timeout=duration_message(_SWITCH_TIMEOUT),
         )
-        if any(pending()):
-            why = getattr(response, "message", "") or "see its log"
-            raise RobotDynamicsError(
-                f"the controller manager did not switch to '{', '.join(on)}': {why}"
-            )
+        for delay in _READ_BACK_DELAYS:
+            time.sleep(delay)
+            if any(pending()):
+                why = "it failed once it was active" if response.ok else _message(response)
+                raise RobotDynamicsError(
+                    f"the controller manager did not switch to '{', '.join(on)}': {why}"
+                )
+
+
+def _message(response: Any) -> str:
+    return " ".join(getattr(response, "message", "").split()) or "see its log"
+
+
+def _hint(name: str, others: Sequence[str]) -> str:
+    """Offer a loaded controller. Nearly all names end in `_controller`, so that does not count."""
+    stems = {other.rpartition("_")[0] or other: other for other in others}
+    if near := get_close_matches(name.rpartition("_")[0] or name, stems, n=1, cutoff=0.7):
+        return f"Did you mean '{stems[near[0]]}'?"
+    return f"It also has {', '.join(others)}" if others else "Load it with the spawner"
+
+
+def _is_set(client: Any, name: str) -> bool:
+    """Return whether another node has a parameter, and has it true."""
+    return any(value.bool_value for value in _call(client, names=[name]).values)
 
 
 def _call(client: Any, **fields: Any) -> Any:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
 from std_msgs.msg import Bool
 
 from robot_dynamics.control.reference.goal import Refusal
@@ -16,6 +17,7 @@ from robot_dynamics.control.safety.supervisor import ACTIVE, FAULT, IDLE
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.nodes.clients.controller_manager import ControllerManager
 from robot_dynamics.nodes.controller.owner import Owner
+from robot_dynamics.nodes.runtime.presence import show_presence
 from robot_dynamics.nodes.runtime.qos import RELIABLE
 from robot_dynamics.nodes.runtime.worker import Worker
 
@@ -24,6 +26,8 @@ T = TypeVar("T")
 _HEARTBEAT_PERIOD = 0.02
 _CHECK_PERIOD = 1.0
 _LONGEST_BRAKING = 1.5
+# ros2_control throws at 0.0087 past a limit, and the joint may still be moving.
+_MOST_OVERSHOOT = 0.004
 _CAN_FALL = "with no fallback controller, the last gravity torque stays on and the arm can fall"
 
 
@@ -47,6 +51,8 @@ class HandOver:
         self._manager = ControllerManager(node) if wanted else None
         self._switched = False
         """Whether the forward controller has, or may have, been given the arm."""
+        self._fallback_fails = False
+        """Whether it took the arm and dropped it, which is not worth trying each second."""
         self._autostart = bool(node.settings["autostart"] and self._fallback)
         self._checking: Any = None
         node.serve("~/start", lambda: self._worker.submit(partial(self._start, self._stops_asked)))
@@ -56,6 +62,7 @@ class HandOver:
             node.hot_timer(_CHECK_PERIOD, self._check_soon)
         if self._fallback:
             self._heartbeat = node.create_publisher(Bool, "~/heartbeat", RELIABLE)
+            self._presence = show_presence(node, "~/heartbeat")
             node.hot_timer(_HEARTBEAT_PERIOD, self._beat)
             owner.on_fault = lambda: self._worker.submit(self._check)
 
@@ -83,7 +90,8 @@ class HandOver:
         """Check the joints, send the holding torque, and have the controllers switched."""
         loop, manager, note = self._loop, self._manager, ""
         self._autostart = False
-        loop.status.started()
+        if loop.cause:
+            raise RobotDynamicsError(f"a fault is latched, so reset first: {loop.cause}")
         if loop.state == ACTIVE and not self._under_way:
             return "already active"
         if manager and not self._fallback and manager.is_absent():
@@ -98,6 +106,11 @@ class HandOver:
         with self._switching:
             try:
                 self._starting = True
+                if manager and self._fallback and not self._switched:
+                    self._fallback_fails = False
+                    if warning := manager.prepare_fallback(self._node.joints):
+                        self._node.get_logger().warning(warning)
+                        note = f"; {warning}"
                 self._call(self._take, stops_before)
                 if manager:
                     self._switch_to_forward(manager)
@@ -172,11 +185,33 @@ class HandOver:
     def _hand_back(self) -> None:
         with self._switching:
             if self._manager and self._fallback and self._switched:
-                self._manager.to_fallback()
+                self._switch_to_fallback(self._manager)
                 self._switched = False
                 self._call(self._beat)
                 self._node.get_logger().info(f"'{self._fallback}' holds the arm")
             self._switched = False
+
+    def _switch_to_fallback(self, manager: ControllerManager) -> None:
+        """Switch, unless this controller is the safer of the two. If that fails, take it back."""
+        can_hold = not (self._ending or self._call(lambda: self._loop.unready))
+        if can_hold and manager.enforces_limits and (joint := self._call(self._past_limit)):
+            raise RobotDynamicsError(
+                f"joint '{joint}' is past its limit, where '{self._fallback}' would fail, so this "
+                "controller keeps the arm: send a goal that brings it back"
+            )
+        try:
+            manager.to_fallback()
+        except RobotDynamicsError:
+            if can_hold and manager.inactive_forward():
+                self._fallback_fails = True
+                manager.to_forward()
+            raise
+
+    def _past_limit(self) -> str:
+        joints, now = self._loop.setup.robot.joints, self._loop.snapshot
+        q = now.position if now else joints.lower
+        beyond = np.maximum(joints.lower - q, q - joints.upper)
+        return joints.names[beyond.argmax()] if beyond.max() > _MOST_OVERSHOOT else ""
 
     def _beat(self) -> None:
         self._heartbeat.publish(Bool(data=self._switched))
@@ -192,7 +227,8 @@ class HandOver:
             if self._autostart and not self._call(lambda: loop.unready):
                 self._start(stops)
             elif loop.state == FAULT and self._fallback:
-                self._hand_back()
+                if not self._fallback_fails or self._call(lambda: loop.unready):
+                    self._hand_back()
             elif manager and self._switched and (lost := manager.inactive_forward()):
                 cause = f"'{lost[0]}' is no longer active, so commands go nowhere"
                 self._call(lambda: None if self._under_way else loop.trip(cause))

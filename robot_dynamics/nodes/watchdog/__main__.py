@@ -14,11 +14,14 @@ from robot_dynamics.nodes.clients.controller_manager import ControllerManager
 from robot_dynamics.nodes.parameters.watchdog import PARAMETERS
 from robot_dynamics.nodes.runtime.health import ERROR, OK, WARN, Health
 from robot_dynamics.nodes.runtime.node import Node
+from robot_dynamics.nodes.runtime.presence import is_present
 from robot_dynamics.nodes.runtime.qos import STATES_IN
 from robot_dynamics.nodes.runtime.spin import run
 from robot_dynamics.nodes.runtime.worker import Worker
 
-_CHECK_PERIOD = 0.02
+_CHECK_PERIOD = 0.01
+# A longer gap between two checks is a stall of this machine, which held up the heartbeat too.
+_LONGEST_GAP = 0.03
 _LONGEST_FAREWELL = 3.0
 
 
@@ -33,7 +36,10 @@ class Watchdog(Node):
         self._worker = Worker(self)
         self._topic = f"{self.settings['controller']}/heartbeat"
         self._armed, self._heard, self._alarm = False, -math.inf, ""
+        self._silence, self._checked = 0.0, time.monotonic()
         self._switching: Any = None
+        self._is_near = False
+        """Whether the controller runs on this machine, where its end shows at once."""
         self.hot_subscription(Bool, self._topic, self._on_heartbeat, STATES_IN)
         self.hot_timer(_CHECK_PERIOD, self._check)
         self.report(self._health)
@@ -49,16 +55,24 @@ class Watchdog(Node):
             self.get_logger().info(f"hearing {self._topic}")
         if message.data and not self._armed:
             self.get_logger().info("the controller has the arm")
-            self._alarm = ""
-        self._armed, self._heard = message.data, time.monotonic()
+            self._alarm, self._is_near = "", is_present(self, self._topic)
+        self._armed, self._silence = message.data, 0.0
+        self._heard = self._checked = time.monotonic()
 
     def _check(self) -> None:
-        late = time.monotonic() - self._heard > self.settings["timeout"]
-        if self._armed and late and (self._switching is None or self._switching.done()):
-            self._switching = self._worker.submit(self._switch)
+        before, self._checked = self._checked, time.monotonic()
+        self._silence += min(self._checked - before, _LONGEST_GAP)
+        if not self._armed or not (self._switching is None or self._switching.done()):
+            return
+        if self._is_near and not is_present(self, self._topic):
+            cause = f"{self.settings['controller']} has ended"
+        elif self._silence > self.settings["timeout"]:
+            cause = f"no heartbeat on {self._topic} for {self.settings['timeout']:g} s"
+        else:
+            return
+        self._switching = self._worker.submit(lambda: self._switch(cause))
 
-    def _switch(self) -> None:
-        cause = f"no heartbeat on {self._topic} for {self.settings['timeout']:g} s"
+    def _switch(self, cause: str) -> None:
         try:
             self._manager.to_fallback()
         except RobotDynamicsError as error:
