@@ -196,6 +196,12 @@ def test_the_worst_pose_is_stretched_out_level_or_as_near_as_the_limits_allow():
     assert (pose.q[0], pose.demands[0].needed) == pytest.approx((1, G * math.cos(1)))
 
 
+def test_holding_is_judged_against_the_drives_continuous_ratings(tmp_path):
+    text = MOTORS.replace("inertia: 1e-5", "continuous_torque: 9")
+    (pose,) = sized(tmp_path, turning(np.zeros(1), 1.5, 0, 0), text)[0].worst_poses
+    assert [d.margin for d in pose.demands] == pytest.approx([1 - G / 50, 1 - G / 8, 1 - G / 9])
+
+
 def test_a_screw_turns_force_into_torque_by_its_lead(tmp_path):
     polar = robots.load("polar")
     text = (

@@ -43,7 +43,7 @@ class WorstPose:
     joint: str
     q: Array
     demands: tuple[Demand, ...]
-    """The joint's effort, and then its motor's torque against the continuous rating."""
+    """The joint's effort, and then its drive's torques against their continuous ratings."""
 
 
 def _efforts_per_kg(model: Model, motion: SampledTrajectory) -> tuple[float, Array, Array]:
@@ -144,10 +144,13 @@ def worst_poses(
     drives, worst = {duty.joint.name: duty.drive for duty in duties}, []
     for name, candidates in zip(model.joint_names, zip(*found, strict=True), strict=True):
         (effort, q), joint = max(candidates, key=lambda pair: pair[0]), model.joint(name)
-        demands = [Demand(name, "effort", units_of(joint.kind)[1], effort, joint.effort_limit)]
+        unit = units_of(joint.kind)[1]
+        demands = [Demand(name, "effort", unit, effort, joint.effort_limit)]
         if drive := drives.get(name):
             torque = effort / drive.ratio / drive.efficiency
             limit = float(drive.motor.continuous_torque.at(0))
             demands.append(Demand(name, "motor continuous torque", "N m", torque, limit))
+            if (limit := float(drive.gearbox.continuous_torque.at(0))) < math.inf:
+                demands.append(Demand(name, "gearbox continuous torque", unit, effort, limit))
         worst.append(WorstPose(name, q, tuple(demands)))
     return tuple(worst)

@@ -114,7 +114,7 @@ def as_data(budget: TorqueBudget) -> dict[str, Any]:
         return {key: getattr(demand, key) for key in keys}
 
     def named(demand: Demand | None) -> dict[str, Any] | None:
-        return demand and {"joint": demand.joint, "rating": demand.what} | rated(demand)
+        return {"joint": demand.joint, "rating": demand.what} | rated(demand) if demand else None
 
     def by_rating(demands: Iterable[Demand]) -> dict[str, Any]:
         return {d.what.lower().replace(" ", "_"): rated(d) for d in demands}
