@@ -84,6 +84,6 @@ curves = {"pole (°)": np.degrees(angle), "cart (m)": position, "force (N)": for
 for row, (label, values) in zip(axes, curves.items(), strict=True):
     row.plot(time, values)
     row.set_ylabel(label)
-axes[0].set_title("Swing-up, and a shove at 3.5 s")
+axes[0].set_title("A pole swung up to 0°, and shoved at 3.5 s")
 axes[-1].set_xlabel("time (s)")
 figure.savefig("ilqr_mpc.png")

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from robot_dynamics.simulation.hardware.imperfections import Imperfections, geared, realistic
     from robot_dynamics.simulation.physics.loops import ClosedLoops
     from robot_dynamics.simulation.plant import Plant
-    from robot_dynamics.simulation.rollout.rollout import rollout
+    from robot_dynamics.simulation.rollout import rollout
     from robot_dynamics.trajectory.files.read import read_trajectory
     from robot_dynamics.trajectory.files.write import write_trajectory
     from robot_dynamics.trajectory.moves import joint_move, line_move
@@ -57,7 +57,7 @@ _HOMES = {
     "read_trajectory": "trajectory.files.read",
     "realistic": "simulation.hardware.imperfections",
     "retime": "trajectory.retiming.retime",
-    "rollout": "simulation.rollout.rollout",
+    "rollout": "simulation.rollout",
     "to_urdf": "model.urdf.writer",
     "torque_budget": "analysis.budget.torques",
     "write_trajectory": "trajectory.files.write",

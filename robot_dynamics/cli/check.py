@@ -39,25 +39,25 @@ def run(args: argparse.Namespace) -> int:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DefectWarning)
         model = load_robot(args)
-    faults = find_defects(model)
+    defects = find_defects(model)
     comparison, obstacle = None, None
     try:
         comparison = cross_check(model, args.samples, args.seed)
-        faults = comparison.misread + faults
+        defects = comparison.misread + defects
     except RobotDynamicsError as error:
         obstacle = str(error)
 
     reasons = []
-    if failing := sum(fault.serious or args.strict for fault in faults):
+    if failing := sum(defect.serious or args.strict for defect in defects):
         reasons.append(f"{failing} fault{'s' if failing > 1 else ''} to mend")
     if not (comparison and comparison.agrees):
         reasons.append("the back ends " + ("differ" if comparison else "could not be compared"))
     if comparison and "forward_dynamics" in comparison.skipped:
         reasons.append("the mass matrix is singular")
     if args.json:
-        print_json(_report(model, faults, comparison, obstacle) | {"passed": not reasons})
+        print_json(_report(model, defects, comparison, obstacle) | {"passed": not reasons})
     else:
-        _show(model, faults, comparison, obstacle, args.samples)
+        _show(model, defects, comparison, obstacle, args.samples)
         verdict = f"FAILED: {'; '.join(reasons)}." if reasons else "PASSED: the back ends agree."
         console().print(f"\n{verdict}", style="bold red" if reasons else "bold green")
     return 1 if reasons else 0
@@ -68,7 +68,7 @@ def _mass(model: Model) -> float:
 
 
 def _report(
-    model: Model, faults: list[Defect], comparison: CrossCheck | None, obstacle: str | None
+    model: Model, defects: list[Defect], comparison: CrossCheck | None, obstacle: str | None
 ) -> dict[str, Any]:
     return {
         "robot": model.name,
@@ -78,15 +78,15 @@ def _report(
         "moving_mass": _mass(model),
         "faults": [
             {
-                "severity": "error" if fault.serious else "warning",
-                "element": fault.element,
-                "name": fault.name,
-                "file": fault.place.file if fault.place else model.origin,
-                "line": fault.place.line if fault.place else None,
-                "problem": fault.problem,
-                "detail": fault.detail,
+                "severity": "error" if defect.serious else "warning",
+                "element": defect.element,
+                "name": defect.name,
+                "file": defect.place.file if defect.place else model.origin,
+                "line": defect.place.line if defect.place else None,
+                "problem": defect.problem,
+                "detail": defect.detail,
             }
-            for fault in faults
+            for defect in defects
         ],
         "cross_check": {
             "agrees": comparison.agrees if comparison else None,
@@ -98,7 +98,7 @@ def _report(
 
 def _show(
     model: Model,
-    faults: list[Defect],
+    defects: list[Defect],
     comparison: CrossCheck | None,
     obstacle: str | None,
     samples: int,
@@ -107,10 +107,10 @@ def _show(
     say(f"Robot '{model.name}', from {model.origin}", style="bold")
     say(f"{len(model.links)} links, {_mass(model):.4g} kg moving, nq = {model.nq}, nv = {model.nv}")
     say(f"Joints, in the order of q: {', '.join(model.joint_names) or 'none'}\n")
-    for fault in faults:
-        label, style = ("error", "red") if fault.serious else ("warning", "yellow")
-        say(f"{label}: {fault}", style=style)
-    say("" if faults else "The file has no faults.\n")
+    for defect in defects:
+        label, style = ("error", "red") if defect.serious else ("warning", "yellow")
+        say(f"{label}: {defect}", style=style)
+    say("" if defects else "The file has no faults.\n")
     if comparison is None:
         say(f"Not compared: {obstacle}")
         return

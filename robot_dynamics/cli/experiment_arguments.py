@@ -79,8 +79,8 @@ def load_experiment(args: argparse.Namespace, default_preset: str) -> Experiment
     parameters = {name: value for name, value in flags.items() if value is not None}
     parameters |= _assignments("--set", args.set, {p.name: p for p in CONTROLLER_PARAMETERS})
     amounts = {p.name.partition(".")[2]: p for p in IMPERFECTIONS}
-    flaws = _assignments("--imperfection", args.imperfection, amounts)
-    flaws = {name: amounts[name].checked(value) for name, value in flaws.items()}
+    changes = _assignments("--imperfection", args.imperfection, amounts)
+    changes = {name: amounts[name].checked(value) for name, value in changes.items()}
     model, settings, given = configure(args.robot or None, args.params_file, parameters)
     if model.nv != len(model.joint_names):
         raise InputError(
@@ -112,7 +112,7 @@ def load_experiment(args: argparse.Namespace, default_preset: str) -> Experiment
                 args.robot or None, None, {name: given[name] for name in naming if name in given}
             )[0]
         built = untuned_robot(described, given)
-    imperfections = replace(PRESETS[preset](built), **flaws)
+    imperfections = replace(PRESETS[preset](built), **changes)
     faults = tuple(map(parsed_fault, args.inject))
     return Experiment(model, move, settings, imperfections, scene, built, faults, payloads)
 

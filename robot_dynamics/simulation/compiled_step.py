@@ -20,7 +20,7 @@ from robot_dynamics.simulation.hardware.sensors import Places, Sensors, differen
 from robot_dynamics.simulation.physics.mechanics import Mechanics, arm_step
 
 # The program grows with the cube of this, and beyond it the crossings no longer matter.
-_MOST_COORDINATES = 14
+_MAX_COORDINATES = 14
 
 
 def compiled_step(
@@ -29,7 +29,7 @@ def compiled_step(
     """Return the kernel, or None for a robot with loops, contacts, a free base or many joints."""
     model = mechanics.dynamics.model
     n = model.nv
-    if not 0 < n == len(model.joint_names) == len(mechanics.impulses) <= _MOST_COORDINATES:
+    if not 0 < n == len(model.joint_names) == len(mechanics.impulses) <= _MAX_COORDINATES:
         return None
     sizes = dict.fromkeys(("q", "v", "impulses", "gravity", "pushes"), n) | {
         "commands": len(motors.rows),

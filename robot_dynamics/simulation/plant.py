@@ -63,12 +63,16 @@ class Plant:
         self.model, self.dt = model, float(dt)
         self.scene = scene_of(model, scene)
         self.joints = _commanded(model, self.scene, joints)
-        self._flaws, self._seed, self._brakes = imperfections or Imperfections(), seed, brakes
+        self._imperfections, self._seed, self._brakes = (
+            imperfections or Imperfections(),
+            seed,
+            brakes,
+        )
         self._hardware = (
             hardware if isinstance(hardware, Hardware) else Hardware(hardware or "effort")
         )
         self._nominal = _tunable(model)
-        self._gears = Gears(model, self.scene.actuated(model), self._flaws)
+        self._gears = Gears(model, self.scene.actuated(model), self._imperfections)
         self._geared = _tunable(self._gears.geared)
         self._constraints = constraints = Constraints(model, self.scene)
         if self._gears.geared is not model:
@@ -117,25 +121,27 @@ class Plant:
         Injected faults end. A `seed` or a `q0` replaces the plant's own, for later resets too.
         """
         seed = self._seed if seed is None else _checked_seed(seed)
-        model, flaws, mechanics = self.model, self._flaws, self._mechanics
+        model, imperfections, mechanics = self.model, self._imperfections, self._mechanics
         start = self._q0 if q0 is None else start_pose(model, q0, self.scene, self._constraints)
         streams = np.random.SeedSequence(seed).spawn(4)
         masses, gains, messages, noise = map(np.random.default_rng, streams)
-        self._hidden_load = hidden_payload(flaws, model)
-        self._become(as_built(flaws, model, masses))
+        self._hidden_load = hidden_payload(imperfections, model)
+        self._use_true_model(as_built(imperfections, model, masses))
         self._gears.install(mechanics, start, self._v0)
         self._seed, self._q0 = seed, start
         motors = Motors(
-            model, self.joints, self._gears.geared, self._hardware, flaws, self.dt, gains
+            model, self.joints, self._gears.geared, self._hardware, imperfections, self.dt, gains
         )
         braked = self.scene.actuated(model)
         self._drives = Drives(mechanics, motors, self.joints, braked, self._hardware, self._brakes)
-        self._link = CommandLink(flaws, self.dt, messages)
-        self._sensors = Sensors(model, self.joints, mechanics, motors, flaws, self.dt, noise)
+        self._link = CommandLink(imperfections, self.dt, messages)
+        self._sensors = Sensors(
+            model, self.joints, mechanics, motors, imperfections, self.dt, noise
+        )
         self._motors, self._whole_step = motors, compiled_step(mechanics, motors, self._sensors)
         self._pushes: dict[str, Array] = {}
         self._faults: Faults | None = None
-        self._tell_firmware(model)
+        self._set_firmware_model(model)
 
     def read(self) -> Reading:
         """Return what the sensors say now."""
@@ -235,7 +241,9 @@ class Plant:
             if faults.begin(self._steps, reading) == "dropped_payload":
                 masses = np.random.default_rng(np.random.SeedSequence(self._seed).spawn(1)[0])
                 empty, self._hidden_load = replace(self.model, payload=None), None
-                self._become(as_built(replace(self._flaws, payload=0.0), empty, masses))
+                self._use_true_model(
+                    as_built(replace(self._imperfections, payload=0.0), empty, masses)
+                )
 
     def push(self, frame: str, wrench: ArrayLike | None) -> None:
         """Push on a link's origin with a force and a torque in world axes, until told None."""
@@ -249,8 +257,8 @@ class Plant:
 
     def set_payload(self, inertia: Inertia | float, frame: str) -> None:
         """Change the load that the robot really carries. No controller is told."""
-        self._become(self._true.with_payload(inertia, frame))
-        self._tell_firmware(self.model.with_payload(inertia, frame))
+        self._use_true_model(self._true.with_payload(inertia, frame))
+        self._set_firmware_model(self.model.with_payload(inertia, frame))
 
     def servo(
         self,
@@ -270,12 +278,12 @@ class Plant:
             raise InputError("a servo takes a finite position, and an effort and a speed above 0")
         self._drives.servo(joint, position, *bounds)
 
-    def _become(self, true: Model) -> None:
+    def _use_true_model(self, true: Model) -> None:
         self._true = true
         self._payloads = tuple(filter(None, (true.payload, self._hidden_load)))
         self._mechanics.use(self._geared.with_model(self._gears.fitted_to(true)))
 
-    def _tell_firmware(self, model: Model) -> None:
+    def _set_firmware_model(self, model: Model) -> None:
         self._firmware: Dynamics | None = None
         if PROFILES[self._hardware.profile].adds_gravity:
             known = model if self._hardware.firmware_knows_payload else replace(model, payload=None)

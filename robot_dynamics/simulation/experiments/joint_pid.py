@@ -25,7 +25,7 @@ def pid_gains(experiment: Experiment, plant: Plant) -> tuple[Array, Array, Array
     D is each joint's apparent inertia, scaled so that no eigenvalue of M⁻¹ D on the path is above
     1, and λ is the least of them. Behind a flexible gear, D is at most the rotor's.
     """
-    true, flaws = plant.true_model, experiment.imperfections
+    true, imperfections = plant.true_model, experiment.imperfections
     own = [true.v_index(name) for name in plant.joints]
     poses = np.tile(plant.q, (9, 1))
     path = Spline(*experiment.move.tables())
@@ -37,9 +37,13 @@ def pid_gains(experiment: Experiment, plant: Plant) -> tuple[Array, Array, Array
     D = 1 / np.diagonal(W, axis1=1, axis2=2).mean(axis=0)
     D /= np.linalg.eigvals(W * D).real.max()
     rotors = [true.joint(name).rotor_inertia for name in plant.joints]
-    D = np.where(joint_amounts(flaws, "gear_stiffness", true)[own], np.minimum(D, rotors), D)
-    lags = joint_amounts(flaws, "motor_lag", true) + joint_amounts(flaws, "velocity_lag", true)
-    omega = 1 / (3 * (plant.dt + flaws.delay + flaws.jitter / 2 + lags[own].max()))
+    D = np.where(
+        joint_amounts(imperfections, "gear_stiffness", true)[own], np.minimum(D, rotors), D
+    )
+    lags = joint_amounts(imperfections, "motor_lag", true) + joint_amounts(
+        imperfections, "velocity_lag", true
+    )
+    omega = 1 / (3 * (plant.dt + imperfections.delay + imperfections.jitter / 2 + lags[own].max()))
     return (
         D * omega**2,
         D * omega**3 * min(0.25, np.linalg.eigvals(W * D).real.min()),

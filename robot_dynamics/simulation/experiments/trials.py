@@ -24,9 +24,9 @@ from robot_dynamics.simulation.experiments.experiment import Experiment
 
 JOURNAL_VERSION = 1
 # How long interrupted workers may run on, in s.
-_GRACE = 0.3
+_SHUTDOWN_TIMEOUT_S = 0.3
 # Trials are handed out this many at a time: enough for a cluster, and little memory.
-_MOST_PENDING = 2048
+_MAX_PENDING = 2048
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def run_trials(
     failures = {}
     try:
         while True:
-            for seed in islice(missing, _MOST_PENDING - len(futures)):
+            for seed in islice(missing, _MAX_PENDING - len(futures)):
                 try:
                     future = executor.submit(run_trial, experiment, seed)
                 except BrokenExecutor as error:
@@ -143,24 +143,24 @@ def local_processes(count: int | None = None) -> Iterator[Executor]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
     before = set(multiprocessing.active_children())
     # Ctrl-C reaches the whole process group, and is for the parent alone to act on.
-    deaf = (signal.SIGINT, signal.SIG_IGN)
+    ignore_interrupts = (signal.SIGINT, signal.SIG_IGN)
     spawn = multiprocessing.get_context("spawn")
-    executor = ProcessPoolExecutor(count or cores, spawn, signal.signal, deaf)
+    executor = ProcessPoolExecutor(count or cores, spawn, signal.signal, ignore_interrupts)
 
     def end_workers() -> None:
         for worker in set(multiprocessing.active_children()) - before:
             worker.terminate()
 
     # The pool must drop its cancelled trials first, or it would try to fail them as well.
-    impatience = threading.Timer(_GRACE, end_workers)
+    timeout = threading.Timer(_SHUTDOWN_TIMEOUT_S, end_workers)
     try:
         yield executor
     except BaseException:
-        impatience.start()
+        timeout.start()
         raise
     finally:
         executor.shutdown(cancel_futures=True)
-        impatience.cancel()
+        timeout.cancel()
 
 
 @contextmanager

@@ -28,9 +28,9 @@ def goal_abort(
             f"and its tolerance is {tolerances[worst]:g} {unit}"
         )
 
-    astray = (time < 0) & (np.abs(error) > settings.path_tolerance).any(axis=1)
-    if astray.any():
-        return f"off the path: {miss(error[astray.argmax()], settings.path_tolerance)}"
+    off_path = (time < 0) & (np.abs(error) > settings.path_tolerance).any(axis=1)
+    if off_path.any():
+        return f"off the path: {miss(error[off_path.argmax()], settings.path_tolerance)}"
     near = (np.abs(error) <= settings.goal_tolerance).all(axis=1)
     still = (np.abs(velocity) <= settings.stopped_velocity_tolerance).all(axis=1)
     last = min(int(np.searchsorted(time, settings.goal_time_tolerance)), len(time) - 1)

@@ -16,18 +16,20 @@ Command = tuple[Array, Array | None, Array | None]
 class CommandLink:
     """Delays are rounded to whole steps, and no command overtakes another."""
 
-    def __init__(self, flaws: Imperfections, dt: float, rng: np.random.Generator) -> None:
-        self._flaws, self._dt, self._rng = flaws, dt, rng
-        self._delay = round(flaws.delay / dt)
+    def __init__(self, imperfections: Imperfections, dt: float, rng: np.random.Generator) -> None:
+        self._imperfections, self._dt, self._rng = imperfections, dt, rng
+        self._delay = round(imperfections.delay / dt)
         self._under_way: deque[tuple[int, Command]] = deque()
 
     def send(self, command: Command, step: int) -> None:
         """Put a command on its way, just before this step."""
-        flaws, arrival = self._flaws, step + self._delay
-        if flaws.drop_rate and self._rng.random() < flaws.drop_rate:
+        imperfections, arrival = self._imperfections, step + self._delay
+        if imperfections.drop_rate and self._rng.random() < imperfections.drop_rate:
             return
-        if flaws.jitter:
-            arrival = step + round((flaws.delay + flaws.jitter * self._rng.random()) / self._dt)
+        if imperfections.jitter:
+            arrival = step + round(
+                (imperfections.delay + imperfections.jitter * self._rng.random()) / self._dt
+            )
         # One that would be replaced as it arrives is of no use, and would pile up during a pause.
         if self._under_way and self._under_way[-1][0] >= arrival:
             arrival = self._under_way.pop()[0]

@@ -32,7 +32,7 @@ KINDS = {
     "dropped_payload": _Kind(joints=0),
     "stall": _Kind(joints=0, value=0.04),
 }
-_LONGEST_STALL = 60.0
+_MAX_STALL_S = 60.0
 _TEXT = re.compile(r"(?P<kind>[^:=@]+)(:(?P<joints>[^=@]+))?(=(?P<value>[^@]+))?(@(?P<after>.+))?")
 
 
@@ -81,8 +81,8 @@ class Faults:
         value = kind.value if fault.value is None else fault.value
         if kind.value is None and value is not None:
             raise InputError(f"the fault '{fault.kind}' takes no value")
-        if fault.kind == "stall" and not _is_between(value, 0, _LONGEST_STALL):
-            raise InputError(f"a stall lasts 0 to {_LONGEST_STALL:g} s, not {value!r}")
+        if fault.kind == "stall" and not _is_between(value, 0, _MAX_STALL_S):
+            raise InputError(f"a stall lasts 0 to {_MAX_STALL_S:g} s, not {value!r}")
         if not _is_between(value or 0, -1e9, 1e9):
             raise InputError(f"the value of '{fault.kind}' is a finite factor, not {value!r}")
         if not _is_between(fault.after, 0, 1e9):

@@ -1,7 +1,8 @@
 """What lies between a motor and its link: friction, and perhaps a spring with backlash.
 
 A flexible gear is one more joint, on the motor's axis, whose position is the gear's twist. So the
-solver treats springs, friction, stops and contacts together, and no stiffness can blow up.
+solver treats springs, friction, stops and contacts together, and no stiffness can blow up. At a
+twist x, with a gap b, the gear gives -k (x - clamp(x, -b/2, b/2)) - d x'.
 """
 
 from __future__ import annotations
@@ -30,10 +31,10 @@ def _twist(name: str) -> str:
 class Gears:
     """Maps a robot to its `geared` model, which is the robot itself while all gears are rigid."""
 
-    def __init__(self, model: Model, actuated: Sequence[str], flaws: Imperfections) -> None:
-        self._model, self._flaws, names = model, flaws, model.joint_names
+    def __init__(self, model: Model, actuated: Sequence[str], imperfections: Imperfections) -> None:
+        self._model, self._imperfections, names = model, imperfections, model.joint_names
         stiffness, backlash, rotors = (
-            dict(zip(names, joint_amounts(flaws, amount, model), strict=True))
+            dict(zip(names, joint_amounts(imperfections, amount, model), strict=True))
             for amount in ("gear_stiffness", "backlash", "rotor_inertia")
         )
         for name in actuated:
@@ -90,8 +91,10 @@ class Gears:
         slides = [geared.joint(name).kind == "prismatic" for name in geared.joint_names]
         settings.stiction_speed[:] = np.where(slides, _SLIDING_STICTION_SPEED, _STICTION_SPEED)
         own = [geared.joint_names.index(name) for name in self._model.joint_names]
-        settings.stiction[own] = joint_amounts(self._flaws, "stiction", self._model)
-        settings.load_friction[own] = joint_amounts(self._flaws, "load_friction", self._model)
+        settings.stiction[own] = joint_amounts(self._imperfections, "stiction", self._model)
+        settings.load_friction[own] = joint_amounts(
+            self._imperfections, "load_friction", self._model
+        )
 
         q, v = self.untwisted(q0), self.untwisted(v0, is_velocity=True)
         if self._springs:

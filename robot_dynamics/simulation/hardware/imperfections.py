@@ -19,7 +19,7 @@ from robot_dynamics.model.tool import tool_frame
 from robot_dynamics.model.tree import WORLD
 
 PerJoint = float | Sequence[float]
-_BRISK = 5.0  # rad/s² or m/s²
+_SIZING_ACCELERATION = 5.0  # rad/s² or m/s²
 
 
 def _amount(
@@ -73,9 +73,9 @@ class Imperfections:
             object.__setattr__(self, amount.name, tuple(plain) if value.ndim else plain)
 
 
-def joint_amounts(flaws: Imperfections, name: str, model: Model) -> Array:
+def joint_amounts(imperfections: Imperfections, name: str, model: Model) -> Array:
     """Return an amount for each of the model's `joint_names`."""
-    value, count = np.array(getattr(flaws, name)), len(model.joint_names)
+    value, count = np.array(getattr(imperfections, name)), len(model.joint_names)
     if value.ndim and len(value) != count:
         raise InputError(
             f"'{name}' has {len(value)} numbers, but robot '{model.name}' has {count} "
@@ -84,46 +84,46 @@ def joint_amounts(flaws: Imperfections, name: str, model: Model) -> Array:
     return np.full(count, value, dtype=float)
 
 
-def varied(flaws: Imperfections, seed: int) -> Imperfections:
-    """Return the flaws with each amount but the saturation scaled by 0.5 to 1.5, at random."""
+def varied(imperfections: Imperfections, seed: int) -> Imperfections:
+    """Return these with each amount but the saturation scaled by 0.5 to 1.5, at random."""
     rng = np.random.default_rng(seed)
     changes = {}
     for amount in amounts():
         if amount.name != "saturation":
-            value = np.array(getattr(flaws, amount.name))
+            value = np.array(getattr(imperfections, amount.name))
             scaled = value * rng.uniform(0.5, 1.5, value.shape)
             changes[amount.name] = np.minimum(scaled, amount.metadata["high"])
-    return replace(flaws, **changes)
+    return replace(imperfections, **changes)
 
 
-def as_built(flaws: Imperfections, model: Model, rng: np.random.Generator) -> Model:
+def as_built(imperfections: Imperfections, model: Model, rng: np.random.Generator) -> Model:
     """Return the robot as it really is: other masses, more friction, rotors and payload."""
 
     def raised(attribute: str) -> dict[str, float]:
-        extras = zip(model.joint_names, joint_amounts(flaws, attribute, model), strict=True)
+        extras = zip(model.joint_names, joint_amounts(imperfections, attribute, model), strict=True)
         return {name: getattr(model.joint(name), attribute) + more for name, more in extras}
 
     true = model.with_rotor_inertia(raised("rotor_inertia"))
     true = true.with_friction(raised("friction"), raised("damping"))
     inertias = {link.name: model.link_inertia(link.name) for link in model.links}
     changed = {}
-    if flaws.mass_error:
+    if imperfections.mass_error:
         for name, inertia in inertias.items():
-            scale = 1 + flaws.mass_error * rng.uniform(-1, 1)
+            scale = 1 + imperfections.mass_error * rng.uniform(-1, 1)
             tensor = scale * np.array(inertia.tensor)
             changed[name] = Inertia(scale * inertia.mass, inertia.com, tensor)
-    if load := hidden_payload(flaws, model):
+    if load := hidden_payload(imperfections, model):
         changed[load.frame] = changed.get(load.frame, inertias[load.frame]) + load.inertia
     return true.with_link_inertias(changed)
 
 
-def hidden_payload(flaws: Imperfections, model: Model) -> Payload | None:
+def hidden_payload(imperfections: Imperfections, model: Model) -> Payload | None:
     """Return the load that the robot has and its model lacks, if there is one."""
-    if not flaws.payload:
+    if not imperfections.payload:
         return None
-    frame = flaws.payload_frame or tool_frame(model, "'payload_frame'")
+    frame = imperfections.payload_frame or tool_frame(model, "'payload_frame'")
     link_frame(model, frame)
-    return Payload(frame, Inertia(flaws.payload))
+    return Payload(frame, Inertia(imperfections.payload))
 
 
 def amounts() -> list[Field[Any]]:
@@ -138,7 +138,7 @@ def realistic(model: Model) -> Imperfections:
     """
     gravity, inertia = _peak_gravity_and_mean_inertia(Dynamics(model, tunable=True))
     # The effort limit only caps the load, as many descriptions state none, or an arbitrary one.
-    load = np.minimum(gravity + _BRISK * inertia, model.effort_limits)
+    load = np.minimum(gravity + _SIZING_ACCELERATION * inertia, model.effort_limits)
     count = _encoder_counts(model)
     return Imperfections(
         delay=0.002,
@@ -168,7 +168,7 @@ def geared(model: Model) -> Imperfections:
     names, turns = model.joint_names, _turns(model)
     bare = replace(model, payload=None).with_rotor_inertia(dict.fromkeys(names, 0.0))
     dynamics = Dynamics(bare, tunable=True)
-    payload, frame = _tool(dynamics)
+    payload, frame = _tool_payload(dynamics)
     rating = _ratings(dynamics.with_model(bare.with_payload(payload, frame or model.root)))
 
     def lacking(amount: Array, stated: Array | list[float]) -> list[float]:
@@ -221,7 +221,7 @@ def _peak_gravity_and_mean_inertia(dynamics: Dynamics) -> tuple[Array, Array]:
     return gravity, inertia
 
 
-def _tool(dynamics: Dynamics) -> tuple[float, str]:
+def _tool_payload(dynamics: Dynamics) -> tuple[float, str]:
     """Return a tenth of the moving mass, at the tool. A robot with no single end carries none.
 
     It is less if it would take over a third of what any joint's limit leaves beyond gravity.
@@ -247,7 +247,7 @@ def _ratings(dynamics: Dynamics) -> Array:
     """
     model = dynamics.model
     gravity, inertia = _peak_gravity_and_mean_inertia(dynamics)
-    loads = dict(zip(model.joint_names, gravity + _BRISK * inertia, strict=True))
+    loads = dict(zip(model.joint_names, gravity + _SIZING_ACCELERATION * inertia, strict=True))
     turns = dict(zip(model.joint_names, _turns(model), strict=True))
     needs, bodies = dict(loads), tree_of(model).bodies
     for body in bodies:

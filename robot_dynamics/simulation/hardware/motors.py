@@ -1,4 +1,4 @@
-"""From a command to the effort at a joint: the driver's profile, then the motor's flaws."""
+"""From a command to the effort at a joint: the driver's profile, then the motor's imperfections."""
 
 from __future__ import annotations
 
@@ -56,16 +56,20 @@ def respond(
 ) -> tuple[list[Any], list[Any]]:
     """Return the mean effort on each coordinate over a step, and the next state, over any scalar.
 
+        ramp⁺ = scale command, but within rate_limit h of ramp
+        wanted = gain (ramp⁺ + gravity), but within ±limit
+        motor_lag effort' = wanted - effort,   solved exactly over the step
+
     `rows` are the motors' coordinates, and `gravity` is what the firmware adds on each coordinate.
     """
     efforts, after = [0.0] * len(gravity), []
-    for row, command, (ramp, lag), (scale, stride, at_end, on_average, gain, limit) in zip(
+    for row, command, (ramp, effort), (scale, max_change, at_end, on_average, gain, limit) in zip(
         rows, commands, chunks(state, 2), chunks(constants, 6), strict=True
     ):
-        ramp = clamp(scale * command, ramp - stride, ramp + stride)
+        ramp = clamp(scale * command, ramp - max_change, ramp + max_change)
         wanted = clamp(gain * (ramp + gravity[row]), -limit, limit)
-        efforts[row] = wanted + on_average * (lag - wanted)
-        after += [ramp, wanted + at_end * (lag - wanted)]
+        efforts[row] = wanted + on_average * (effort - wanted)
+        after += [ramp, wanted + at_end * (effort - wanted)]
     return efforts, after
 
 
@@ -85,19 +89,19 @@ class Motors:
         commanded: Sequence[str],
         geared: Model,
         hardware: Hardware,
-        flaws: Imperfections,
+        imperfections: Imperfections,
         dt: float,
         rng: np.random.Generator,
     ) -> None:
         n, own = len(commanded), [model.joint_names.index(name) for name in commanded]
         self.rows = tuple(geared.v_index(name) for name in commanded)
         self.scale = hardware.per_joint("effort_scale", n, 1.0)
-        saturation = joint_amounts(flaws, "saturation", model)[own]
+        saturation = joint_amounts(imperfections, "saturation", model)[own]
         self.limits = model.effort_limits[own] * saturation.clip(1e-12)
         rate = hardware.per_joint("torque_rate_limit", n, PROFILES[hardware.profile].rate_limit)
-        gain = 1 + joint_amounts(flaws, "gain_error", model)[own] * rng.uniform(-1, 1, n)
+        gain = 1 + joint_amounts(imperfections, "gain_error", model)[own] * rng.uniform(-1, 1, n)
         # What is left of a first-order lag's error at the end of a step, and on average over it.
-        lag = joint_amounts(flaws, "motor_lag", model)[own] / dt
+        lag = joint_amounts(imperfections, "motor_lag", model)[own] / dt
         at_end = np.exp(-1 / np.maximum(lag, 1e-3))
         columns = [self.scale, rate * dt, at_end, lag * (1 - at_end), gain, self.limits]
         self.constants = np.column_stack(columns).reshape(-1)

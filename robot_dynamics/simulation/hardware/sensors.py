@@ -50,17 +50,20 @@ def _sensors(constants: Any) -> list[_Sensor]:
     return [_Sensor(*row) for row in chunks(constants, len(_Sensor._fields))]
 
 
-def _counted(position: Any, count: Any) -> Any:
+def _quantised(position: Any, count: Any) -> Any:
     return select(count, (position / (count + 1e-300) + _ROUNDER - _ROUNDER) * count, position)
 
 
 def differenced(places: Places, q: Any, state: Any, constants: Any, step: Any) -> list[Any]:
-    """Return each encoder's position and its lagged rate, a step after `state`, over any scalar."""
+    """Return each encoder's position and its lagged rate, a step after `state`, over any scalar.
+
+    rate⁺ = (velocity_lag rate + position⁺ - position) / (velocity_lag + h), with whole counts.
+    """
     after, h = [], step[0]
     for (i, _, _), (last, rate), s in zip(
         places, chunks(state, 2), _sensors(constants), strict=True
     ):
-        position = _counted(q[i], s.position_resolution)
+        position = _quantised(q[i], s.position_resolution)
         after += [position, rate + (position - last - rate * h) / (h + s.velocity_lag)]
     return after
 
@@ -70,7 +73,9 @@ def _measured(places: Places, *arguments: Any) -> tuple[Any, ...]:
     positions, velocities, efforts = [], [], []
     for k, ((i, j, joint), s) in enumerate(zip(places, _sensors(constants), strict=True)):
         noise = [x * draw for x, draw in zip(s[:3], draws[k :: len(places)], strict=True)]
-        positions.append(clamp(_counted(q[i] + noise[0], s.position_resolution), s.lower, s.upper))
+        positions.append(
+            clamp(_quantised(q[i] + noise[0], s.position_resolution), s.lower, s.upper)
+        )
         velocities.append(select(s.velocity_lag, state[2 * k + 1], v[j]) + noise[1])
         effort = select(brakes[joint], impulses[joint], servos[joint]) / h + motors[j]
         efforts.append(effort / s.effort_unit + noise[2])
@@ -101,7 +106,7 @@ class Sensors:
         commanded: Sequence[str],
         mechanics: Mechanics,
         motors: Motors,
-        flaws: Imperfections,
+        imperfections: Imperfections,
         dt: float,
         rng: np.random.Generator,
     ) -> None:
@@ -113,7 +118,7 @@ class Sensors:
         )
         units = np.ones(len(names))
         units[[names.index(name) for name in commanded]] = motors.scale
-        amounts = [joint_amounts(flaws, name, model) for name in _Sensor._fields[:5]]
+        amounts = [joint_amounts(imperfections, name, model) for name in _Sensor._fields[:5]]
         sensors = _Sensor._make([*amounts, model.lower_limits, model.upper_limits, units])
         self.constants = np.column_stack(sensors).reshape(-1)
         self._is_noisy, self._draws = bool(np.any(sensors[:3])), list[Array]()

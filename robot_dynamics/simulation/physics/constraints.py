@@ -24,13 +24,13 @@ from robot_dynamics.simulation.scene import Loop, Scene
 
 # A hinge is two ball joints on its axis and a weld three, this far apart, in m.
 _LEVER = 0.1
-_REDUNDANT = 1e-11
+_RANK_TOLERANCE = 1e-11
 
 
 def pseudo_inverse(A: Array) -> Array:
     """Return A⁺ of a symmetric matrix J W Jᵀ, which redundant rows make singular."""
     values, vectors = np.linalg.eigh(A)
-    kept = np.where(values > _REDUNDANT * values[-1], values, np.inf)
+    kept = np.where(values > _RANK_TOLERANCE * values[-1], values, np.inf)
     return np.asarray((vectors / kept) @ vectors.T)
 
 

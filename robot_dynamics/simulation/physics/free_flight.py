@@ -1,6 +1,6 @@
 """Keeping the momentum of a robot that touches nothing.
 
-Seating a joint on its stop, or stilling one that sticks, is an internal matter. It must neither
+Projecting a joint onto its stop, or zeroing its speed as it sticks, is internal. It must neither
 shift the centre of mass nor push the robot as a whole.
 """
 
@@ -16,7 +16,7 @@ from robot_dynamics.model.tree import WORLD
 _ROUNDING = 1e-13
 
 
-def is_afloat(model: Model) -> bool:
+def has_one_free_base(model: Model) -> bool:
     """Tell whether one floating joint carries every body."""
     return [body.kind for body in tree_of(model).bodies if body.parent == WORLD] == ["floating"]
 
@@ -24,7 +24,10 @@ def is_afloat(model: Model) -> bool:
 def restore_momentum(
     dynamics: Dynamics, start: tuple[Array, Array], h: float, q: Array, v: Array
 ) -> None:
-    """Move the base in q and v, so that gravity alone has acted in the time h since `start`."""
+    """Move the base in q and v, so that gravity alone has acted in the time h since `start`.
+
+    c⁺ = c + h p/m + h² g/2 and p⁺ = p + h m g, and the angular momentum about c stays.
+    """
     model, momentum = dynamics.model, dynamics.centroidal_momentum(*start)
     mass, gained = (
         sum(body.inertia.mass for body in tree_of(model).bodies),

@@ -21,13 +21,13 @@ from robot_dynamics.compiler.scalar import clamp, maximum, minimum, select, sqrt
 from robot_dynamics.featherstone.factorisation import factorise
 from robot_dynamics.featherstone.vectors import Mat3, Vec3
 
-_MOST_SWEEPS = 100
+_MAX_SWEEPS = 100
 # Small problems make several sweeps in a call, which costs more than their arithmetic.
 _PRODUCTS_PER_CALL = 300
 _TINY = 1e-200
-_IMMOBILE = 1e-12
+_MIN_INVERSE_INERTIA = 1e-12
 # A contact that cannot move in all three directions has no one impulse that makes it stick.
-_FLAT = 1e-10
+_SINGULAR_TOLERANCE = 1e-10
 # The slope of a law where it fixes the velocity, as an inertia.
 _RIGID = 1e30
 
@@ -77,7 +77,10 @@ def chunks(values: Sequence[Any], size: int) -> list[Sequence[Any]]:
 
 
 def _joint_speed(law: JointLaw, free: Any, w: Any) -> tuple[Any, Any]:
-    """Return the velocity and the servo's impulse, for a joint of inverse inertia w."""
+    """Return the velocity and the servo's impulse, for a joint of inverse inertia w.
+
+    It solves v = free + w p(v), where p is the law. That falls as v rises, so there is one root.
+    """
 
     def speed(bias: Any, gain: Any) -> Any:
         pushed = free + w * (law.drag_bias + bias)
@@ -125,7 +128,10 @@ class _Sweeps:
             self.assign(first + k, self.impulses[first + k] + dot(row, errors), w)
 
     def contact(self, first: int, J: list[Any], targets: Sequence[Any], friction: Any) -> None:
-        """Stick if the impulse for that lies in the friction cone. Else take a projected step."""
+        """Stick, by λ + A⁻¹ (targets - J v) with A = J W Jᵀ, if that lies in the friction cone.
+
+        The cone is λₙ ≥ 0 and |λₜ| ≤ μ λₙ. Else step along each axis, and project onto it.
+        """
         A = [Vec3(*(dot(row, r) for r in self.responses[first : first + 3])) for row in J]
         error = Vec3(*(target - dot(row, self.v) for row, target in zip(J, targets, strict=True)))
         old = Vec3(*self.impulses[first : first + 3])
@@ -133,24 +139,24 @@ class _Sweeps:
         adjugate = Mat3(A[1].cross(A[2]), A[2].cross(A[0]), A[0].cross(A[1]))
         determinant, trace = adjugate.x.dot(A[0]), A[0].x + A[1].y + A[2].z
         stuck = old + adjugate.times(error) * (1 / (abs(determinant) + _TINY))
-        grip = select(
-            determinant - _FLAT * trace * trace * trace,
+        inside_cone = select(
+            determinant - _SINGULAR_TOLERANCE * trace * trace * trace,
             minimum(stuck.x, friction * stuck.x - _length(stuck.y, stuck.z)),
             0.0,
         )
 
         normal = maximum(old.x + error.x * _inverse(A[0].x), 0.0)
         # One step length for both tangents, so that sliding friction opposes the slip exactly.
-        stride = _inverse(maximum(A[1].y, A[2].z) + abs(A[1].z))
+        step_length = _inverse(maximum(A[1].y, A[2].z) + abs(A[1].z))
         y, z = (
-            impulse + stride * (slip - coupling * (normal - old.x))
+            impulse + step_length * (slip - coupling * (normal - old.x))
             for impulse, slip, coupling in ((old.y, error.y, A[1].x), (old.z, error.z, A[2].x))
         )
         share = minimum(friction * normal / _length(y, z), 1.0)
         for k, (held, sliding) in enumerate(
             zip(stuck, (normal, share * y, share * z), strict=True)
         ):
-            self.assign(first + k, select(grip, held, sliding), trace)
+            self.assign(first + k, select(inside_cone, held, sliding), trace)
 
 
 def solve_joints(
@@ -182,7 +188,7 @@ def solve_joints(
 
 def _inverse(w: Any) -> Any:
     """Return 1/w, or zero for a direction in which the robot cannot move."""
-    return select(w - _IMMOBILE, 1 / (w + _TINY), 0.0)
+    return select(w - _MIN_INVERSE_INERTIA, 1 / (w + _TINY), 0.0)
 
 
 def _length(x: Any, y: Any) -> Any:
@@ -194,7 +200,7 @@ class GaussSeidel:
 
     def __init__(self, nv: int, joints: Sequence[int], loop_rows: int, contacts: int) -> None:
         self._sweep, sweeps = _compiled(nv, tuple(joints), loop_rows, contacts)
-        self._calls = range(_MOST_SWEEPS // sweeps)
+        self._calls = range(_MAX_SWEEPS // sweeps)
 
     def solve(
         self,

@@ -52,11 +52,11 @@ def joint_law(s: JointSetting, q: Any, v: Any, w: Any, load: Any, held: Any, h: 
     at_rest = 1 / (1 + creep * creep / 64)
     for _ in range(6):
         at_rest *= at_rest
-    dry = (s.friction + s.load_friction * abs(load)) * (1 + s.stiction * at_rest)
+    coulomb = (s.friction + s.load_friction * abs(load)) * (1 + s.stiction * at_rest)
     return JointLaw(
         slowest=(s.lower - q) / h,
         fastest=(s.upper - q) / h,
-        friction=h * dry,
+        friction=h * coulomb,
         drag=h * (s.damping * theta + s.stiffness * h / 2),
         drag_bias=-h * (s.damping * before + s.stiffness * q),
         servo_gain=h * (s.kd * theta + s.kp * h / 2),
@@ -73,11 +73,11 @@ class JointKernels(NamedTuple):
     """(q, v, a, W, impulses, load, held, settings, [h]) -> the laws, and v after an Euler step."""
     hold: Any
     """(v0, v, impulses, tau, [h]) -> the acceleration, and tau with the impulses spread over h."""
-    seat: Any
+    project: Any
     """(q0, v0, speeds, q, settings) -> q inside the limits, and at q0 where a joint stuck."""
     stick: Any
     """(v, speeds) -> v, exactly zero where a joint sticks."""
-    survey: Any
+    violations: Any
     """(q, v, other, settings) -> how far the joints are past their limits, and Σ|v - other|."""
 
 
@@ -106,11 +106,11 @@ def joint_functions(nv: int, joints: Sequence[tuple[int, int]]) -> JointKernels:
             total[j] += impulse / h
         return [(after - before) / h for before, after in zip(v0, v, strict=True)], total
 
-    def seat(q0: Any, v0: Any, speeds: Any, q: Any, settings: Any) -> Any:
-        seated = list(q)
+    def project(q0: Any, v0: Any, speeds: Any, q: Any, settings: Any) -> Any:
+        projected = list(q)
         for (i, j, s), speed in zip(each(settings), speeds, strict=True):
-            seated[i] = clamp(select(abs(v0[j]) + abs(speed), q[i], q0[i]), s.lower, s.upper)
-        return seated
+            projected[i] = clamp(select(abs(v0[j]) + abs(speed), q[i], q0[i]), s.lower, s.upper)
+        return projected
 
     def stick(v: Any, speeds: Any) -> Any:
         stuck = list(v)
@@ -118,24 +118,24 @@ def joint_functions(nv: int, joints: Sequence[tuple[int, int]]) -> JointKernels:
             stuck[j] = select(abs(speed), v[j], 0.0)
         return stuck
 
-    def survey(q: Any, v: Any, other: Any, settings: Any) -> Any:
+    def violations(q: Any, v: Any, other: Any, settings: Any) -> Any:
         past = [maximum(maximum(s.lower - q[i], q[i] - s.upper), 0.0) for i, _, s in each(settings)]
         return [sum(past, 0.0), sum((abs(x - y) for x, y in zip(v, other, strict=True)), 0.0)]
 
-    return JointKernels(begin, hold, seat, stick, survey)
+    return JointKernels(begin, hold, project, stick, violations)
 
 
 @lru_cache(maxsize=32)
 def joint_kernels(nq: int, nv: int, joints: tuple[tuple[int, int], ...]) -> JointKernels:
     """Return `joint_functions`, compiled."""
-    begin, hold, seat, stick, survey = joint_functions(nv, joints)
+    begin, hold, project, stick, violations = joint_functions(nv, joints)
     n = len(joints)
     state, settings = {"q": nq, "v": nv}, {"settings": len(JointSetting._fields) * n}
     forces = {"a": nv, "W": nv * nv, "impulses": n, "load": nv, "held": nv}
     return JointKernels(
         compile_kernel(begin, {**state, **forces, **settings, "h": 1}),
         compile_kernel(hold, {"v0": nv, "v": nv, "impulses": n, "tau": nv, "h": 1}),
-        compile_kernel(seat, {"q0": nq, "v0": nv, "speeds": n, "q": nq, **settings}),
+        compile_kernel(project, {"q0": nq, "v0": nv, "speeds": n, "q": nq, **settings}),
         compile_kernel(stick, {"v": nv, "speeds": n}),
-        compile_kernel(survey, {**state, "other": nv, **settings}),
+        compile_kernel(violations, {**state, "other": nv, **settings}),
     )

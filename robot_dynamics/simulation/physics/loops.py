@@ -14,11 +14,11 @@ from robot_dynamics.simulation.scene import Scene
 from robot_dynamics.simulation.scene_file import SceneSource, scene_of
 from robot_dynamics.simulation.vectors import finite_vector
 
-_CLOSED = 1e-12
-_OPEN = 1e-6
-_LONGEST_STRIDE = 0.3
+_ASSEMBLY_TOLERANCE = 1e-12
+_MAX_GAP = 1e-6
+_MAX_DISPLACEMENT = 0.3
 # Relative size of a singular value that only says that a row is redundant.
-_RANK = 1e-7
+_RANK_TOLERANCE = 1e-7
 
 
 class ClosedLoops:
@@ -55,11 +55,11 @@ class ClosedLoops:
         limited = [model.q_index(name) for name in model.joint_names]
         for _ in range(100):
             gaps, J = self._constraints.at(q)
-            if np.abs(gaps).max() < _CLOSED:
+            if np.abs(gaps).max() < _ASSEMBLY_TOLERANCE:
                 break
             step = np.zeros(model.nv)
-            step[movable] = np.linalg.lstsq(J[:, movable], -gaps, rcond=_RANK)[0]
-            q = self._dynamics.integrate(q, step / max(1, np.abs(step).max() / _LONGEST_STRIDE))
+            step[movable] = np.linalg.lstsq(J[:, movable], -gaps, rcond=_RANK_TOLERANCE)[0]
+            q = self._dynamics.integrate(q, step / max(1, np.abs(step).max() / _MAX_DISPLACEMENT))
             q[limited] = np.clip(q[limited], model.lower_limits, model.upper_limits)
         self._closed_jacobian(q, "check its anchors, or start from a pose nearer to a closed one")
         return q
@@ -90,13 +90,13 @@ class ClosedLoops:
         J, tree = self._closed_jacobian(q), self._dynamics.inverse_dynamics(q, v, a)
         v, a = finite_vector(v, self.model.nv, "v"), finite_vector(a, self.model.nv, "a")
         for name, x, bias in (("v", v, 0.0), ("a", a, self._bias(q, v))):
-            if np.abs(J @ x + bias).max() > _OPEN * (1 + np.abs(x).max()):
+            if np.abs(J @ x + bias).max() > _MAX_GAP * (1 + np.abs(x).max()):
                 raise InputError(f"{name} would pull a loop open: take it from motion(q, v, a)")
         _, values, directions = np.linalg.svd(J)
-        G = directions[np.sum(values > _RANK * values[0]) :].T
-        efforts = np.linalg.lstsq(G[self._driven].T, G.T @ tree, rcond=_RANK)[0]
+        G = directions[np.sum(values > _RANK_TOLERANCE * values[0]) :].T
+        efforts = np.linalg.lstsq(G[self._driven].T, G.T @ tree, rcond=_RANK_TOLERANCE)[0]
         lacking = efforts @ G[self._driven] - tree @ G
-        if np.linalg.norm(lacking) > _OPEN * (1 + np.linalg.norm(tree)):
+        if np.linalg.norm(lacking) > _MAX_GAP * (1 + np.linalg.norm(tree)):
             raise self._cannot_drive()
         return np.asarray(efforts)
 
@@ -106,7 +106,7 @@ class ClosedLoops:
 
     def _closed_jacobian(self, q: ArrayLike, remedy: str = "close it with assemble(q)") -> Array:
         gaps, J = self._at(q)
-        if (widest := np.abs(gaps)).max() > _OPEN:
+        if (widest := np.abs(gaps)).max() > _MAX_GAP:
             loop = self._constraints.loop_of(int(widest.argmax()))
             raise InputError(
                 f"the loop between '{loop.first.link}' and '{loop.second.link}' is open by "
@@ -118,8 +118,10 @@ class ClosedLoops:
         """Return the x with J x + bias = 0 whose actuated entries are `given`."""
         x = np.zeros(self.model.nv)
         x[self._driven] = given
-        x[self._passive] = np.linalg.lstsq(J[:, self._passive], -bias - J @ x, rcond=_RANK)[0]
-        if np.abs(J @ x + bias).max() > _OPEN * (1 + np.abs(x).max()):
+        x[self._passive] = np.linalg.lstsq(
+            J[:, self._passive], -bias - J @ x, rcond=_RANK_TOLERANCE
+        )[0]
+        if np.abs(J @ x + bias).max() > _MAX_GAP * (1 + np.abs(x).max()):
             raise self._cannot_drive()
         return x
 

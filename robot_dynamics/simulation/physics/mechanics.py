@@ -24,12 +24,12 @@ from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.featherstone.crba import crba
 from robot_dynamics.featherstone.factorisation import factorise
-from robot_dynamics.featherstone.forward_dynamics import inverse_mass_matrix
+from robot_dynamics.featherstone.forward_dynamics import forward_dynamics, inverse_mass_matrix
 from robot_dynamics.featherstone.mechanism import Mechanism, tunable_values
 from robot_dynamics.featherstone.rnea import rnea
 from robot_dynamics.model.model import tree_of
 from robot_dynamics.simulation.physics.constraints import Constraints, pseudo_inverse
-from robot_dynamics.simulation.physics.free_flight import is_afloat, restore_momentum
+from robot_dynamics.simulation.physics.free_flight import has_one_free_base, restore_momentum
 from robot_dynamics.simulation.physics.gauss_seidel import GaussSeidel, JointLaw, Rows, solve_joints
 from robot_dynamics.simulation.physics.gimbal_lock import refuse_locked_start, unlocked
 from robot_dynamics.simulation.physics.joint_laws import (
@@ -41,19 +41,19 @@ from robot_dynamics.simulation.physics.runge_kutta import RungeKutta, runge_kutt
 
 _NONE = np.zeros(0)
 _NO_ROWS = Rows(_NONE, _NONE, _NONE)
-_LOOP_SLACK = 1e-8
-_CONTACT_SLACK = 1e-7
+_LOOP_TOLERANCE = 1e-8
+_CONTACT_TOLERANCE = 1e-7
 # The sweeps end when one changes no velocity by more than this, in rad/s or m/s. The first solve
-# may be rough, as the second makes up for it.
-_ROUGH, _FINE = 1e-5, 1e-7
-_MOST_PROJECTIONS = 4
+# may be coarse, as the second makes up for it.
+_COARSE_TOLERANCE, _FINE_TOLERANCE = 1e-5, 1e-7
+_MAX_PROJECTIONS = 4
 # An inverse inertia above this comes of dividing by a rounding error.
-_LIGHTEST = 1e13
+_MAX_INVERSE_INERTIA = 1e13
 # A step is halved when RK4 ends this far from where the accelerations at its start lead, in rad
-# or m. A smooth step is only put to that test when the joints together move further than a stride.
-_LARGEST_SURPRISE = 2e-3
-_LONGEST_STRIDE = 0.1
-_SHORTEST_STEP = 1 / 1000
+# or m. A smooth step is only put to that test when the joints together move far in it.
+_MAX_STEP_ERROR = 2e-3
+_MAX_DISPLACEMENT = 0.1
+_MIN_STEP_SHARE = 1 / 1000
 
 
 class _Geometry(NamedTuple):
@@ -80,16 +80,20 @@ def arm_step(mechanism: Mechanism, *arguments: Vector) -> tuple[Any, ...]:
     a = factorise(M).solve(minus(tau, load))
     flat_W = [x for row in W for x in row]
     laws, v = joints.begin(q0, v0, a, flat_W, impulses, load, motors, table, step)
-    held, rough = solve_joints(M, W, v, impulses, laws, rounds=2)
+    held, coarse = solve_joints(M, W, v, impulses, laws, rounds=2)
 
     a_held, tau_held = joints.hold(v0, held.v, held.impulses, tau, step)
-    q, v = runge_kutta(mechanism, q0, v0, a_held, tau_held, h)
-    surprise = joints.survey(q, v, held.v, table)[1] * h
+    q, v = runge_kutta(
+        mechanism, q0, v0, a_held, lambda q, v: forward_dynamics(mechanism, q, v, tau_held), h
+    )
+    step_error = joints.violations(q, v, held.v, table)[1] * h
 
-    q = joints.seat(q0, v0, held.joint_speeds, q, table)
+    q = joints.project(q0, v0, held.joint_speeds, q, table)
     M, W = crba(mechanism, q), inverse_mass_matrix(mechanism, q)
     last, fine = solve_joints(M, W, v, held.impulses, laws, rounds=1)
-    margin = minimum(_LARGEST_SURPRISE - surprise, minimum(_ROUGH - rough, _FINE - fine))
+    margin = minimum(
+        _MAX_STEP_ERROR - step_error, minimum(_COARSE_TOLERANCE - coarse, _FINE_TOLERANCE - fine)
+    )
     return q, joints.stick(last.v, last.joint_speeds), last.impulses, last.servo_impulses, margin
 
 
@@ -117,7 +121,7 @@ class Mechanics:
             model.nv, self.v_indices.tolist(), constraints.loop_rows, len(constraints.contacts)
         ).solve
         self._still = np.zeros(model.nv)
-        self._is_free = is_afloat(model) and not constraints.rows
+        self._is_free = has_one_free_base(model) and not constraints.rows
         self._is_normal = np.arange(constraints.rows) % 3 == 0
         self._is_normal[: constraints.loop_rows] = False
 
@@ -133,7 +137,7 @@ class Mechanics:
         falling = self.dynamics.forward_dynamics(q, 0 * v, 0 * v)
         self.dynamics.inverse_dynamics(q, v, self._still)
         self._here = self._geometry(q)
-        if not np.abs(self._here.W).max(initial=0) < _LIGHTEST:
+        if not np.abs(self._here.W).max(initial=0) < _MAX_INVERSE_INERTIA:
             refuse_locked_start(self.dynamics, q)
         if self._is_free:
             restore_momentum(self.dynamics, (q, v), 0.0, q.copy(), v.copy())
@@ -152,7 +156,7 @@ class Mechanics:
         resisted = (s.damping + s.friction + s.load_friction + s.stiffness > 0) | (
             s.lower == s.upper
         )
-        self._feels_load = bool(s.load_friction.any())
+        self._has_load_friction = bool(s.load_friction.any())
         self._never_smooth = bool(self._constraints.rows or self.has_servos or resisted.any())
         self._at_a_stop, self._here = True, None
 
@@ -172,8 +176,8 @@ class Mechanics:
         if not (self._never_smooth or self._at_a_stop):
             a = self.dynamics.forward_dynamics(self.q, self.v, tau)
             q, v = self._integrator.step(self.dynamics, self.q, self.v, a, tau, self._dt)
-            past_limits, stride = self._joints.survey(q, v, self._still, self.table).tolist()
-            if past_limits == 0 and stride * self._dt < _LONGEST_STRIDE:
+            past_limits, speed = self._joints.violations(q, v, self._still, self.table).tolist()
+            if past_limits == 0 and speed * self._dt < _MAX_DISPLACEMENT:
                 self.q, self.v, self._here = q, v, None
                 return
         try:
@@ -198,7 +202,7 @@ class Mechanics:
         a = self.dynamics.forward_dynamics(q0, v0, tau)
         start = self._here or self._geometry(q0)
         load = self._still
-        if self._feels_load:
+        if self._has_load_friction:
             load = self.dynamics.inverse_dynamics(q0, v0, self._still)
         laws, v = self._joints.begin(
             q0, v0, a, start.W, self.impulses[:n], load, motors, table, self._h
@@ -210,14 +214,16 @@ class Mechanics:
             if self._last_J is not None:
                 ahead = targets - (start.J - self._last_J) @ v0
             v += self.impulses[n:] @ start.response
-        held = self._solve(v, self.impulses, start.W, laws, start.rows, ahead, frictions, _ROUGH)
+        held = self._solve(
+            v, self.impulses, start.W, laws, start.rows, ahead, frictions, _COARSE_TOLERANCE
+        )
 
         a_held, tau_held = self._joints.hold(v0, held.v, held.impulses[:n], tau, self._h)
         if has_rows:
             tau_held += held.impulses[n:] @ start.J / h
         q, v = self._integrator.step(self.dynamics, q0, v0, a_held, tau_held, h)
-        if not self._joints.survey(q, v, held.v, table)[1] * h < _LARGEST_SURPRISE:
-            if h < self._dt * _SHORTEST_STEP:
+        if not self._joints.violations(q, v, held.v, table)[1] * h < _MAX_STEP_ERROR:
+            if h < self._dt * _MIN_STEP_SHARE:
                 raise self._diverged(a)
             if dynamics := unlocked(self.dynamics, q0):
                 self.use(dynamics)
@@ -225,12 +231,14 @@ class Mechanics:
             self._advance(motors, tau, h / 2)
             return
 
-        q = self._joints.seat(q0, v0, held.joint_speeds, q, table)
+        q = self._joints.project(q0, v0, held.joint_speeds, q, table)
         q, end = self._projected(q) if has_rows else (q, self._geometry(q))
         if has_rows:
             # Half of each impulse acts along the rows as they are at the end, as in RATTLE.
             v += (held.impulses[n:] / 2 @ (end.J - start.J)) @ end.W.reshape(len(v), -1)
-        last = self._solve(v, held.impulses, end.W, laws, end.rows, targets, frictions, _FINE)
+        last = self._solve(
+            v, held.impulses, end.W, laws, end.rows, targets, frictions, _FINE_TOLERANCE
+        )
         v = self._joints.stick(last.v, last.joint_speeds)
         if self._is_free and not tau[:6].any():
             restore_momentum(self.dynamics, (q0, v0), h, q, v)
@@ -251,9 +259,12 @@ class Mechanics:
         """Return the nearest q, as the masses weigh it, with loops closed and nothing sunk in."""
         h, loops, s = self._dt, self._constraints.loop_rows, self.settings
         here = self._geometry(q)
-        for _ in range(_MOST_PROJECTIONS):
+        for _ in range(_MAX_PROJECTIONS):
             opening, depth = np.abs(here.gaps[:loops]), -here.gaps[loops:]
-            if opening.max(initial=0) < _LOOP_SLACK and depth.max(initial=0) < _CONTACT_SLACK:
+            if (
+                opening.max(initial=0) < _LOOP_TOLERANCE
+                and depth.max(initial=0) < _CONTACT_TOLERANCE
+            ):
                 break
             laws = np.zeros((self._n, len(JointLaw._fields)))
             stops = JointLaw(*laws.T)
@@ -262,7 +273,13 @@ class Mechanics:
             at_rest = np.zeros_like(self.v), np.zeros_like(self.impulses)
             frictionless = 0 * self._constraints.frictions
             move = self._solve(
-                *at_rest, here.W, laws.reshape(-1), here.rows, here.gaps / -h, frictionless, _FINE
+                *at_rest,
+                here.W,
+                laws.reshape(-1),
+                here.rows,
+                here.gaps / -h,
+                frictionless,
+                _FINE_TOLERANCE,
             )
             q = self.dynamics.integrate(q, h * move.v)
             q[self.q_indices] = np.clip(q[self.q_indices], s.lower, s.upper)

@@ -1,7 +1,12 @@
-"""One step of the classical fourth-order Runge-Kutta method, under a held effort."""
+"""One step of the classical fourth-order Runge-Kutta method, for x = (q, v) and x' = f(x).
+
+k₁ = f(x),   k₂ = f(x + h k₁/2),   k₃ = f(x + h k₂/2),   k₄ = f(x + h k₃)
+x⁺ = x + h (k₁ + 2 k₂ + 2 k₃ + k₄) / 6
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
@@ -11,7 +16,6 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.kernel import compile_kernel
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.featherstone.configuration import configuration_rate, normalised
-from robot_dynamics.featherstone.forward_dynamics import forward_dynamics
 from robot_dynamics.featherstone.mechanism import Mechanism, Vector, skeleton_of
 from robot_dynamics.model.model import Model
 
@@ -36,12 +40,17 @@ def _stage_kernel(skeleton: Mechanism) -> Any:
 
 
 def runge_kutta(
-    mechanism: Mechanism, q0: Vector, v0: Vector, a: Vector, tau: Vector, h: Any
+    mechanism: Mechanism,
+    q0: Vector,
+    v0: Vector,
+    a: Vector,
+    acceleration: Callable[[Vector, Vector], Vector],
+    h: Any,
 ) -> tuple[Vector, Vector]:
-    """Return what `RungeKutta.step` does, over any scalar."""
+    """Return the state h after (q0, v0), whose acceleration is `a`, over any scalar."""
     q, v, total = q0, v0, [0.0] * (mechanism.nq + mechanism.nv)
     for number, (weight, reach) in enumerate(_TABLEAU):
-        a = forward_dynamics(mechanism, q, v, tau) if number else a
+        a = acceleration(q, v) if number else a
         q, v, total, q1, v1 = _stage(mechanism, q0, v0, q, v, a, total, (h * weight, h * reach))
     return q1, v1
 

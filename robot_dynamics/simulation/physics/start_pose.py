@@ -17,7 +17,7 @@ from robot_dynamics.simulation.physics.loops import ClosedLoops
 from robot_dynamics.simulation.scene import Scene
 from robot_dynamics.simulation.vectors import finite_vector
 
-_DEEPEST_START = 1e-3
+_MAX_START_PENETRATION = 1e-3
 
 StartPose = ArrayLike | Mapping[str, float] | None
 
@@ -46,7 +46,7 @@ def start_pose(model: Model, given: StartPose, scene: Scene, constraints: Constr
         if by_name and tree_of(model).bodies[0].kind == "floating":
             _lift(model, q, constraints)
         depth, contact = _deepest(q, constraints)
-        if depth > _DEEPEST_START:
+        if depth > _MAX_START_PENETRATION:
             raise InputError(
                 f"link '{constraints.contacts[contact][0].link}' starts {depth:.3g} m inside a "
                 "plane: start from another pose, or move the plane"

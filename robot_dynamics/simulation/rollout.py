@@ -21,7 +21,7 @@ from robot_dynamics.dynamics.singularity import require_invertible_mass_matrix
 from robot_dynamics.errors import InputError, ModelError, RobotDynamicsWarning, did_you_mean
 from robot_dynamics.featherstone.mechanism import skeleton_of, tunable_values
 from robot_dynamics.model.model import Model, require_model, tree_of
-from robot_dynamics.simulation.rollout.steps import rk4, semi_implicit_euler
+from robot_dynamics.simulation.physics.smooth_steps import rk4, semi_implicit_euler
 
 Policy = Callable[[float, Array, Array], ArrayLike]
 

@@ -8,8 +8,9 @@ from robot_dynamics.compiler.scalar import Scalar
 from robot_dynamics.featherstone.configuration import configuration_rate, normalised
 from robot_dynamics.featherstone.forward_dynamics import forward_dynamics
 from robot_dynamics.featherstone.mechanism import Mechanism, Vector
+from robot_dynamics.simulation.physics.runge_kutta import runge_kutta
 
-State = tuple[list[Scalar], list[Scalar]]
+State = tuple[Vector, Vector]
 
 
 def _ahead(x: Vector, h: Scalar, rate: Vector) -> list[Scalar]:
@@ -23,21 +24,12 @@ def _damped(tau: Vector, damping: Vector, v: Vector) -> list[Scalar]:
 def rk4(
     mechanism: Mechanism, q: Vector, v: Vector, tau: Vector, dt: Vector, damping: Vector
 ) -> State:
-    """Return the state after the classical fourth-order Runge-Kutta step."""
-    h, nq, start = dt[0], mechanism.nq, [*q, *v]
+    """Return the state after a Runge-Kutta step of M a + C v + g = tau - D v."""
 
-    def rate(x: Vector) -> list[Scalar]:
-        q, v = x[:nq], x[nq:]
-        a = forward_dynamics(mechanism, q, v, _damped(tau, damping, v))
-        return [*configuration_rate(mechanism, q, v), *a]
+    def acceleration(q: Vector, v: Vector) -> Vector:
+        return forward_dynamics(mechanism, q, v, _damped(tau, damping, v))
 
-    k1 = rate(start)
-    k2 = rate(_ahead(start, h / 2, k1))
-    k3 = rate(_ahead(start, h / 2, k2))
-    k4 = rate(_ahead(start, h, k3))
-    slope = [a + 2 * (b + c) + d for a, b, c, d in zip(k1, k2, k3, k4, strict=True)]
-    end = _ahead(start, h / 6, slope)
-    return normalised(mechanism, end[:nq]), end[nq:]
+    return runge_kutta(mechanism, q, v, acceleration(q, v), acceleration, dt[0])
 
 
 def semi_implicit_euler(
@@ -45,7 +37,9 @@ def semi_implicit_euler(
 ) -> State:
     """Return the state after a step of v, then of q with the new v.
 
-    Damping acts on the new v, which adds h D to the mass matrix and is stable however stiff.
+        v⁺ = v + h (M + h D)⁻¹ (tau - D v - C v - g),   q⁺ = q + h v⁺
+
+    The damping D acts on the new v, and so is stable however stiff.
     """
     h = dt[0]
     heavier = replace(mechanism, rotor_inertia=tuple(_ahead(mechanism.rotor_inertia, h, damping)))
