@@ -46,6 +46,7 @@ setup(
         "ros": requirements("ros"),
         "dask": requirements("dask"),
         "mjcf": requirements("mjcf"),
+        "gym": requirements("gym"),
         "view": requirements("view"),
         # colcon runs pytest only for a package that names it here.
         "test": ["pytest", "hypothesis"],

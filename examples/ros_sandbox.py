@@ -1,12 +1,10 @@
-"""For the two ROS examples: the package's nodes as processes, where no real robot can hear them."""
+"""For the ROS examples: the package's nodes as processes, where no real robot can hear them."""
 
 import os
 import random
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
-
-import rclpy
 
 # Settings that begin like this could carry discovery beyond this machine.
 WAYS_OUT = ("ROS_STATIC", "ROS_DISCOVERY", "ROS_SUPER", "ROS2_EASY", "ROS_LOCALHOST")
@@ -27,27 +25,24 @@ def confine():
 
 
 @contextmanager
-def sandbox(**nodes):
-    """Start rclpy, and each node with its parameters. Yield `spin_until(node, condition)`."""
+def sandbox(robot, simulator=None, **controller):
+    """Start a simulator and a controller with these parameters. Yield the controller's name."""
     confine()
     # A namespace of its own keeps this run apart from whatever else is in the domain.
     space = f"/example_{os.getpid()}"
     ros_args = ["--ros-args", "-r", f"__ns:={space}", "-r", f"/clock:={space}/clock"]
-    processes = {}
-
-    def spin_until(node, condition):
-        while not condition():
-            rclpy.spin_once(node, timeout_sec=0.1)
-            for name, process in processes.items():
-                if process.poll() is not None:
-                    raise SystemExit(f"The {name} has stopped: see its message above.")
-
+    # In lock-step the simulator waits for each command, so a busy machine does no harm.
+    nodes = {
+        "simulator": {"lockstep": True, **(simulator or {})},
+        "controller": {"autostart": True, "use_sim_time": True, "state_timeout": 60, **controller},
+    }
+    # The controller imports a law from where this script would.
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with ExitStack() as stack:
         for name, parameters in nodes.items():
             command = [sys.executable, "-m", f"robot_dynamics.nodes.{name}", *ros_args]
-            command += [word for k, v in parameters.items() for word in ("-p", f"{k}:={v}")]
-            processes[name] = stack.enter_context(subprocess.Popen(command))
-            stack.callback(processes[name].terminate)
-        rclpy.init(args=ros_args)
-        stack.callback(rclpy.try_shutdown)
-        yield spin_until
+            for key, value in {"robot": robot, **parameters}.items():
+                command += ["-p", f"{key}:={value}"]
+            process = stack.enter_context(subprocess.Popen(command, env=environment))
+            stack.callback(process.terminate)
+        yield f"{space}/dynamics_controller"

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from robot_dynamics.analysis.equations.derivation import equations
     from robot_dynamics.analysis.identification.excitation import exciting_trajectory
     from robot_dynamics.analysis.identification.identify import identify
+    from robot_dynamics.arm.arm import Arm
     from robot_dynamics.control.controller import Controller
     from robot_dynamics.dynamics.cross_check import cross_check
     from robot_dynamics.dynamics.interface import Dynamics
@@ -35,6 +36,7 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that `import robot_dynamics` and `--help` stay instant.
 _HOMES = {
+    "Arm": "arm.arm",
     "ClosedLoops": "simulation.physics.loops",
     "Controller": "control.controller",
     "DHLink": "model.denavit_hartenberg",
@@ -64,6 +66,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Arm",
     "ClosedLoops",
     "Controller",
     "DHLink",

@@ -73,4 +73,5 @@ def test_links_lead_to_files_and_headings():
 
 def test_every_page_and_command_is_listed():
     assert [x for x in PAGES if x.startswith("docs/") and f"({x})" not in PAGES["README.md"]] == []
-    assert [x for x in commands() if f"| `{x} " not in PAGES["docs/command-line.md"]] == []
+    listed = PAGES["docs/command-line.md"]
+    assert [x for x in commands() if not re.search(rf"\| `{x}[ `]", listed)] == []

@@ -71,22 +71,23 @@ def load_joints(args: argparse.Namespace, model: Model) -> list[str]:
 
 
 def add_amount(
-    parser: argparse.ArgumentParser, flag: str, default: float, unit: str, text: str
+    parser: argparse._ActionsContainer, flag: str, default: float, unit: str, text: str
 ) -> None:
     """Add an option that takes a number above zero, and shows its default."""
     help_text = f"{text} (default: {default:g})"
     parser.add_argument(flag, type=positive, default=default, metavar=unit, help=help_text)
 
 
-def add_controller(parser: argparse.ArgumentParser) -> None:
-    """Add the options of a command that talks to the running controller."""
+def add_controller(parser: argparse._ActionsContainer, robot: bool = True) -> None:
+    """Add the options that say how to reach the running controller."""
     parser.add_argument(
         "--controller",
         default="dynamics_controller",
         metavar="NODE",
         help="with its namespace, if it has one (default: dynamics_controller)",
     )
-    parser.add_argument("--robot", help="where this machine cannot read the controller's own file")
+    if robot:
+        parser.add_argument("--robot", help="where this machine cannot read the controller's file")
     add_amount(parser, "--timeout", 10.0, "S", "how long the controller may be silent")
 
 

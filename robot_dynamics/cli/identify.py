@@ -1,13 +1,19 @@
-"""Estimate the payload, drives or all inertias from a log, or design a motion to log."""
+"""Estimate the payload, drives or all inertias from a log, or from a motion of its own.
+
+With --run it designs a motion, plays it on the running controller, records it and fits the result.
+--simulate does the same with no ROS. Nothing checks that motion for collisions.
+"""
 
 from __future__ import annotations
 
 import argparse
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from robot_dynamics.cli.arguments import (
+    add_controller,
     add_joints,
     add_json,
     add_robot,
@@ -27,10 +33,13 @@ from robot_dynamics.outputs import check_outputs, write_text
 
 if TYPE_CHECKING:
     from robot_dynamics.analysis.identification.identify import Identification
+    from robot_dynamics.arrays import Array
     from robot_dynamics.model.model import Model
+    from robot_dynamics.trajectory.sampled import SampledTrajectory
 
 _FITTING = ("fit", "validate", "coupling", "unloaded", "urdf", "yaml", "joints")
 _DESIGNING = ("duration", "around", "reach", "share", "seed")
+_RUNNING = ("log", "yes", "params_file")
 
 
 def _coupling(text: str) -> dict[str, float]:
@@ -72,20 +81,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     design.add_argument("--share", type=positive, help="of speed and effort to use (default: 0.5)")
     design.add_argument("--seed", type=int, help="another seed gives another motion")
+    live = parser.add_argument_group("all in one: design, play, record and estimate")
+    live.add_argument("--run", action="store_true", help="on the running controller's arm")
+    live.add_argument("--yes", action="store_true", default=None, help="move it without asking")
+    add_controller(live, robot=False)
+    live.add_argument("--simulate", choices=("ideal", "realistic", "geared"), help="on this plant")
+    live.add_argument("--params-file", action="append", metavar="YAML", help="for --simulate")
+    live.add_argument("--log", metavar="OUT", help="keep the recording: .csv")
     add_json(parser)
 
 
-def _design(args: argparse.Namespace, model: Model) -> int:
-    from robot_dynamics.analysis.identification.excitation import exciting_trajectory
-    from robot_dynamics.trajectory.files.write import write_trajectory
+def _motion(
+    args: argparse.Namespace, model: Model, joints: list[str], here: Array | None = None
+) -> SampledTrajectory:
+    """Return the exciting motion. The model's other joints stay still."""
+    from robot_dynamics.analysis.identification.excitation import default_reach, exciting_trajectory
+    from robot_dynamics.trajectory.moves import require_fixed_base
 
+    require_fixed_base(model)
     options = {name: value for name in _DESIGNING if (value := getattr(args, name)) is not None}
+    options["around"] = here
     if args.around is not None:
         options["around"] = positions(args, model, "--around", args.around)
+    reach = default_reach(model)
     if args.reach is not None:
         each = args.reach * model.nv if len(args.reach) == 1 else args.reach
-        options["reach"] = positions(args, model, "--reach", each)
-    motion = exciting_trajectory(model, **options)
+        reach = positions(args, model, "--reach", each)
+    options["reach"] = reach * [name in joints for name in model.joint_names]
+    return exciting_trajectory(model, **options)
+
+
+def _design(args: argparse.Namespace, model: Model) -> int:
+    from robot_dynamics.trajectory.files.write import write_trajectory
+
+    motion = _motion(args, model, model.joint_names)
     write_trajectory(args.excite, motion, [args.robot])
     q, headers = motion.position, ("joint", "start", "lowest", "highest", "speed")
     columns = (q[0], q.min(axis=0), q.max(axis=0), abs(motion.velocity).max(axis=0))
@@ -138,7 +167,9 @@ def _estimate(args: argparse.Namespace, model: Model, frame: str | None, inputs:
         for file in (args.file, args.validate, args.unloaded)
     )
     if log is None:
-        raise InputError("the name of FILE is empty")
+        from robot_dynamics.cli.identify_run import logged_motion
+
+        log, joints = logged_motion(args, model, partial(_motion, args, model))
     result = identify(
         model,
         log,
@@ -171,13 +202,22 @@ def _estimate(args: argparse.Namespace, model: Model, frame: str | None, inputs:
 
 def run(args: argparse.Namespace) -> int:
     """Estimate, or design. Return 1, and write nothing, if the estimate fails its checks."""
-    if (args.file is None) == (args.excite is None):
-        raise InputError("give either FILE, a log with efforts, or --excite OUT to design a motion")
-    for name in _FITTING if args.excite else _DESIGNING:
+    unused = {
+        "FILE": (args.file, _DESIGNING + _RUNNING),
+        "--excite": (args.excite, _FITTING + _RUNNING),
+        "--run": (args.run, ("joints", "params_file")),
+        "--simulate": (args.simulate, ()),
+    }
+    if len(chosen := [way for way, (given, _) in unused.items() if given]) != 1:
+        raise InputError(
+            "give either FILE, a log with efforts, or --excite OUT to design a motion, or else "
+            "--run or --simulate PRESET to do it all"
+        )
+    for name in unused[chosen[0]][1]:
         if getattr(args, name) is not None:
-            raise InputError(f"--{name} does not go with {'--excite' if args.excite else 'FILE'}")
-    inputs = [args.robot, args.file, args.validate, args.unloaded]
-    check_outputs([args.excite, args.urdf, args.yaml], inputs)
+            raise InputError(f"--{name.replace('_', '-')} does not go with {chosen[0]}")
+    inputs = [args.robot, args.file, args.validate, args.unloaded, *(args.params_file or ())]
+    check_outputs([args.excite, args.urdf, args.yaml, args.log], inputs)
     frame = args.payload_frame
     if args.payload is None and not args.excite:
         args.payload_frame = None  # Here it says where to look for a payload of unknown mass.

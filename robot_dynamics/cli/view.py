@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import math
+import time
 from collections import deque
 from contextlib import closing, suppress
 
@@ -25,18 +26,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     require_viser("view")
     from robot_dynamics.dynamics.sampling import random_states
-    from robot_dynamics.nodes.clients.client import connect
+    from robot_dynamics.nodes.clients.controller_link import ControllerLink
     from robot_dynamics.nodes.clients.monitor import Monitor
     from robot_dynamics.viewer.drawing import FRAME_TIME, TRAIL_FRAMES, Drawing
     from robot_dynamics.viewer.server import local_server
     from robot_dynamics.viewer.snapshot import Force, Snapshot
 
     with (
-        connect("view") as client,
-        closing(Monitor(client, args.controller, args.timeout, args.robot)) as arm,
+        closing(ControllerLink(args.controller, args.timeout)) as link,
         local_server() as server,
         suppress(KeyboardInterrupt),
     ):
+        link.load(args.robot)
+        arm = Monitor(link)
         # The camera takes in all that the arm sweeps as its first joint moves.
         sweep = random_states(arm.model, 16)[0]
         sweep[0], sweep[:, 1:] = arm.q, arm.q[1:]
@@ -44,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
         trail = deque([drawing.tool_position(arm.q)], TRAIL_FRAMES)
         console(stderr=True).print(f"Open {server.url} to watch the arm. Ctrl-C ends it.")
         while True:
-            client.wait(lambda: False, FRAME_TIME)
+            time.sleep(FRAME_TIME)
             arm.update()
             if server.get_clients():
                 payloads = [arm.model.payload] if arm.model.payload else []

@@ -8,6 +8,7 @@ pytest.importorskip("control_msgs.action")
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
+import robot_dynamics as rd
 from robot_dynamics.nodes.bringup import wiring
 from robot_dynamics.nodes.runtime.hot_loop import HiddenFromExecutor
 from robot_dynamics.nodes.runtime.stamps import seconds
@@ -79,6 +80,31 @@ def test_a_file_is_approached_and_played(state, module_ros, cli, tmp_path):
     module_ros.until(lambda: list(state().position) == pytest.approx([0.5, 0.1], abs=1e-3))
     assert (tmp_path / "p.png").exists()
     assert [row["effort_limit"] for row in report["joints"]] == [900, 450]
+
+
+def test_a_motion_that_was_shown_by_hand_plays_only_as_taught(state, cli, tmp_path):
+    t = np.linspace(0, 1, 201)
+    table = np.column_stack([t, 0.5 - 0.3 * t + 1e-3 * np.sin(60 * t), 0.1 + 0 * t])
+    np.savetxt(shown := tmp_path / "shown.csv", table, delimiter=",", header="time,joint1,joint2")
+    assert "--taught" in cli("play", shown, *PLAY).err
+    assert cli("play", shown, *PLAY, "--taught", "--json").json["largest_error"] < 1e-3
+    assert state().position[0] == pytest.approx(0.2, abs=0.02)
+
+
+def test_identify_runs_it_all_on_the_arm_but_only_with_a_yes(state, cli, tmp_path):
+    words = ("identify", "two_link", "--run", *PLAY[:2], *PATIENT, "--duration", 4, "--reach", 0.4)
+    before = state().position
+    assert "pass --yes" in cli(*words).err
+    assert list(state().position) == pytest.approx(list(before), abs=1e-3)
+    # The description is told of a load that the arm does not have.
+    assert (
+        cli(*words, "--yes", "--payload", 3, "--fit", "all", "--urdf", tmp_path / "a.urdf").code
+        == 0
+    )
+    found, true = (
+        rd.Dynamics(rd.load_model(x), "pinocchio") for x in (tmp_path / "a.urdf", "two_link")
+    )
+    assert found.gravity_torque(before) == pytest.approx(true.gravity_torque(before), rel=0.01)
 
 
 def test_ctrl_c_stops_the_arm(state, module_ros, tmp_path):

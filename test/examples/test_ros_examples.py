@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.importorskip("rclpy")
+import robot_dynamics as rd
+
+pytest.importorskip("control_msgs")
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
@@ -25,12 +27,12 @@ def miss_of(ros, monkeypatch):
 
 def test_the_own_law_moves_the_arm_as_a_node_just_as_it_does_with_no_ros(miss_of):
     own_law = runpy.run_path(str(EXAMPLES / "own_law.py"))
-    expected = abs(own_law["TARGET"] - own_law["simulate"]()[1][-1]).max()
+    arm = rd.Arm.simulate("two_link", rd.Imperfections(payload=2.0), mode=own_law["spring"])
+    expected = abs(own_law["TARGET"] - own_law["reach"](arm)[1][-1]).max()
     assert miss_of("own_law_node") == pytest.approx(expected, rel=1e-3)
 
 
 def test_the_clients_goal_succeeds_with_the_arm_at_the_target(miss_of):
-    pytest.importorskip("control_msgs")
     assert miss_of("send_goal") < 1e-3
 
 

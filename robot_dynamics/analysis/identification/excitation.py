@@ -72,10 +72,14 @@ class _Room:
         return None
 
 
+def default_reach(model: Model) -> Array:
+    """Return how far each joint goes unless it is told: 1 rad or 0.2 m."""
+    return np.array([0.2 if model.joint(x).kind == "prismatic" else 1.0 for x in model.joint_names])
+
+
 def _room(model: Model, around: ArrayLike | None, reach: ArrayLike | None, share: float) -> _Room:
     lower, upper = model.lower_limits, model.upper_limits
-    slides = np.array([model.joint(name).kind == "prismatic" for name in model.joint_names])
-    spans = np.where(slides, 0.2, 1.0) if reach is None else np.asarray(reach, dtype=float)
+    spans = default_reach(model) if reach is None else np.asarray(reach, dtype=float)
     spans = joint_values(
         model, "the reach", spans.ravel().repeat(model.nv) if spans.size == 1 else spans
     )

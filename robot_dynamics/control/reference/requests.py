@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from robot_dynamics.control.core.robot import ControlledRobot
 from robot_dynamics.control.core.task_space import quaternion_of
 from robot_dynamics.control.reference.goal import Refusal
 from robot_dynamics.control.reference.joint_target import JointTarget
-from robot_dynamics.control.reference.plan import Plan
 from robot_dynamics.control.reference.pose_target import PoseTarget
 from robot_dynamics.control.reference.stream import Target
 from robot_dynamics.control.reference.waypoints import Waypoints
@@ -24,6 +23,8 @@ from robot_dynamics.featherstone.vectors import Mat3
 from robot_dynamics.trajectory.files.read import read_trajectory
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 from robot_dynamics.trajectory.spline import Sample
+
+T = TypeVar("T")
 
 # A gentle pace, in rad/s and rad/s², as a share of the speed limit, and its least time in s.
 _SPEED, _ACCELERATION, _SPEED_SHARE, _SHORTEST = 1.0, 2.0, 0.5, 0.5
@@ -45,14 +46,14 @@ def named_positions(joints: Joints, given: Any) -> tuple[list[str], Array]:
 
 
 def move(
-    plan: Callable[[Waypoints], Plan], joints: Joints, here: Sample, q: Any, seconds: float | None
-) -> Plan:
+    plan: Callable[[Waypoints], T], joints: Joints, here: Sample, q: Any, seconds: float | None
+) -> T:
     """Return the plan of a quintic from `here` to rest at q. With no `seconds`, it is gentle."""
     names, target = named_positions(joints, q)
     own = Waypoints(names, [], []).columns(joints.names)
     rest = np.zeros(len(own))
 
-    def lasting(duration: float) -> Plan:
+    def lasting(duration: float) -> T:
         rows = ([now[own], then] for now, then in zip(here, (target, rest, rest), strict=True))
         return plan(Waypoints(names, [0.0, duration], *rows))
 
@@ -92,10 +93,15 @@ def target(robot: ControlledRobot, joints: Any, pose: Any) -> Target:
     if pose is None:
         names, positions = named_positions(robot.joints, joints)
         return JointTarget(robot, names, positions.tolist())
+    return PoseTarget(robot, *place(pose))
+
+
+def place(pose: Any) -> tuple[list[float], list[Any]]:
+    """Return the position and the xyzw quaternion of a 4 by 4 pose."""
     X = np.zeros(0)
     with suppress(TypeError, ValueError):
         X = np.array(pose, float)
     R = X[:3, :3] if X.shape == (4, 4) else np.zeros((3, 3))
     if not (np.allclose(R @ R.T, np.eye(3), atol=0.02) and np.linalg.det(R) > 0):
         raise InputError(f"a pose is a 4 by 4 matrix with a rotation in it, not {pose!r:.200}")
-    return PoseTarget(robot, X[:3, 3].tolist(), quaternion_of(Mat3.of(R.tolist())))
+    return X[:3, 3].tolist(), quaternion_of(Mat3.of(R.tolist()))

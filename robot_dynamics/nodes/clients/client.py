@@ -52,6 +52,7 @@ class Client:
     def __init__(self, node: Any, executor: Any, signals: list[int]) -> None:
         self.node, self._executor, self._signals = node, executor, signals
         self._chores: list[Callable[[], None]] = []
+        self._services: dict[str, Any] = {}
 
     def heed_signals(self) -> None:
         """Raise KeyboardInterrupt if a signal has come."""
@@ -79,9 +80,15 @@ class Client:
             raise RobotDynamicsError(complaint)
         return value
 
+    def service(self, service_type: type, name: str) -> Any:
+        """Return the one client of a service, which begins to look for its server at once."""
+        if name not in self._services:
+            self._services[name] = self.node.create_client(service_type, name)
+        return self._services[name]
+
     def call(self, service_type: type, name: str, request: Any, timeout: float) -> Any:
         """Call a service that may harmlessly be called twice, and return its response."""
-        client = self.node.create_client(service_type, name)
+        client = self.service(service_type, name)
         self.require(client.service_is_ready, timeout, f"nothing serves {name}")
         # A server that has not yet discovered this client drops its answer.
         futures = []
@@ -126,10 +133,11 @@ class Client:
 
 
 @contextmanager
-def connect(name: str) -> Iterator[Client]:
+def connect(name: str, signals: list[int] | None = None) -> Iterator[Client]:
     """Join the ROS graph. Meanwhile Ctrl-C and its like interrupt only between callbacks.
 
-    Inside rclpy's C code a KeyboardInterrupt would turn into some other error.
+    Inside rclpy's C code a KeyboardInterrupt would turn into some other error. A caller that
+    spins on another thread gives a list of `signals` instead, and adds to it to interrupt.
     """
     context = rclpy.Context()
     try:
@@ -138,7 +146,8 @@ def connect(name: str) -> Iterator[Client]:
         raise RobotDynamicsError(f"ROS cannot start: {error}") from None
     with ExitStack() as stack:
         stack.callback(context.shutdown)
-        signals = stack.enter_context(noting_signals())
+        if signals is None:
+            signals = stack.enter_context(noting_signals())
         node = rclpy.create_node(
             f"dynamics_{name}_{os.getpid()}",
             context=context,

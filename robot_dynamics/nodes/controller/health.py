@@ -31,12 +31,17 @@ class HealthReport:
         for kind in sorted(warnings.keys() - self._logged - {"description"}):
             node.get_logger().warning(warnings[kind])
         self._logged |= warnings.keys()
+        load = loop.setup.robot.model.payload
         values = {
             "state": loop.state,
             "mode": loop.settings.mode_name,
             "cause": loop.cause,
             "goal": self._trajectories.last_word,
             "target": self._targets.refusal,
+            "refusals": node.refusals,
+            "last_refusal": node.last_refusal,
+            "payload_frame": load.frame if load else "",
+            "payload_inertia": " ".join(map(str, load.inertia.parameters)) if load else "",
             "learning": loop.learning.status,
             "max_backend_difference": f"{loop.max_backend_difference:.3g}",
             "dropped_states": merger.dropped,

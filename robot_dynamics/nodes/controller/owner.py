@@ -11,6 +11,7 @@ from sensor_msgs.msg import JointState
 from robot_dynamics.control.core.hardware import Command
 from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.nodes.controller.commands import CommandPublisher
+from robot_dynamics.nodes.controller.samples import SamplePublisher
 from robot_dynamics.nodes.controller.timing import Timing
 from robot_dynamics.nodes.runtime.qos import STATES_IN
 from robot_dynamics.nodes.runtime.robot_node import RobotNode
@@ -28,6 +29,7 @@ class Owner:
         self.timing = Timing(node)
         self.on_fault: Callable[[], object] = lambda: None
         self._commands = CommandPublisher(node)
+        self._samples = SamplePublisher(node, loop)
         self._stamp, self._status = Time(), loop.status
         self._backlog, self._ticked = 0, loop.time
         node.hot_timer(_SILENCE_PERIOD, self._check_silence)
@@ -45,6 +47,8 @@ class Owner:
         loop, began, header = self.loop, time.monotonic(), message.header.stamp
         # Some drivers do not stamp their states.
         stamp = header.sec + header.nanosec / 1e9 or self.timing.now()
+        if self._samples.watched:
+            self._samples.hear(message)
         behind = self._backlog >= _LONGEST_BACKLOG
         command = loop.receive(
             message.name, message.position, message.velocity, stamp, began, behind
@@ -73,6 +77,8 @@ class Owner:
         if (stamp := loop.time) is not None and stamp != self._ticked:
             self._ticked = stamp
             self.timing.record(stamp, step_time)
+            if self._samples.watched:
+                self._samples.keep()
         if loop.status is not self._status:
             self._announce()
 

@@ -9,33 +9,18 @@ from typing import Any
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from sensor_msgs.msg import JointState
 
-from robot_dynamics.arrays import Array
 from robot_dynamics.control.core.robot import ControlledRobot
-from robot_dynamics.control.core.task_space import position_of, quaternion_of, rotation_of
 from robot_dynamics.control.core.tool import tool_name
 from robot_dynamics.control.reference.joint_target import JointTarget
 from robot_dynamics.control.reference.pose_target import PoseTarget
+from robot_dynamics.control.reference.requests import place
 from robot_dynamics.control.reference.stream import Target
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.nodes.controller.owner import Owner
 from robot_dynamics.nodes.controller.trajectories import Trajectories
+from robot_dynamics.nodes.runtime.geometry import pose_message, twist_message
 from robot_dynamics.nodes.runtime.qos import RELIABLE, STATES_IN
 from robot_dynamics.nodes.runtime.stamps import time_message
-
-
-def _pose_message(pose: Array) -> PoseStamped:
-    flat, message = pose.ravel().tolist(), PoseStamped()
-    point, turn = message.pose.position, message.pose.orientation
-    point.x, point.y, point.z = position_of(flat)
-    turn.x, turn.y, turn.z, turn.w = quaternion_of(rotation_of(flat))
-    return message
-
-
-def _twist_message(twist: Array) -> TwistStamped:
-    message = TwistStamped()
-    linear, angular = message.twist.linear, message.twist.angular
-    linear.x, linear.y, linear.z, angular.x, angular.y, angular.z = twist.tolist()
-    return message
 
 
 class Targets:
@@ -69,12 +54,11 @@ class Targets:
             self._node.get_logger().warning(f"the tool's pose is not published: {error}", once=True)
             return False
         kinematics = robot.dynamics.pinocchio
+        reference = robot.joints.spread(tick.reference.q, tick.q)
         messages: list[Any] = [
-            _pose_message(kinematics.frame_pose(tick.q, name)),
-            _twist_message(kinematics.frame_jacobian(tick.q, name).dot(tick.v)),
-            _pose_message(
-                kinematics.frame_pose(robot.joints.spread(tick.reference.q, tick.q), name)
-            ),
+            pose_message(*place(kinematics.frame_pose(tick.q, name))),
+            twist_message(kinematics.frame_jacobian(tick.q, name).dot(tick.v).tolist()),
+            pose_message(*place(kinematics.frame_pose(reference, name))),
         ]
         for publisher, message in zip(self._publishers, messages, strict=True):
             message.header.stamp = time_message(round(tick.time * 1e9))
@@ -103,6 +87,7 @@ class Targets:
             self.refusal = ""
         except RobotDynamicsError as error:
             self.refusal = f"target refused: {error}"
+            node.note_refusal(self.refusal)
         # A stream makes the same mistake thirty times a second, each time with other numbers.
         kind = "".join(filter(str.isalpha, self.refusal))
         if kind != self._kind:

@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from rclpy.serialization import deserialize_message
 from trajectory_msgs.msg import JointTrajectory
@@ -61,6 +62,7 @@ class Trajectories:
         warm_up(owner.loop.setup.robot)
         jerk_rule(len(node.joints))
         node.hot_subscription(JointTrajectory, "~/joint_trajectory", self._on_message, NEWEST, True)
+        node.serve("~/hold", self._hold)
 
     def begin(
         self,
@@ -77,6 +79,12 @@ class Trajectories:
         if withdrawn():
             raise Refusal("the goal was cancelled")
         return self.hand_over.steer(lambda: owner.loop.follow(plan, tolerances))
+
+    def _hold(self) -> Any:
+        """Brake now, and again after whatever is still being checked."""
+        loop, why = self._owner.loop, "the arm was told to hold"
+        loop.cancel(why)
+        return self.worker.submit(lambda: self._owner.call(loop.cancel, why) or "holding")
 
     def _on_message(self, data: bytes) -> None:
         """Follow a stream's window here, on the hot loop, and leave all else to the worker."""

@@ -14,6 +14,9 @@ RELIABLE = QoSProfile(depth=_DEPTH, reliability=ReliabilityPolicy.RELIABLE)
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.RELIABLE)
 """For subscribing to messages of which each replaces the one before."""
 
+BATCHES = QoSProfile(depth=1000, reliability=ReliabilityPolicy.RELIABLE)
+"""For what is recorded: ten seconds of batches can wait for a reader that has stalled."""
+
 LATCHED = QoSProfile(
     depth=1, reliability=ReliabilityPolicy.RELIABLE, durability=DurabilityPolicy.TRANSIENT_LOCAL
 )

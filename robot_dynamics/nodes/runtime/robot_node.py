@@ -31,6 +31,7 @@ class RobotNode(Node):
     def __init__(self, name: str, parameters: Sequence[Parameter]) -> None:
         super().__init__(name, parameters)
         self.description_changed = False
+        self.refusals, self.last_refusal = 0, ""
         self._description: str | None = None
 
     def setup(self) -> None:
@@ -55,6 +56,11 @@ class RobotNode(Node):
             "or start again with the parameter 'robot' set"
         )
 
+    def note_refusal(self, reason: str) -> None:
+        """Count a message that was refused: its sender can learn of that only from /diagnostics."""
+        self.last_refusal = reason
+        self.refusals += 1
+
     def on_payload(self, callback: Callable[[Model], None]) -> None:
         """Call back, on the worker, with the robot carrying each new payload."""
 
@@ -62,7 +68,9 @@ class RobotNode(Node):
             try:
                 callback(with_payload_message(self.model, message))
             except RobotDynamicsError as error:
-                self.get_logger().error(f"payload ignored: {error}")
+                self.note_refusal(f"payload ignored: {error}")
+                self.get_logger().error(self.last_refusal)
+            self.report_now()
 
         self.create_subscription(
             InertiaStamped, "payload", lambda m: self.worker.submit(lambda: receive(m)), LATCHED

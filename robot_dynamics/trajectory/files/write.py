@@ -25,21 +25,21 @@ _ROWS_AT_ONCE = 4096
 _NUMBER_BYTES = 22
 
 
+def as_text(title: str) -> str:
+    """Return a title, led by an apostrophe if a spreadsheet would run it. Our reader drops that."""
+    return f"'{title}" if title.startswith(_FORMULA_STARTS) else title
+
+
 def write_csv(
     path: PathLike, header: Sequence[str], table: ArrayLike, inputs: Sequence[PathLike | None] = ()
 ) -> None:
-    """Write a header and rows of numbers, with every digit that they have.
-
-    A title that a spreadsheet would run as a formula gets a leading apostrophe, which keeps it
-    text there and which our reader drops.
-    """
+    """Write a header and rows of numbers, with every digit that they have."""
     rows = np.asarray(table, dtype=float).reshape(-1, len(header))
-    titles = [f"'{title}" if title.startswith(_FORMULA_STARTS) else title for title in header]
     with (
         atomic_output(path, inputs) as temporary,
         open(temporary, "w", encoding="utf-8", newline="") as file,
     ):
-        csv.writer(file, lineterminator="\n").writerow(titles)
+        csv.writer(file, lineterminator="\n").writerow(map(as_text, header))
         line = ",".join(["%r"] * len(header)) + "\n"
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             block = rows[start : start + _ROWS_AT_ONCE]

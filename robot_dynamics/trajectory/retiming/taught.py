@@ -70,11 +70,12 @@ def as_taught(
     speeds: Array,
     rate: float,
     effort_rates: Array | float = math.inf,
+    slower: float = 1.0,
 ) -> SampledTrajectory:
     """Return a motion of all the model's joints, smoothed and within these limits, at `rate` Hz."""
     path = smoothed_path(model, motion)
     s, evaluate, width = path.x, effort_terms(model), _PACE_TIME / path.x[1]
-    slowness = np.zeros(len(s))
+    slowness = np.full(len(s), math.log(slower))
     for _ in range(_ROUNDS):
         period = CubicSpline(s, np.exp(slowness))
         time = period.antiderivative()(s)
@@ -108,8 +109,8 @@ def as_taught(
     even = np.linspace(0, time[-1], max(math.ceil(time[-1] * rate), 2) + 1)
     at = CubicHermiteSpline(time, s, 1 / period(s))(even)
     note = f"Smoothed at {CUTOFF:g} Hz, from rest to rest, at the pace at which it was taught."
-    if slowness.any():
-        note += f" The limits lengthen it from {s[-1]:.3g} to {time[-1]:.3g} s."
+    if slowness.max() > math.log(slower):
+        note += f" The limits lengthen it from {s[-1] * slower:.3g} to {time[-1]:.3g} s."
     return along(model, path, even, _progress(period, at), note)
 
 
