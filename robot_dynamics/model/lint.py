@@ -12,6 +12,10 @@ from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model, link_frame, reading_defects_of, tree_of
 from robot_dynamics.model.tree import WORLD
 
+_LONGEST_LINK = 10.0
+_LEAST_INERTIA = 0.005
+"""kg m². Less than this, as on a frame with a token mass, throws no arm."""
+
 
 class DefectWarning(RobotDynamicsWarning):
     """The warning that sums up a file's defects as it is loaded."""
@@ -27,7 +31,7 @@ def find_defects(model: Model) -> list[Defect]:
 
 def loading_defects(model: Model) -> list[Defect]:
     """Return the defects that deserve a warning whenever the robot is loaded."""
-    defects = [*reading_defects_of(model), *_impossible_inertias(model)]
+    defects = [*reading_defects_of(model), *_impossible_inertias(model), *_out_of_scale(model)]
     if tree_of(model).bodies and _has_no_mass(model):
         problem = "no moving link has a mass, so every torque is zero. Add <inertial> elements"
         defects.append(Defect("robot", model.name, None, problem, serious=True))
@@ -41,7 +45,10 @@ def summarize(defects: Iterable[Defect]) -> list[str]:
         kinds[defect.element, defect.problem].append(defect)
     lines = []
     for (element, problem), alike in kinds.items():
-        names = ", ".join(f"'{defect.name}'" for defect in alike[:3])
+        names = ", ".join(
+            f"'{defect.name}'" + (f" ({defect.place.brief})" if defect.place else "")
+            for defect in alike[:3]
+        )
         more = f" and {len(alike) - 3} more" if len(alike) > 3 else ""
         lines.append(f"{element}s {names}{more}: {problem}" if alike[1:] else str(alike[0]))
     return lines
@@ -64,6 +71,40 @@ def _impossible_inertias(model: Model) -> Iterator[Defect]:
             "impossible inertia: a principal moment is negative or exceeds the other two's sum"
         )
         yield Defect("link", link.name, link.place, problem, f"{moments} kg m²", serious)
+
+
+def _out_of_scale(model: Model) -> Iterator[Defect]:
+    """Yield lengths that look like millimetres, and inertias too large for their link's size."""
+    moving = {x.name for x in model.links if link_frame(model, x.name).body != WORLD}
+    joints = [joint for joint in model.joints if joint.parent in moving]
+    lengths: dict[str, float] = defaultdict(float)
+    for joint in joints:
+        length = math.hypot(*joint.origin.translation)
+        for link in (joint.parent, joint.child):
+            lengths[link] = max(lengths[link], length)
+        if length > _LONGEST_LINK:
+            problem = "the origin is so far away that it looks like millimetres. URDF has metres"
+            yield Defect("joint", joint.name, joint.place, problem, f"{length:.4g} m")
+    longest = max(lengths.values(), default=0.0)
+    for link in (link for link in model.links if link.name in moving and link.inertia.mass):
+        mass, distance = link.inertia.mass, math.hypot(*link.inertia.com)
+        if distance > min(_LONGEST_LINK, max(_LONGEST_LINK / 4, 10 * longest)):
+            problem = "the centre of mass is so far away that it looks like millimetres"
+            yield Defect("link", link.name, link.place, problem, f"{distance:.4g} m")
+        # The mass lies this far from its centre, in RMS. In a rod that is 0.29 of the length.
+        moments = [link.inertia.tensor[k][k] for k in range(3)]
+        radius = math.sqrt(max(sum(moments), 0) / 2 / mass)
+        made_up = len(set(moments)) == 1
+        size = max(lengths[link.name], 2 * distance, 0.0 if made_up else longest)
+        body = tree_of(model).bodies[link_frame(model, link.name).body].inertia
+        matters = sum(moments) > max(_LEAST_INERTIA, 0.3 * sum(body.tensor[k][k] for k in range(3)))
+        if matters and radius > max(2 * size, 0.3 if made_up and size else 1.0):
+            problem = (
+                "the inertia is far too large for the link's mass and size, like a placeholder. "
+                "A controller's gains grow with it"
+            )
+            detail = f"{max(moments):.4g} kg m² puts {mass:.4g} kg {radius:.2g} m from its centre"
+            yield Defect("link", link.name, link.place, problem, detail)
 
 
 def _massless(model: Model) -> Iterator[Defect]:

@@ -17,10 +17,10 @@ from robot_dynamics.model.lint import DefectWarning, loading_defects, summarize
 from robot_dynamics.model.model import Model, tree_of
 from robot_dynamics.model.place import Place
 from robot_dynamics.model.tree import FLOATING_BASE, WORLD
+from robot_dynamics.model.urdf.extras import needs_xacro
 from robot_dynamics.model.urdf.reader import read_urdf
 from robot_dynamics.model.urdf.xml_text import read_text, refuse_oversize, tidy
 
-_XACRO_ELEMENT = re.compile(r"<xacro:\w")
 _SUFFIXES = (".urdf", ".xacro", ".xml", ".mjcf")
 _FIRST_TAG = re.compile(r"<(\w+)")
 
@@ -47,9 +47,7 @@ def load_model(
         folder, origin, text = path.parent, str(path), read_text(path)
 
     places: list[Place] = []
-    if origin.lower().endswith(".xacro") or (
-        "<xacro:" in text and _XACRO_ELEMENT.search(tidy(text))
-    ):
+    if origin.lower().endswith(".xacro") or needs_xacro(text):
         from robot_dynamics.model.urdf.xacro_expansion import expand_xacro
 
         text, places = expand_xacro(text, origin, folder, xacro_args or {})

@@ -122,7 +122,8 @@ def test_xacro_arguments_for_plain_urdf_are_refused():
 
 
 WARNING = {
-    "abb_irb120", "anymal_c", "compass_gait", "double_pendulum", "eve_r3", "puma560", "stretch_se3"
+    "abb_irb120", "anymal_c", "baxter", "cartpole", "compass_gait", "double_pendulum", "eve_r3",
+    "puma560", "scara", "stretch_se3",
 }  # fmt: skip
 
 

@@ -139,6 +139,23 @@ def test_a_useless_limit_is_unspecified_with_a_warning(old, new, attribute, matc
         ("inertial>", "intertial>", "Did you mean 'inertial'"),
         (AXIS, AXIS + AXIS, "a second <axis> is ignored"),
         (' ixy="0"', "", "missing product of inertia"),
+        ("<inertial>", '<origin xyz="1 0 0"/><inertial>', "line 3.*It belongs in <inertial>"),
+        ('xyz="0.5 0 0"', 'x="0.5" y="0" z="0"', "line 3.*x is ignored in <origin>"),
+        ('xyz="0.5 0 0"/>', ">0.5 0 0</origin>", "line 3.*the text in <origin> is ignored"),
+        ("<inertial>", '<inertial rpy="0 1 0">', "line 3.*rpy .* belongs in <origin>"),
+        ("<inertial>", "<inertial><pose>1 0 0 0 0 0</pose>", "line 3.*<pose> is ignored"),
+        ('value="2"', 'value="2" unit="g"', "line 3.*unit is ignored in <mass>"),
+        ('name="arm"', 'name="arm" mass="3"', "line 3.*mass is ignored in <link>"),
+        (INERTIAL, f"<visual>{INERTIAL}</visual>", "line 3.*<inertial> is ignored in <visual>"),
+        (f">{INERTIAL}</link>", f"/>{INERTIAL}", "line 3.*<inertial> .* in no <link>"),
+        (AXIS, AXIS + '<dynamics armature="0.1"/>', "line 4.*armature is ignored"),
+        (AXIS, AXIS + '<joint_properties damping="1"/>', "line 4.*<joint_properties> is ignored"),
+        ('type="revolute"', 'type="revolute" axis="0 0 1"', "line 4.*axis is ignored in <joint>"),
+        ("0.5 0 0", "50 0 0", "line 3.*centre of mass .* millimetres"),
+        (AXIS, AXIS + '<origin rpy="0 0 -90"/>', "line 4.*rpy .* degrees"),
+        ('lower="-1" upper="2"', 'lower="-90" upper="170"', "line 4.*limits look like degrees"),
+        ('lower="-1"', 'lower="3"', "line 4.*taken as exchanged"),
+        ('value="2"', 'value="0.02"', "line 3.*like a placeholder"),
     ],
 )
 def test_a_slip_that_would_silently_change_the_robot_gets_a_warning(old, new, match):
@@ -147,7 +164,9 @@ def test_a_slip_that_would_silently_change_the_robot_gets_a_warning(old, new, ma
 
 def test_many_alike_faults_make_one_short_warning():
     text = robots.chain(40).replace('effort="1000"', 'effort="0"')
-    warned(text, r"^URDF text: joints 'joint1', 'joint2', 'joint3' and 37 more: [^\n]*$")
+    warned(
+        text, r"^URDF text: joints 'joint1' .line 4., [^:]*'joint3' .line 8. and 37 more: [^\n]*$"
+    )
 
 
 def test_a_robot_with_no_masses_loads_with_a_warning():
@@ -161,6 +180,28 @@ def test_a_chain_of_mimics_composes_whichever_comes_first():
     )
     assert model.joint_names == ["hinge"]
     assert model.joint("a").mimic == Mimic("hinge", -6, 1.6)
+
+
+@pytest.mark.filterwarnings("error")
+def test_what_other_tools_add_gets_no_warning():
+    others = '<safety_controller k_velocity="9"/><dynamics K="7000" mu_viscous="16" armature="0"/>'
+    inertial = INERTIAL.replace('ixy="0"', 'ixy="0.01" iyx="0.01"') + '<contact drake:x="1"/>'
+    assert rd.load_model(arm(inertial, AXIS + LIMIT + others + '<origin rpy="0 6.2832 0"/>')).nv
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("<inertial>", "<visual><xacro:grey/></visual><inertial>"),
+        ("<inertial>", "<visual><geometry><box size=1/></geometry></visual><inertial>"),
+        ("<inertial>", '<collision name="a" name="b"/><inertial>'),
+        ("</link>\n<joint", "</link><gazebo><plugin></gazebo>\n<joint"),
+    ],
+)
+def test_a_fault_in_a_part_that_dynamics_does_not_use_refuses_nothing(old, new):
+    model = warned(arm().replace(old, new), "line 3")
+    for backend in ("featherstone", "pinocchio"):
+        assert rd.Dynamics(model, backend=backend).gravity_torque([0]) == pytest.approx([-9.81])
 
 
 def test_a_mimic_on_a_fixed_joint_is_ignored():
@@ -198,7 +239,7 @@ REFUSED = [
     (arm().replace('"2"/>', '"-2"/>'), "line 3: <mass> of link 'arm' is negative"),
     (arm().replace('<mass value="2"/>', ""), "<inertial> of link 'arm' has no <mass"),
     (arm().replace('ixx="0.1"', ""), "has no 'ixx'"),
-    (arm().replace('lower="-1"', 'lower="3"'), "lower=3.0 above upper=2.0"),
+    (arm().replace('lower="-1" upper="2"', 'lower="3"'), "lower=3.0 above upper=0.0"),
     (arm(inside=LIMIT + '<dynamics damping="-1"/>'), "negative damping"),
     (arm(inside=LIMIT + '<origin rpy="0 0 1" quat_xyzw="0 0 0 1"/>'), "either rpy or"),
     (arm(kind="revolut"), "Did you mean 'revolute'"),

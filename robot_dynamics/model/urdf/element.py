@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import difflib
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from robot_dynamics.errors import ModelError
@@ -16,6 +14,7 @@ from robot_dynamics.model.urdf.xml_text import Element
 _NUMBER = re.compile(
     r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE | re.ASCII
 )
+_OVER_A_TURN = 6.4
 
 
 def _advice(text: str) -> str:
@@ -50,29 +49,9 @@ class Reader:
         """Record a defect that does not stop the robot from loading."""
         self.defects.append(Defect(self.owner.tag, self.name, element.place, problem, detail))
 
-    def children(self, parent: Element, known: Sequence[str]) -> dict[str, Element]:
-        """Return the first child with each known tag, and note repeats and misspellings."""
-        found: dict[str, Element] = {}
-        for child in parent.children:
-            if child.tag in found:
-                self.note(child, f"a second <{child.tag}> is ignored")
-            elif child.tag in known:
-                found[child.tag] = child
-        self._note_misspellings(parent, [f"<{c.tag}>" for c in parent.children], known)
-        return found
-
-    def expect_attributes(self, element: Element, known: Sequence[str]) -> None:
-        """Note attributes that look like misspellings, since their defaults would apply."""
-        self._note_misspellings(element, list(element.attributes), known)
-
-    def _note_misspellings(self, element: Element, given: list[str], known: Sequence[str]) -> None:
-        words = {spelling.strip("<>"): spelling for spelling in given}
-        absent = [word for word in known if word not in words]
-        for word, spelling in words.items():
-            if absent and word not in known and word not in ("visual", "collision"):
-                swapped = [right for right in absent if sorted(right) == sorted(word)]
-                for right in swapped or difflib.get_close_matches(word.lower(), absent, 1, 0.8):
-                    self.note(element, f"{spelling} is ignored. Did you mean '{right}'?")
+    def children(self, parent: Element) -> dict[str, Element]:
+        """Return the first child with each tag."""
+        return {child.tag: child for child in reversed(parent.children)}
 
     def text(self, element: Element, attribute: str) -> str:
         """Return an attribute that must be there."""
@@ -104,9 +83,11 @@ class Reader:
         """Return the pose of an <origin>. What is missing is zero."""
         if origin is None:
             return Pose()
-        self.expect_attributes(origin, ("xyz", "rpy", "quat_xyzw"))
         given = {key for key, text in origin.attributes.items() if text.strip()}
         xyz, rpy = (self.numbers(origin, k, 3) if k in given else [0.0] * 3 for k in ("xyz", "rpy"))
+        if max(map(abs, rpy)) > _OVER_A_TURN:
+            problem = "rpy is over a turn, so it looks like degrees. URDF has radians"
+            self.note(origin, problem, " ".join(f"{angle:g}" for angle in rpy))
         if "quat_xyzw" not in given:
             return Pose.from_xyz_rpy(xyz, rpy)
         quaternion = self.numbers(origin, "quat_xyzw", 4)

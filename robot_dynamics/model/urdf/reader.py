@@ -14,10 +14,11 @@ from robot_dynamics.model.place import Place
 from robot_dynamics.model.pose import Triple
 from robot_dynamics.model.topology import check_tree, resolve_mimics
 from robot_dynamics.model.urdf.element import Reader
+from robot_dynamics.model.urdf.extras import leftover_xacro, without_broken_extras
+from robot_dynamics.model.urdf.ignored import ignored_in
 from robot_dynamics.model.urdf.xml_text import Element, parse_xml
 
 _OTHER_FORMATS = {"sdf": "SDF", "launch": "a launch file", "html": "a web page"}
-_JOINT_TAGS = ("parent", "child", "origin", "axis", "limit", "dynamics", "mimic")
 
 
 def read_urdf(text: str, origin: str, places: Sequence[Place] = ()) -> Model:
@@ -25,6 +26,7 @@ def read_urdf(text: str, origin: str, places: Sequence[Place] = ()) -> Model:
 
     `places` tells where each line was written, if the text was generated.
     """
+    text, broken = without_broken_extras(text)
     robot = parse_xml(text, origin, places)
     if robot.tag != "robot":
         kind = f"{_OTHER_FORMATS[robot.tag]}, " if robot.tag in _OTHER_FORMATS else ""
@@ -32,25 +34,37 @@ def read_urdf(text: str, origin: str, places: Sequence[Place] = ()) -> Model:
             f"{robot.place}: this is {kind}not URDF: "
             f"it starts with <{robot.tag}> in place of <robot>"
         )
-    defects: list[Defect] = []
-    readers = [Reader(element, defects) for element in robot.children]
+    name = robot.attributes.get("name", "").strip() or "robot"
+    defects = [
+        Defect("robot", name, places[line - 1] if places else Place(origin, line), problem)
+        for line, problem in (*broken, *leftover_xacro(text))
+    ]
+    readers = []
+    for element in robot.children:
+        if element.tag in ("link", "joint"):
+            readers.append(Reader(element, defects))
+        else:
+            problem = f"<{element.tag}> is ignored, since it is in no <link> or <joint>"
+            defects.append(Defect("robot", name, element.place, problem))
     links = tuple(_link(reader) for reader in readers if reader.owner.tag == "link")
     joints = tuple(_joint(reader) for reader in readers if reader.owner.tag == "joint")
     check_tree(links, joints, origin)
-    name = robot.attributes.get("name", "").strip() or "robot"
+    for reader in readers:
+        for element, problem in ignored_in(reader.owner):
+            reader.note(element, problem)
     joints = resolve_mimics(joints)
     return Model(name, links, joints, text, origin, _reading_defects=tuple(defects))
 
 
 def _link(read: Reader) -> Link:
-    inertial = read.children(read.owner, ("inertial",)).get("inertial")
+    inertial = read.children(read.owner).get("inertial")
     inertia = _inertia(read, inertial) if inertial else Inertia()
     return Link(read.name, inertia, read.owner.place)
 
 
 def _inertia(read: Reader, inertial: Element) -> Inertia:
-    parts = read.children(inertial, ("origin", "mass", "inertia"))
-    if not parts:
+    parts = read.children(inertial)
+    if not parts.keys() & {"origin", "mass", "inertia"}:
         read.note(inertial, "<inertial> is empty, so the link is massless")
         return Inertia()
     if "mass" not in parts:
@@ -76,7 +90,7 @@ def _joint(read: Reader) -> Joint:
         raise read.error(
             read.owner, f"has unknown type '{kind}'. {did_you_mean(kind, JOINT_KINDS)}"
         )
-    parts = read.children(read.owner, _JOINT_TAGS)
+    parts = read.children(read.owner)
     for tag in ("parent", "child"):
         if tag not in parts:
             raise read.error(read.owner, f'has no <{tag} link="..."/>')
@@ -107,6 +121,12 @@ def _axis(read: Reader, axis: Element | None) -> Triple:
     return (x / length, y / length, z / length)
 
 
+def _look_like_degrees(lower: float, upper: float) -> bool:
+    """Return whether limits are whole angles of a turn at most. 100 and the like mean no limit."""
+    largest = max(-lower, upper)
+    return 30 <= largest <= 360 and not lower % 1 and not upper % 1 and bool(largest % 100)
+
+
 def _limits(read: Reader, kind: str, limit: Element | None) -> tuple[float, float, float, float]:
     """Return the lower, upper, velocity and effort limits; infinite where not specified."""
     if limit is None:
@@ -117,14 +137,21 @@ def _limits(read: Reader, kind: str, limit: Element | None) -> tuple[float, floa
             read.owner,
             f"is {kind} but has no <limit>. Give it lower, upper, effort and velocity{endless}.",
         )
-    keys = ("lower", "upper", "velocity", "effort")
-    read.expect_attributes(limit, keys)
+    unused = ("lower", "upper") if kind == "continuous" else ()
     lower, upper, velocity, effort = (
-        read.numbers(limit, key, 1, infinite=True)[0] if key in limit.attributes else 0.0
-        for key in keys
+        read.numbers(limit, key, 1, infinite=True)[0]
+        if key in limit.attributes and key not in unused
+        else 0.0
+        for key in ("lower", "upper", "velocity", "effort")
     )
-    if kind != "continuous" and lower > upper:
-        raise read.error(limit, f"has lower={lower} above upper={upper}")
+    if lower > upper and not {"lower", "upper"} <= limit.attributes.keys():
+        raise read.error(limit, f"has lower={lower} above upper={upper}. Give both.")
+    if lower > upper:
+        read.note(limit, "lower is above upper, so the two are taken as exchanged")
+        lower, upper = upper, lower
+    if kind == "revolute" and _look_like_degrees(lower, upper):
+        problem = "the position limits look like degrees. URDF has radians"
+        read.note(limit, problem, f"{lower:g} to {upper:g}")
     if kind != "continuous" and lower == upper:
         read.note(limit, "the position range is zero, so it is taken as not specified")
     if kind == "continuous" or lower == upper:
@@ -143,7 +170,6 @@ def _limits(read: Reader, kind: str, limit: Element | None) -> tuple[float, floa
 def _losses(read: Reader, dynamics: Element | None) -> tuple[float, float]:
     if dynamics is None:
         return (0.0, 0.0)
-    read.expect_attributes(dynamics, ("damping", "friction"))
     damping, friction = (read.number(dynamics, key, 0.0) for key in ("damping", "friction"))
     if min(damping, friction) < 0:
         raise read.error(dynamics, "has negative damping or friction, which would add energy")
@@ -153,6 +179,5 @@ def _losses(read: Reader, dynamics: Element | None) -> tuple[float, float]:
 def _mimic(read: Reader, mimic: Element | None) -> Mimic | None:
     if mimic is None:
         return None
-    read.expect_attributes(mimic, ("joint", "multiplier", "offset"))
     multiplier, offset = read.number(mimic, "multiplier", 1.0), read.number(mimic, "offset", 0.0)
     return Mimic(read.text(mimic, "joint"), multiplier, offset)

@@ -18,6 +18,7 @@ MAX_LINKS = 2000
 _ASIDES = re.compile(
     r"<!\[CDATA\[.*?(?:]]>|\Z)|<!--.*?(?:-->|\Z)|<\?xml\s.*?(?:\?>|\Z)|&(?!#?\w+;)", re.DOTALL
 )
+_KEPT = ("link", "joint", "inertial", "origin", "axis", "limit", "dynamics", "mimic")
 _MAX_DEPTH = 4  # robot, link, inertial, mass
 
 
@@ -29,6 +30,8 @@ class Element:
     attributes: dict[str, str]
     place: Place
     children: list[Element] = field(default_factory=list)
+    text: str = ""
+    """The start of the text in it."""
 
 
 def refuse_oversize(size: int, origin: str) -> None:
@@ -82,7 +85,7 @@ def parse_xml(text: str, origin: str, places: Sequence[Place] = ()) -> Element:
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal links
         parent, depth = open_elements[-1], len(open_elements)
-        if parent is None or depth > _MAX_DEPTH or (depth == 2 and tag not in ("link", "joint")):
+        if parent is None or depth > _MAX_DEPTH or (depth == 2 and tag.lower() not in _KEPT):
             open_elements.append(None)
             return
         links += depth == 2 and tag == "link"
@@ -99,7 +102,12 @@ def parse_xml(text: str, origin: str, places: Sequence[Place] = ()) -> Element:
             "entities can expand without bound. Write the value out, or use a xacro property."
         )
 
+    def keep(text: str) -> None:
+        if (element := open_elements[-1]) and not element.text:
+            element.text = text[:100].strip()
+
     parser.StartElementHandler = start
+    parser.CharacterDataHandler = keep
     parser.EndElementHandler = lambda _: open_elements.pop()
     parser.EntityDeclHandler = refuse_entity
     tidied = tidy(text)
