@@ -64,6 +64,7 @@ def verify(model: Model, compiled: Any, bodies: Bodies) -> None:
 def _random_state(compiled: Any, joints: list[int]) -> Any:
     """Return a state with those joints in motion. What was named as left out is switched off."""
     compiled.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONSTRAINT.value
+    compiled.opt.enableflags |= mujoco.mjtEnableBit.mjENBL_ENERGY.value  # MuJoCo 3.2 needs it.
     compiled.body_sameframe[:] = 0  # MuJoCo would round away an offset below 1e-6.
     if hasattr(compiled, "tendon_armature"):
         compiled.tendon_armature[:] = 0
