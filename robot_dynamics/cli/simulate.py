@@ -80,7 +80,8 @@ def run(args: argparse.Namespace) -> int:
     check_view(args)
     check_plot(args.plot, inputs)
     check_outputs([args.plot, args.csv, args.journal], inputs)
-    experiment, seed = load_experiment(args, "realistic" if args.trials else "ideal"), args.seed
+    args.preset = args.preset or ("realistic" if args.trials else "ideal")
+    experiment, seed = load_experiment(args, args.preset), args.seed
     experiment.check()
 
     trials = _trials(args, experiment) if args.trials else None
@@ -92,7 +93,7 @@ def run(args: argparse.Namespace) -> int:
     tracking, mode = _tracking(experiment, result), experiment.settings.mode_name
     _write_log(args.csv, experiment, result, inputs)
     pid = _pid_tracking(experiment, seed) if args.pid else None
-    title = f"{experiment.model.name}: {mode}, seed {seed}"
+    title = f"{experiment.model.name}: {mode}, on the {args.preset} plant with seed {seed}"
     plot_tracking(tracking, args.plot, title, inputs, ("joint PID", pid) if pid else None)
 
     tracked = not result.fault and tracking.largest_error <= args.tolerance
@@ -157,12 +158,19 @@ def _trials(args: argparse.Namespace, experiment: Experiment) -> dict[str, Any]:
 
 
 def _tracking(experiment: Experiment, result: Run) -> Tracking:
+    import numpy as np
+
     from robot_dynamics.analysis.tracking import Tracking
 
     model, joints = experiment.model, experiment.joints
     own = [model.q_index(name) for name in joints]
     effort = result.measured[:, 2, own] * experiment.settings.effort_scale
-    return Tracking(model, joints, result.time, result.reference, result.q[:, own], effort)
+    limits, given = {}, experiment.settings.effort_limits
+    if given is not None:
+        limits = dict(zip(joints, np.broadcast_to(given, len(joints)).tolist(), strict=True))
+    fault = None if result.fault_time is None else (result.fault_time, result.fault)
+    position = result.q[:, own]
+    return Tracking(model, joints, result.time, result.reference, position, effort, limits, fault)
 
 
 def _pid_tracking(experiment: Experiment, seed: int) -> Tracking:

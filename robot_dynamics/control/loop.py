@@ -65,10 +65,15 @@ class ControlLoop:
     which only read. Those are the slow ones.
     """
 
-    def __init__(self, model: Model, settings: Settings | None = None) -> None:
+    def __init__(
+        self, model: Model, settings: Settings | None = None, setup: Setup | None = None
+    ) -> None:
+        """`setup` is an earlier loop's on this thread, for the same model and settings."""
         settings = settings or Settings()
         self.state_monitor = StateMonitor(model, settings)
-        self.runner = Runner(Setup(model, settings, CheckedDynamics(model, settings.backend)))
+        self.runner = Runner(
+            setup or Setup(model, settings, CheckedDynamics(model, settings.backend))
+        )
         self.runner.order("state_timeout", self.state_monitor.timeout)
         self.joints = self.setup.robot.joints.names
         self.status = Status()

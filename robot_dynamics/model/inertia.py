@@ -152,8 +152,8 @@ class Inertia:
 
         In order: m, m cx, m cy, m cz, Ixx, Ixy, Iyy, Ixz, Iyz, Izz.
         """
-        J = self.tensor_about((0, 0, 0))
-        return np.array([self.mass, *(self.mass * c for c in self.com), *J[np.tril_indices(3)]])
+        (xx, _, _), (xy, yy, _), (xz, yz, zz) = self.tensor_about((0, 0, 0)).tolist()
+        return np.array([self.mass, *(self.mass * c for c in self.com), xx, xy, yy, xz, yz, zz])
 
     @staticmethod
     def from_parameters(parameters: ArrayLike) -> Inertia:

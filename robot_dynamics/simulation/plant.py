@@ -280,7 +280,7 @@ class Plant:
 
     def _use_true_model(self, true: Model) -> None:
         self._true = true
-        self._payloads = tuple(filter(None, (true.payload, self._hidden_load)))
+        self._payloads = tuple(p for p in (true.payload, self._hidden_load) if p and p.inertia.mass)
         self._mechanics.use(self._geared.with_model(self._gears.fitted_to(true)))
 
     def _set_firmware_model(self, model: Model) -> None:

@@ -13,7 +13,7 @@ from robot_dynamics.analysis.tracking import Tracking
 from robot_dynamics.simulation.experiments.experiment import Run
 from robot_dynamics.simulation.scene import Scene
 from robot_dynamics.viewer.drawing import FRAME_TIME, TRAIL_FRAMES, Drawing
-from robot_dynamics.viewer.snapshot import Snapshot
+from robot_dynamics.viewer.snapshot import Force, Snapshot
 
 
 class Replay:
@@ -58,8 +58,12 @@ class Replay:
                 self.advance(now - before)
 
     def _snapshot(self, row: int) -> Snapshot:
-        tracking, joints = self._tracking, self._tracking.joints
-        payloads = [tracking.model.payload] if tracking.model.payload else []
+        tracking, run, joints = self._tracking, self._run, self._tracking.joints
+        payloads, forces = [tracking.model.payload] if tracking.model.payload else [], []
+        if run:
+            payloads = list(run.payloads[max(step for step in run.payloads if step <= row)])
+            touches = zip(self._spheres, run.contact_forces[row], strict=True)
+            forces = [Force(sphere.link, sphere.center, force) for sphere, force in touches]
         status, is_alarm = "", False
         if tracking.fault:
             when, cause = tracking.fault
@@ -71,6 +75,7 @@ class Replay:
             efforts=dict(zip(joints, efforts, strict=False)),
             effort_limits={name: tracking.effort_limit(name) for name in joints},
             payloads=payloads,
+            forces=forces,
             status=status,
             is_alarm=is_alarm,
         )

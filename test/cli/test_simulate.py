@@ -68,6 +68,13 @@ def test_an_injected_fault_comes_at_its_time(cli):
     assert time[np.flatnonzero(np.diff(position))[-1] + 1] == 1.0
 
 
+def test_the_plot_marks_the_fault_and_takes_the_controllers_effort_limit(cli, tmp_path):
+    words = ("--inject", "stall=0.5@0.3", "--set", "effort_limits=30", "--plot", "run.svg")
+    report = cli("simulate", "pendulum", *SLOW_LOOP, *words, "--json").json
+    assert report["fault"] and report["joints"][0]["effort_limit"] == 30
+    assert "Fault at 0.80 s: " in (tmp_path / "run.svg").read_text(encoding="utf-8")
+
+
 def test_trials_give_the_spread_and_a_worst_seed_that_repeats(cli, tmp_path):
     first = cli("simulate", "pendulum", *SLOW_LOOP, "--trials", 4, "--jobs", 1, "--json").json
     (journal,) = tmp_path.glob("trials-*.jsonl")

@@ -9,7 +9,11 @@ from numpy.testing import assert_allclose
 
 import robot_dynamics as rd
 from robot_dynamics.analysis.tracking import Tracking
+from robot_dynamics.control.reference.waypoints import Waypoints
 from robot_dynamics.nodes.bringup.process import Process
+from robot_dynamics.simulation.experiments.experiment import Experiment
+from robot_dynamics.simulation.hardware.faults import Fault
+from robot_dynamics.simulation.scene import Plane, Scene, Sphere
 
 psutil = pytest.importorskip("psutil")
 pytest.importorskip("viser")
@@ -101,3 +105,27 @@ def test_simulate_serves_on_loopback_until_ctrl_c_and_keeps_its_status(tmp_path,
         assert "did not track" in command.output and "Traceback" not in command.output
     finally:
         command.close()
+
+
+def test_a_simulated_run_shows_its_contact_force_until_the_true_load_is_dropped():
+    """The tip rests on a table, which bears the 2 kg that the controller does not know of."""
+    model, still = rd.load_model("two_link"), np.zeros((2, 2))
+    scene = Scene((Plane(friction=0),), (Sphere("link2", (0.75, 0, 0)),))
+    experiment = Experiment(
+        model,
+        Waypoints(model.joint_names, np.array([0.0, 0.3]), still, still, still),
+        imperfections=rd.Imperfections(payload=2.0),
+        scene=scene,
+        faults=(Fault("dropped_payload", after=0.6),),
+    )
+    run = experiment.run()
+    tracking = Tracking(model, model.joint_names, run.time, run.reference, run.q)
+    with local_server() as server:
+        replay = Replay(server, tracking, run, scene)
+        replay.advance(0.5)
+        [(start, end)] = replay.drawing.arrows.points
+        assert_allclose([start, end * [1, 1, 0]], [[1.5, 0, 0]] * 2, atol=1e-3)
+        assert end[2] > 0 and len(replay.drawing.balls) == 1
+        assert f"{2 * 9.81:.1f} N on link2" in replay.drawing.panel.content
+        replay.advance(0.4)
+        assert not replay.drawing.balls and "0.0 N on link2" in replay.drawing.panel.content

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.control.core.settings import Settings
 from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.control.reference.waypoints import Waypoints
+from robot_dynamics.control.setup import Setup
 from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model
@@ -25,7 +28,7 @@ from robot_dynamics.trajectory.cycles.cycle import with_own_payload
 
 # How long the arm holds still before the move, and the least and the most after it, in s.
 HOLD, _SETTLING = 0.2, (0.5, 10.0)
-_MOST_STEPS = 10_000_000
+_MAX_STEPS = 10_000_000
 _STEPS_PER_REPORT = 100
 
 
@@ -44,8 +47,13 @@ class Run:
     """The reference less the true position."""
     fault: str
     """Why the controller or the plant gave up; empty if neither did."""
+    fault_time: float | None
     abort: str
     """Why a goal would have aborted; empty if it had succeeded."""
+    contact_forces: Array
+    """Of shape (steps, spheres, 3), in N and world axes."""
+    payloads: dict[int, tuple[Payload, ...]]
+    """What the plant really carried, from each of these steps on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +74,10 @@ class Experiment:
 
     def __post_init__(self) -> None:
         self.scene.require_tree(self.model)
-        if self.steps > _MOST_STEPS:
+        if self.steps > _MAX_STEPS:
             raise InputError(
                 f"the move lasts {self.move.times[-1]:g} s, which is {self.steps:,} steps at "
-                f"{self.settings.rate:g} Hz, and a run keeps at most {_MOST_STEPS:,}. Check that "
+                f"{self.settings.rate:g} Hz, and a run keeps at most {_MAX_STEPS:,}. Check that "
                 "its times are in seconds, or simulate a part of it"
             )
 
@@ -110,14 +118,23 @@ class Experiment:
         plant, controller = self._start(seed)
         steps, begin, stopped = self.steps, round(HOLD * self.settings.rate), ""
         q, measured = np.empty((steps, self.model.nq)), np.empty((steps, 3, self.model.nq))
+        positions, velocities, efforts = measured.swapaxes(0, 1)
         reference = np.empty((steps, len(self.joints)))
-        changes = self.payload_changes()
+        forces, touches = np.zeros((steps, len(self.scene.spheres), 3)), bool(self.scene.planes)
+        changes, carried, fault_time = self.payload_changes(), plant.payloads, None
+        payloads = {0: carried}
         for step in range(steps):
-            reading = plant.read()
-            command = None
-            if reading.time == plant.time:  # or else the loop is stalled
-                command = controller.step(reading.time, reading.position, reading.velocity)
-            q[step], measured[step], reference[step] = plant.q, reading[1:], controller.reference.q
+            stamp, position, velocity, effort = plant.read()
+            is_stalled = stamp != plant.time
+            command = None if is_stalled else controller.step(stamp, position, velocity)
+            positions[step], velocities[step], efforts[step] = position, velocity, effort
+            q[step], reference[step] = plant.q, controller.runner.read("seen.reference.q")
+            if touches:
+                forces[step] = plant.contact_forces
+            if plant.payloads is not carried:
+                payloads[step] = carried = plant.payloads
+            if controller.cause and fault_time is None:
+                fault_time = plant.time
             if command:
                 plant.command(*command)
             try:
@@ -137,6 +154,8 @@ class Experiment:
         q, reference, measured = q[:steps], reference[:steps], measured[:steps]
         own = [self.model.q_index(name) for name in self.joints]
         time, fault = np.arange(steps) / self.settings.rate, controller.cause or stopped
+        if fault and fault_time is None:
+            fault_time = float(time[-1])
         abort = fault or goal_abort(
             self.settings,
             [self.model.joint(name) for name in self.joints],
@@ -144,7 +163,8 @@ class Experiment:
             reference - measured[:, 0, own],
             measured[:, 1, own],
         )
-        return Run(time, q, reference, measured, reference - q[:, own], fault, abort)
+        errors, forces = reference - q[:, own], forces[:steps]
+        return Run(time, q, reference, measured, errors, fault, fault_time, abort, forces, payloads)
 
     def plant(self, seed: int, hardware: Hardware) -> Plant:
         """Return the plant at the start of the move, with its faults to come."""
@@ -164,6 +184,14 @@ class Experiment:
 
     def _start(self, seed: int) -> tuple[Plant, ControlLoop]:
         s = self.settings
-        controller = ControlLoop(self.model, replace(s, joints=self.joints, autostart=True))
+        settings = replace(s, joints=tuple(self.joints), autostart=True)
+        setup = _setup(self.model, settings, threading.get_ident())
+        controller = ControlLoop(setup.robot.model, settings, setup)
         driver = Hardware(s.hardware, s.effort_scale, s.torque_rate_limit, s.firmware_knows_payload)
         return self.plant(seed, driver), controller
+
+
+@lru_cache(maxsize=4)
+def _setup(model: Model, settings: Settings, thread: int) -> Setup:
+    """Trials share one, but threads must not, as Pinocchio works in memory of its own."""
+    return ControlLoop(model, settings).setup

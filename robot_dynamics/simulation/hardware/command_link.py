@@ -12,6 +12,8 @@ from robot_dynamics.simulation.hardware.imperfections import Imperfections
 Command = tuple[Array, Array | None, Array | None]
 """The efforts, and for motors with a PD loop perhaps its positions and velocities."""
 
+_DRAWS_AT_ONCE = 256
+
 
 class CommandLink:
     """Delays are rounded to whole steps, and no command overtakes another."""
@@ -20,15 +22,16 @@ class CommandLink:
         self._imperfections, self._dt, self._rng = imperfections, dt, rng
         self._delay = round(imperfections.delay / dt)
         self._under_way: deque[tuple[int, Command]] = deque()
+        self._draws: list[float] = []
 
     def send(self, command: Command, step: int) -> None:
         """Put a command on its way, just before this step."""
         imperfections, arrival = self._imperfections, step + self._delay
-        if imperfections.drop_rate and self._rng.random() < imperfections.drop_rate:
+        if imperfections.drop_rate and self._draw() < imperfections.drop_rate:
             return
         if imperfections.jitter:
             arrival = step + round(
-                (imperfections.delay + imperfections.jitter * self._rng.random()) / self._dt
+                (imperfections.delay + imperfections.jitter * self._draw()) / self._dt
             )
         # One that would be replaced as it arrives is of no use, and would pile up during a pause.
         if self._under_way and self._under_way[-1][0] >= arrival:
@@ -41,3 +44,8 @@ class CommandLink:
         while self._under_way and self._under_way[0][0] <= step:
             newest = self._under_way.popleft()[1]
         return newest
+
+    def _draw(self) -> float:
+        if not self._draws:
+            self._draws = self._rng.random(_DRAWS_AT_ONCE)[::-1].tolist()
+        return self._draws.pop()
