@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,9 @@ from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.control.reference import requests
 from robot_dynamics.control.reference.goal import INVALID_GOAL, Goal, Outcome, Refusal, Tolerances
 from robot_dynamics.control.reference.plan import Plan
+from robot_dynamics.control.tuning.plan import TuningPlan
+from robot_dynamics.control.tuning.routine import Setups
+from robot_dynamics.control.tuning.run import Tuning, plan_for
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model
@@ -140,6 +144,36 @@ class Controller:
             load = inertia if isinstance(inertia, Inertia) else Inertia(inertia)
             model = model.with_payload(load, frame)
         loop.adopt(loop.setup.changed(model=model))
+
+    def tuning_plan(
+        self, reach: ArrayLike | None = None, joints: Sequence[str] | None = None
+    ) -> TuningPlan:
+        """Return how far `tune` would move each joint from where it is. Print it to read it."""
+        return plan_for(self._loop, reach, joints)
+
+    def tune(self, reach: ArrayLike | None = None, joints: Sequence[str] | None = None) -> Tuning:
+        """Find the drives, the load, the delay and the gains, and go on with them. It compiles.
+
+        It goes on through `step` for about 35 s, and moves the `joints`, by default all, within
+        `reach` of where they are: 0.25 rad or 0.05 m unless given, for all or for each.
+        """
+        loop, run = self._loop, Tuning(self._given)
+
+        def begin() -> None:
+            try:
+                if not run.done:
+                    loop.require_free()
+                    run.begin(loop, Setups(loop.setup), reach, joints, self._given.update)
+            except InputError as error:
+                run.cancel(str(error))
+
+        if loop.starting:
+            with suppress(InputError):
+                Setups(loop.setup)  # so that it compiles now, and not in the first step
+            self._waiting.append(begin)
+        else:
+            begin()
+        return run
 
     def _goal(self, plan: Callable[[], Plan]) -> Goal:
         loop, goal = self._loop, Goal()

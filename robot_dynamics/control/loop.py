@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -48,6 +48,7 @@ _LONGEST_SKIP = 0.02
 # Seconds in which the added effort passes to that of a known trajectory, whose friction may have
 # turned round, and to that of any other motion.
 _TO_KNOWN, _TO_UNKNOWN = 0.02, 0.25
+_TUNING = "the arm is being tuned: wait for that to end, or cancel it"
 _TOLD = Finding(findings.TOLD)
 
 
@@ -81,6 +82,8 @@ class ControlLoop:
         self.learning = Learning()
         self.starting = settings.autostart
         """Whether it takes the arm at the next good state."""
+        self.tuning: Callable[[str], None] | None = None
+        """While tuning has the arm, what ends that, with a reason."""
         self._active, self._motor_pd = False, self.setup.robot.profile.motor_pd
         self._motion: Motion | None = None
         self._end = -math.inf
@@ -145,6 +148,11 @@ class ControlLoop:
         return self.state != IDLE and bool(read("seen.time") <= end)
 
     @property
+    def has_goal(self) -> bool:
+        """Whether a goal is under way."""
+        return self._goal is not None
+
+    @property
     def effort(self) -> Array:
         """The whole motor effort of the last command, with what the firmware adds."""
         return np.array(self.runner.read("output.total"))
@@ -184,6 +192,8 @@ class ControlLoop:
 
     def stop(self) -> list[Command]:
         """Let go. Return the last commands, a period apart, which end at the gravity torque."""
+        if self.tuning:
+            self.tuning("tuning stopped: the controller was stopped")
         commands: list[Command] = []
         period = self.setup.robot.period
         while self.state != IDLE and len(commands) * period < _LONGEST_RELEASE:
@@ -210,10 +220,16 @@ class ControlLoop:
 
     def adopt(self, setup: Setup, blend: bool = True) -> None:
         """Take up `setup.changed(...)`, if it can hold the arm, and `blend` the step away."""
-        before = self.setup
+        if self.tuning:
+            raise Refusal(_TUNING)
         if self.state != IDLE:
-            check_stability(setup.robot, self.runner.read("seen.q"), before.robot)
-        new_law = setup.robot.settings.mode != self.settings.mode
+            check_stability(setup.robot, self.runner.read("seen.q"), self.setup.robot)
+        self.take_up(setup, blend=blend)
+
+    def take_up(self, setup: Setup, anew: bool = False, blend: bool = True) -> None:
+        """Adopt a setup unchecked. With `anew` its law begins anew, even if it is the same."""
+        before = self.setup
+        new_law = anew or setup.robot.settings.mode != self.settings.mode
         new_law |= type(setup.law) is not type(before.law)
         if not setup.law.follows_reference:
             self._end_goal(f"the mode changed to {setup.robot.settings.mode_name}")
@@ -281,6 +297,17 @@ class ControlLoop:
         self._follow(motion, fade)
         self.runner.apply(Memory.steered, float(judged))
 
+    def lead(self, motion: Motion, judge: Judge) -> None:
+        """Follow a motion of tuning's, until the tick finds the arm off its path."""
+        self._follow(motion)
+        self.runner.order("judge", judge)
+        self.runner.apply(Memory.steered, 1.0)
+
+    def brake_here(self) -> None:
+        """Brake from the next state, wherever the reference is."""
+        self._follow(None)
+        self.runner.apply(lambda memory: memory._replace(brake_next=1.0, judging=0.0))
+
     def add_effort(self, effort: Motion | None, fade_time: float = _TO_UNKNOWN) -> None:
         """Add a curve of efforts to the law's, until the next motion. The step to it fades."""
         self.learning.interrupt()
@@ -296,7 +323,9 @@ class ControlLoop:
     def cancel(self, why: str = "the goal was cancelled") -> None:
         """End the goal and brake along the reference."""
         self._end_goal(why)
-        if self._active and self.setup.law.follows_reference and self.moving:
+        if self.tuning:
+            self.tuning("tuning was cancelled")
+        elif self._active and self.setup.law.follows_reference and self.moving:
             now = self._steerable()
             braking = Braking.of(self.setup.robot.joints, now, *now.reference[:2])
             self.steer(Splines((now.time, braking.spline())), why)
@@ -409,12 +438,21 @@ class ControlLoop:
             if not self._active:
                 self._end_goal(f"fault: {cause}")
                 self._follow(None)
+                if self.tuning:
+                    self.tuning(f"tuning stopped at a fault: {cause}")
         if self._goal and (verdict := runner.finding("verdict")).code:
             (goal, judge), self._goal = self._goal, None
-            goal.outcome = judge.outcome(verdict, joints)
+            code, message = judge.outcome(verdict, joints)
+            goal.outcome = Outcome(code, message + (self._remedy() if code else ""))
             runner.wake()
             if runner.read("brakes"):
                 self._follow(None)
+
+    def _remedy(self) -> str:
+        """Return what to add to the reason why a goal was aborted."""
+        if self.settings.command_lag or self.settings.mode_name.endswith("impedance"):
+            return ""
+        return ". Unless something is in its way, the arm needs tuning: run `robot-dynamics tune`"
 
     def _say(self, finding: Finding) -> str:
         if finding.code >= findings.DISAGREEMENT:
@@ -451,11 +489,17 @@ class ControlLoop:
             self._goal[0].outcome, self._goal = Outcome(INVALID_GOAL, message), None
             self.runner.apply(Memory.unjudged)
 
-    def _require_steerable(self) -> None:
+    def require_free(self) -> None:
+        """Raise unless the controller is active, and tuning does not have the arm."""
+        if self.tuning:
+            raise Refusal(_TUNING)
         if self.state == FAULT:
             raise Refusal(f"the controller is in a fault, so call ~/reset first: {self.cause}")
         if self.state == IDLE:
             raise Refusal(f"the controller is idle: {self.unready or 'call ~/start first'}")
+
+    def _require_steerable(self) -> None:
+        self.require_free()
         if not self.setup.law.follows_reference:
             mode = self.settings.mode_name
             raise Refusal(f"mode {mode} follows no trajectory: change 'mode' first")

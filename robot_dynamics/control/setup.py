@@ -17,6 +17,7 @@ from robot_dynamics.control.laws.dual_rate import DualRate
 from robot_dynamics.control.laws.fault_hold import FaultHold
 from robot_dynamics.control.laws.law import Law
 from robot_dynamics.control.laws.own.law import OwnLaw
+from robot_dynamics.control.laws.servo import TunedTracking
 from robot_dynamics.control.safety.monitors import Monitors
 from robot_dynamics.control.safety.output_stage import OutputStage
 from robot_dynamics.control.safety.soft_limits import SoftLimits
@@ -106,5 +107,8 @@ def _law_of(robot: ControlledRobot) -> Law[Any]:
     mode = robot.settings.mode
     if not isinstance(mode, str):
         return OwnLaw(robot)
+    tuned = robot.settings.tracking_bandwidth is not None and robot.feeds_back
+    if tuned and mode in ("computed_torque", "pd_feedforward"):
+        return TunedTracking(robot)
     dual_rate = mode == "computed_torque" and robot.settings.model_rate
     return DualRate(robot) if dual_rate else MODES[mode](robot)

@@ -204,5 +204,7 @@ def _send(given: Parameters, now: Now, memory: Memory, effort: Array) -> Memory:
     rest, blend = memory.blend.step(now.changed * last.exists, jump, now.dt / _BLEND_TIME)
     effort = memory.wind_up.calmed(joints, effort + rest, now.gravity)
     output = given.output.step(given.robot, effort, firmware, last, now.dt)
-    memory = memory._replace(output=output, aim=now.reference, blend=blend, changed=0.0)
+    q, v, a = now.reference
+    aim = Sample(q + given.robot.lookahead * v, v + given.robot.lookahead * a, a)
+    memory = memory._replace(output=output, aim=aim, blend=blend, changed=0.0)
     return memory._replace(wind_up=memory.wind_up.watch(joints, output, now.dt))

@@ -24,6 +24,11 @@ def default_bandwidth(rate: float) -> float:
     return 0.92 / (LONGEST_HOLD + 2 * TICKS_OF_DELAY / rate)
 
 
+def cautious_bandwidth(rate: float) -> float:
+    """Return ω in rad/s for feedback that backs off by itself, on a loop of unknown delay."""
+    return 0.25 / (3.5 / rate + 0.004)
+
+
 class Gains(NamedTuple):
     """Gains per unit of inertia: ω² and 2 ζ ω of each commanded joint."""
 

@@ -13,6 +13,9 @@ from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.model.parts import units_of
 
+PRISMATIC_UNIT = 0.2
+"""In m."""
+
 
 class Joints(Constants):
     """Every array here is in command order. A limit that nobody gave is `UNBOUNDED`."""
@@ -37,6 +40,11 @@ class Joints(Constants):
         self.rate_limit = self.setting("torque_rate_limit", usual)
         self.rate_limited = bool(self.rate_limit.min() < UNBOUNDED)
         self.coulomb, self.viscous = self.pick(model.friction), self.pick(model.damping)
+        self.rotor = np.array([model.joint(name).rotor_inertia for name in self.names], dtype=float)
+        self.load_friction = self.setting("load_friction")
+        self.offset = self.setting("effort_offset")
+        self.unit = np.where(self.prismatic, PRISMATIC_UNIT, 1.0)
+        """What stands for one radian in thresholds of position and speed."""
 
     def pick(self, whole: Array) -> Array:
         """Return the commanded joints' entries of a vector of the whole model."""

@@ -22,6 +22,7 @@ from robot_dynamics.control.core.parameters import (
     ParameterValues,
     is_ros_own,
 )
+from robot_dynamics.control.core.settings import SETTINGS
 from robot_dynamics.errors import InputError, RobotDynamicsWarning
 from robot_dynamics.yaml_limits import check_yaml
 
@@ -91,6 +92,8 @@ def read_parameter_file(
             continue
         if known is None or name in known or is_ros_own(name) or not section.endswith("*"):
             found[name] = value
+        elif name in (p.name for p in SETTINGS):
+            continue
         elif near := get_close_matches(name, list(known), n=1, cutoff=0.75):
             _warn(f"'{path}': '{node}' has no '{name}', and ignores it. Is it '{near[0]}'?")
     return found

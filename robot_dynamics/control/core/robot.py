@@ -79,6 +79,8 @@ class ControlledRobot(Constants):
         self.profile = PROFILES[settings.hardware]
         self.gains = Gains.of(self.joints, settings.rate)
         self.period = 1 / settings.rate
+        self.lookahead = float(settings.command_lag or 0.0)
+        """How far ahead of a state the reference is taken for its command."""
         self.inertias = np.array(tunable_values(model), dtype=float)
         self.uses_featherstone = float(settings.backend == "featherstone")
         self.feeds_back = float(not self.profile.motor_pd)

@@ -115,6 +115,54 @@ class Settings:
         high=20,
         live=True,
     )
+    tracking_bandwidth: PerJoint | None = declared(
+        None,
+        "The natural frequency that `tune` found safe. Once set, `computed_torque`, "
+        "`pd_feedforward` and `adaptive` use it with integral action, in place of `bandwidth`, "
+        "`kp`, `kd`, `integral_rate` and `model_rate`.",
+        "rad/s",
+        positive=True,
+        high=1000,
+        live=True,
+    )
+    rigidity: PerJoint | None = declared(
+        None,
+        "The share of the links' inertia that `tracking_bandwidth` and `adaptive` count on: less "
+        "where gears flex. Unset: 1, or 0.6 in `adaptive`.",
+        positive=True,
+        high=1,
+        live=True,
+    )
+    command_lag: float | None = declared(
+        None,
+        "The time from a joint state to the middle of its command. Feed-forward looks that far "
+        "ahead.",
+        "s",
+        positive=True,
+        high=0.2,
+        live=True,
+    )
+    velocity_lag: PerJoint = declared(
+        0.0, "How far a measured speed lags its position.", "s", low=0, high=0.2, live=True
+    )
+    encoder_resolution: PerJoint = declared(
+        0.0,
+        "One encoder count. Integral action rests within it.",
+        "rad",
+        low=0,
+        high=0.1,
+        live=True,
+    )
+    load_friction: PerJoint = declared(
+        0.0,
+        "More Coulomb friction, as a share of a joint's gravity torque.",
+        low=0,
+        high=0.9,
+        live=True,
+    )
+    effort_offset: PerJoint = declared(
+        0.0, "The effort that a drive loses, whatever it does. It is added.", "N m", live=True
+    )
     float_damping: PerJoint = declared(
         0.0,
         "In `gravity_compensation`: how fast a joint that is let go loses its speed.",
@@ -141,13 +189,12 @@ class Settings:
     )
     adapt_links: bool = declared(
         False,
-        "In `adaptive`: learn every link and rotor, besides the payload and the friction.",
+        "In `adaptive`: learn every link, besides the payload, the rotors and the friction.",
         live=True,
     )
     adaptation_rate: float | None = declared(
         None,
-        "In `adaptive`: how fast an error in the model is learned. Unset: a quarter of "
-        "`bandwidth`.",
+        "In `adaptive`: how fast the law takes up what has been learned. Unset: at its bandwidth.",
         "1/s",
         high=10,
         positive=True,

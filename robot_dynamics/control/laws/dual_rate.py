@@ -12,7 +12,7 @@ from robot_dynamics.compiler.vectorize import UNBOUNDED, flag, where
 from robot_dynamics.control.core.checked_dynamics import TracedDynamics
 from robot_dynamics.control.core.robot import ControlledRobot, Now
 from robot_dynamics.control.laws.computed_torque import ComputedTorque, accelerations
-from robot_dynamics.control.laws.friction import friction
+from robot_dynamics.control.laws.friction import joint_friction
 from robot_dynamics.control.laws.law import Law
 from robot_dynamics.control.laws.tracking import Integral
 
@@ -50,7 +50,7 @@ class DualRate(Law[Terms]):
         age, M, bias, integral = where(stale, fresh, memory)
 
         a, spring = accelerations(robot, now)
-        effort = M @ a + bias + friction(now.reference.v, joints.coulomb, joints.viscous)
+        effort = M @ a + bias + joint_friction(joints, now.reference.v, now.gravity) + joints.offset
         effort, integral = self._fast.with_integral(now, effort, now.mass_matrix @ spring, integral)
         return effort, Terms(age + now.dt, M, bias, integral)
 

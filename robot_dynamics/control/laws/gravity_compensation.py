@@ -5,7 +5,7 @@ from __future__ import annotations
 from robot_dynamics.arrays import Array
 from robot_dynamics.control.core.checked_dynamics import TracedDynamics
 from robot_dynamics.control.core.robot import ControlledRobot, Now
-from robot_dynamics.control.laws.friction import friction
+from robot_dynamics.control.laws.friction import joint_friction
 from robot_dynamics.control.laws.law import Law, Nothing
 
 # Well above the noise of a measured velocity, whose sign would otherwise rattle the joint.
@@ -29,5 +29,5 @@ class GravityCompensation(Law[Nothing]):
     ) -> tuple[Array, Nothing]:
         joints, v = robot.joints, now.velocity
         gravity = joints.pick(dyn.checked("gravity_torque", now.q))
-        cancelled = self._share * friction(v, joints.coulomb, joints.viscous, _CREEP)
+        cancelled = self._share * joint_friction(joints, v, gravity, _CREEP) + joints.offset
         return gravity - self._damping * now.shared_inertia * v + cancelled, memory

@@ -10,22 +10,34 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.vectorize import clip, where
 from robot_dynamics.control.core.checked_dynamics import TracedDynamics
 from robot_dynamics.control.core.robot import ControlledRobot, Now
-from robot_dynamics.control.laws.friction import friction
+from robot_dynamics.control.laws.friction import joint_friction
 from robot_dynamics.control.laws.law import Law
 
 _INTEGRAL_SHARE = 0.3
+_LONGEST_STALL = 0.05
+
+
+def ahead(robot: ControlledRobot, now: Now, v: Array, a: Array) -> tuple[Array, Array, Array]:
+    """From the commanded joints' v and a, return the whole model's state when the command acts.
+
+    That is `command_lag` from now, or else in the middle of this tick. After a stall another is
+    likely, and the command will then be held for as long.
+    """
+    joints, stall = robot.joints, clip(now.dt - robot.period, 0.0, _LONGEST_STALL)
+    lag = where(robot.lookahead, robot.lookahead + stall / 2, 0.0)
+    v = joints.spread(v + lag * now.reference.a, now.v)
+    return now.q + v * where(lag, lag, robot.period / 2), v, joints.spread(a)
 
 
 def feedforward(robot: ControlledRobot, dyn: TracedDynamics, now: Now, v: Array, a: Array) -> Array:
     """Return M a + C v + g + friction(v_ref) in N m, for the commanded joints' v and a.
 
-    A command lasts a whole tick, so the model is evaluated in the middle of it. Friction is that
-    of the reference: cancelling it at the measured speed would be positive feedback.
+    Friction is the reference's: cancelling it at the measured speed would be positive feedback.
     """
     joints = robot.joints
-    v = joints.spread(v, now.v)
-    rigid = dyn.checked("inverse_dynamics", now.q + v * robot.period / 2, v, joints.spread(a))
-    return joints.pick(rigid) + friction(now.reference.v, joints.coulomb, joints.viscous)
+    rigid = dyn.checked("inverse_dynamics", *ahead(robot, now, v, a))
+    v_ref = joints.pick(ahead(robot, now, now.reference.v, a)[1])
+    return joints.pick(rigid) + joint_friction(joints, v_ref, now.gravity) + joints.offset
 
 
 class Integral(NamedTuple):

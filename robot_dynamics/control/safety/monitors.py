@@ -65,7 +65,10 @@ class Monitors(Constants):
         overspeed = found(too_fast_for - _OVERSPEED_TIME, findings.TOO_FAST, *details)
 
         p, drift = (joints.pick(np.array(x)) for x in momentum(dyn.mechanism, now.q, now.v))
-        drift = drift - now.gravity - friction(now.velocity, joints.coulomb, joints.viscous)
+        coulomb = joints.coulomb + joints.load_friction * abs(now.gravity)
+        drift = (
+            drift - now.gravity - joints.offset - friction(now.velocity, coulomb, joints.viscous)
+        )
         # Across a change of model, the change of momentum would pass for an impact.
         observer = watch.observer._replace(primed=watch.observer.primed * (1 - now.changed))
         observer = observer.after(p, drift, last.total, dt, 1 - decay(BANDWIDTH * dt))

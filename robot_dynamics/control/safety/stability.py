@@ -44,6 +44,11 @@ def _check_gains(robot: ControlledRobot, q: Array) -> None:
     stiffest = np.where(kd > 0, kd / robot.period, (stable / (2 * ratio)) ** 2 / shared)
     for name, values, most in (
         ("bandwidth", np.sqrt(robot.gains.stiffness), 1 / (2 * ratio * robot.period)),
+        (
+            "tracking_bandwidth",
+            joints.setting("tracking_bandwidth"),
+            1 / (2 * ratio * robot.period),
+        ),
         ("kd", kd, stable),
         ("kp", kp, stiffest),
     ):

@@ -96,3 +96,11 @@ def test_a_learned_payload_that_is_then_declared_is_not_carried_twice():
     swap_in(loop.controller, model=model.with_payload(0.5, "tip"))
     assert loop.run(0.5) < 2e-3
     assert loop.controller.published["payload_estimate"][0] == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_load_that_is_picked_up_later_is_learned_within_a_move():
+    loop = Loop("two_link", [0.2, 0.5], mode="adaptive", rate=500.0)
+    to_and_fro(loop, 2, 0.8, 1.0)
+    loop.plant.set_payload(5.0, "tip")
+    to_and_fro(loop, 1, 0.8, 1.0)
+    assert loop.controller.published["payload_estimate"][0] == pytest.approx(5.0, rel=0.1)

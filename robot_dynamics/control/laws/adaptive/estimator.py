@@ -1,15 +1,13 @@
-"""The learning in adaptive control: Slotine and Li's composite law (1989).
+"""The learning in adaptive control: a Kalman filter on the effort that the motion really took.
 
-    dπ̂/dt = ρ Γ (Wᵀ M⁻¹ ε + share · Yᵀ k s)
+    effort - model(q, v, a) = W(q, v, a) (π - π_model) + noise
 
-W is the regressor of the motion that the arm really made, and ε the effort that it took beyond W π̂.
-Γ is the inverse of the recent mean of Wᵀ M⁻¹ W, so whatever the motion reveals is learned at the
-rate ρ, on a robot of any size.
+Both sides pass through the same two lags. Speeds and accelerations are differences of positions. A
+joint that sticks counts for little, as its friction may then be anything up to Coulomb's.
 """
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,21 +15,23 @@ import numpy as np
 from robot_dynamics.arrays import Array
 from robot_dynamics.control.core.robot import ControlledRobot, Snapshot
 from robot_dynamics.control.laws.adaptive.unknowns import Unknowns
-from robot_dynamics.control.laws.friction import friction
-from robot_dynamics.dynamics.sampling import random_states
 
 PERIOD = 0.02
-_WINDOW, _SMOOTHING = 3.0, 0.03
-# The present counts this much beside the window, so nothing is learned faster than ρ over it.
-_PRESENT = 0.2
-_TRACKING_SHARE = 0.25
-_RESTING = 0.02
-_ROWS = 8
-# So does any motion at all. Without it, a guess that the present motion cannot refute could put a
-# large torque on a light wrist as soon as the arm turns.
-_ANY_MOTION, _SAMPLES, _BRISK = 0.03, 24, 3.0
-# A parameter whose plausible error gives less than this many rad/s² is left alone.
-_NOTICEABLE = 0.1
+_SMOOTHING = 0.025
+_NOISE_SHARE, _NOISE_ACCELERATION = 0.0015, 2.0
+_DRIFT, _SURPRISED_DRIFT = 1e-4, 0.3
+"""The share of its first variance by which a parameter may wander in a second."""
+_STUCK_SPEED = 0.03
+
+
+class Interval(NamedTuple):
+    """The time up to one update."""
+
+    end: Snapshot
+    duration: float
+    v: Array
+    effort: Array | None
+    """Its mean, unless that is not known."""
 
 
 class Estimate(NamedTuple):
@@ -39,99 +39,94 @@ class Estimate(NamedTuple):
 
     values: Array
     """Physically possible, and in use."""
-    learning: Array
-    gain: Array
-    """Γ, without the present."""
-    updates: int
+    mean: Array
+    covariance: Array
     observed: Array
-    """W, with one more column for the effort beyond the model's rigid bodies; both smoothed."""
-
-
-def _informed(gain: Array, rows: Array) -> Array:
-    """Return (gain⁻¹ + rowsᵀ rows)⁻¹ by Woodbury's identity. A whole inverse outlasts a tick."""
-    spread = rows.dot(gain)
-    inner = spread.dot(rows.T)
-    inner.flat[:: len(rows) + 1] += 1.0
-    informed: Array = gain - spread.T.dot(np.linalg.inv(inner).dot(spread))
-    return informed
+    """W, the effort beyond the model's and the share of time stuck: after one lag, and two."""
+    last: Interval | None = None
 
 
 class Estimator:
     """A pure step from one estimate to the next, taken every `PERIOD`."""
 
-    def __init__(self, robot: ControlledRobot, unknowns: Unknowns) -> None:
+    def __init__(self, robot: ControlledRobot, unknowns: Unknowns, bandwidth: float) -> None:
         self.robot, self._unknowns = robot, unknowns
-        joints, q = robot.joints, robot.model.neutral()
-        robot.dynamics.featherstone.inverse_dynamics(q, q, q)
-        omega = np.sqrt(robot.gains.stiffness)
-        zone = omega * joints.setting("adaptation_dead_zone")
-        self._gains = (_TRACKING_SHARE * robot.gains.damping / 2, zone)
-        self._rate = robot.settings.adaptation_rate or float(omega.min()) / 4
-        self._each = np.tile(np.eye(joints.count), unknowns.kinds)
-        prior = _ANY_MOTION * self._usual_information()
-        inertial = range(unknowns.inertial)
-        inertia = np.trace(robot.mass_matrix(q))
-        prior[inertial, inertial] += inertia * (_NOTICEABLE / unknowns.spread) ** 2
-        self._first_gain: Array = np.asarray(np.linalg.inv(prior), dtype=float)
-        # What forgetting takes from the prior is given back a few of its rows at a time.
-        parts = np.array_split(np.linalg.cholesky(prior).T, math.ceil(len(prior) / _ROWS))
-        self._prior_parts = [part * math.sqrt(len(parts)) for part in parts]
-
-    def _usual_information(self) -> Array:
-        """Return the mean of Wᵀ M⁻¹ W over brisk motions all over the workspace."""
-        robot, pick, terms = self.robot, self.robot.joints.pick, []
-        random = np.random.default_rng(0)
-        for q in random_states(robot.model, _SAMPLES)[0]:
-            v, a = (
-                robot.joints.spread(random.normal(0, x, robot.joints.count)) for x in (1, _BRISK)
-            )
-            regressor = robot.dynamics.featherstone.regressor(q, v, a, v)
-            W = self._columns(regressor, np.sign(pick(v)), pick(v), pick(a))
-            terms.append(W.T.dot(np.linalg.pinv(robot.mass_matrix(q)).dot(W)))
-        return np.asarray(np.mean(terms, axis=0))
-
-    def _columns(self, regressor: Array, sign: Array, v: Array, a: Array, *more: Array) -> Array:
-        """Return the regressor of the unknowns, from that of the bodies."""
-        per_joint = self._each * np.concatenate((sign, v, a)[: self._unknowns.kinds])
-        inertial = self.robot.joints.pick(regressor).dot(self._unknowns.to_bodies)
-        return np.concatenate([inertial, per_joint, *more], axis=1)
+        joints, q, dynamics = robot.joints, robot.model.neutral(), robot.dynamics
+        dynamics.featherstone.regressor(q, q, q, q)  # so that they compile now
+        dynamics.featherstone.inverse_dynamics(q, q, q)
+        for link in unknowns.payload_links:
+            dynamics.featherstone.frame_jacobian(q, link)
+            dynamics.featherstone.frame_pose(q, link)
+        self._rate = robot.settings.adaptation_rate or bandwidth
+        self._zone = joints.setting("adaptation_dead_zone")
+        self._each, self._drift = np.tile(np.eye(joints.count), 3), np.diag(unknowns.spread**2)
+        self._bodies_drift = _SURPRISED_DRIFT * self._drift
+        self._bodies_drift[unknowns.inertial :] = 0.0
+        self._noise = _NOISE_SHARE * unknowns.strength
+        self._lag = robot.lookahead or robot.period / 2
 
     def begin(self) -> Estimate:
         """Return the model's own values."""
         nominal = self._unknowns.nominal
-        observed = np.zeros((self.robot.joints.count, len(nominal) + 1))
-        return Estimate(nominal, nominal, self._first_gain, 0, observed)
+        observed = np.zeros((2, self.robot.joints.count, len(nominal) + 2))
+        return Estimate(nominal, nominal, self._drift, observed)
 
     def step(
-        self, estimate: Estimate, first: Snapshot, now: Snapshot, effort: Array, Y: Array, s: Array
-    ) -> Estimate:
-        """Learn from the mean `effort` between two ticks, and from the law's Y and s."""
-        joints, unknowns = self.robot.joints, self._unknowns
-        v_ref, dt = (first.reference.v + now.reference.v) * 0.5, now.time - first.time
-        (share, zone), resting = self._gains, np.abs(v_ref).max() < _RESTING
-        evidence, sign = share * (s - resting * np.clip(s, -zone, zone)), friction(v_ref, 1.0, 0.0)
-        if not any(evidence.tolist()):
-            return estimate
-
-        q, v, a = (first.q + now.q) * 0.5, (first.v + now.v) * 0.5, (now.v - first.v) / dt
-        beyond = effort - joints.pick(self.robot.dynamics.checked("inverse_dynamics", q, v, a))
-        latest = self._columns(
-            self.robot.dynamics.checked("regressor", q, v, a, v),
-            sign,
-            joints.pick(v),
-            joints.pick(a),
-            beyond[:, None],
+        self, estimate: Estimate, now: Snapshot, impulse: Array | None, integral: Array
+    ) -> tuple[Estimate, Array | None]:
+        """Learn from the `impulse` since the last step, and return how that changes the effort."""
+        last, n = estimate.last, self.robot.joints.count
+        if not last or not 0 < (dt := now.time - last.end.time) < 10 * PERIOD:
+            return estimate._replace(last=Interval(now, PERIOD, now.v, None)), None
+        effort = None if impulse is None else impulse / dt
+        latest = Interval(now, dt, (now.q - last.end.q) / dt, effort)
+        coulomb = slice(self._unknowns.inertial, self._unknowns.inertial + n)
+        content = (
+            not now.reference.v.any()
+            and (np.abs(now.reference.q - now.position) < self._zone).all()
+            and (np.abs(integral) < 1.5 * estimate.values[coulomb] + self._noise / 4).all()
         )
-        observed = estimate.observed + (latest - estimate.observed) * (dt / (dt + _SMOOTHING))
-        W, Y = observed[:, :-1], self._columns(Y, sign, v_ref, now.reference.a)
-        error = observed[:, -1] - W.dot(estimate.learning - unknowns.in_rigid_model)
-        root = np.linalg.inv(np.linalg.cholesky(now.mass_matrix))
-        W, error, share = root.dot(W), root.dot(error), PERIOD / _WINDOW
-        prior = self._prior_parts[estimate.updates % len(self._prior_parts)]
-        recent = _informed(estimate.gain, np.concatenate([W, prior]) * math.sqrt(share))
-        recent = (recent + recent.T) * (0.5 + share / 2)
-        present = np.concatenate([W, root.dot(Y) * math.sqrt(_TRACKING_SHARE)])
-        gain = _informed(recent, present * math.sqrt(_PRESENT))
-        step = gain.dot(error.dot(W) + evidence.dot(Y)) * min(self._rate * dt, _PRESENT)
-        bounded = unknowns.bounded(estimate.learning + step, gain)
-        return Estimate(*bounded, recent, estimate.updates + 1, observed)
+        if content or effort is None or last.effort is None:
+            return estimate._replace(last=latest), None
+
+        row = self._row(last, latest, last.effort, effort)
+        share = dt / (dt + _SMOOTHING)
+        once = estimate.observed[0] + (row - estimate.observed[0]) * share
+        twice = estimate.observed[1] + (once - estimate.observed[1]) * share
+        W, beyond, stuck = twice[:, :-2], twice[:, -2], twice[:, -1]
+        mean, P = estimate.mean, estimate.covariance + self._drift * (_DRIFT * dt)
+        most = mean + 2 * np.sqrt(P.diagonal())
+        # A joint that has shown itself to be light feels much less than a share of its limit.
+        felt = _NOISE_ACCELERATION * (now.mass_matrix.diagonal() + most[-n:])
+        surprise = beyond - W.dot(mean - self._unknowns.in_rigid_model)
+        noise = np.minimum(self._noise, felt) + 1.5 * stuck * most[coulomb]
+        # A large surprise may be a bump, and counts for less. One that lasts is a change of load.
+        unlikely = min(max((np.abs(surprise) / (noise + 2 * self._noise)).max() - 2, 0.0), 10.0)
+        P, noise = P + self._bodies_drift * (unlikely * dt), noise + 0.5 * np.abs(surprise)
+        spread = W.dot(P)
+        variance = spread.dot(W.T)
+        variance.flat[:: n + 1] += noise * noise
+        gain = np.linalg.solve(variance, spread)
+        mean = mean + surprise.dot(gain)
+        P = P - spread.T.dot(gain)
+        P = (P + P.T) / 2
+        possible, mean = self._unknowns.bounded(mean, P)
+        possible = self._unknowns.significant(possible, P.diagonal())
+        change = (possible - estimate.values) * min(self._rate * dt, 1.0)
+        learned = Estimate(estimate.values + change, mean, P, np.array([once, twice]), latest)
+        return learned, row[:, :-2].dot(change)
+
+    def _row(self, last: Interval, latest: Interval, earlier: Array, later: Array) -> Array:
+        """Return what `observed` holds, at the state between two intervals."""
+        joints, dynamics = self.robot.joints, self.robot.dynamics.featherstone
+        span = (last.duration + latest.duration) / 2
+        q, v, a = last.end.q, (last.v + latest.v) / 2, (latest.v - last.v) / span
+        effort = earlier + (later - earlier) * (0.5 - self._lag / span)
+        speed, slow = joints.pick(v), _STUCK_SPEED * joints.unit
+        sign = np.minimum(np.maximum(speed / slow, -1.0), 1.0)
+        known = joints.offset + joints.load_friction * np.abs(last.end.gravity) * sign
+        beyond = effort - known - joints.pick(dynamics.inverse_dynamics(q, v, a))
+        inertial = joints.pick(dynamics.regressor(q, v, a, v)).dot(self._unknowns.to_bodies)
+        drives = self._each * np.concatenate((sign, speed, joints.pick(a)))
+        stuck = joints.pick(last.v * latest.v) < slow * slow
+        return np.concatenate([inertial, drives, beyond[:, None], stuck[:, None]], axis=1)

@@ -1,4 +1,12 @@
-"""Adaptive control after Slotine and Li (1987). `estimator.py` does the learning."""
+"""Adaptive control: stiffen until the arm follows, and learn its model meanwhile.
+
+    tau = Y(q, v_ref, a_ref) π̂ + Ĵ a_ref + F̂c sign(v_ref) + F̂v v_ref + u
+
+`estimator.py` does the learning, between ticks. u is the feedback of `servo.py`, on those inertias
+that are certain by now: an estimate that no motion has tested can be many times too high. A geared
+wrist's rotor may outweigh its link a hundredfold, and gains made for the link cannot move it, so
+there would be nothing to learn from. Hence each joint has a virtual rotor, which grows in the tick.
+"""
 
 from __future__ import annotations
 
@@ -8,101 +16,174 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.scalar import Scalar
-from robot_dynamics.compiler.vectorize import largest, where
+from robot_dynamics.compiler.vectorize import clip, flag, largest, maximum, minimum, where
 from robot_dynamics.control.core.checked_dynamics import TracedDynamics
+from robot_dynamics.control.core.gains import cautious_bandwidth
 from robot_dynamics.control.core.robot import ControlledRobot, Now, Snapshot
 from robot_dynamics.control.laws.adaptive.estimator import PERIOD, Estimator
 from robot_dynamics.control.laws.adaptive.unknowns import Unknowns
 from robot_dynamics.control.laws.friction import friction
 from robot_dynamics.control.laws.law import Law
+from robot_dynamics.control.laws.servo import NOTICEABLE_ERROR, Feedback, Servo, ServoMemory, lagged
+from robot_dynamics.control.laws.tracking import ahead
+
+_RIGIDITY = 0.6
+_FIRST_SHARE, _SPRING_SHARE = 0.5, 0.4
+_FALLING_SPEED = 0.5
+_SOFTENING_TIME, _FORGIVING_TIME = 2.0, 2.0
 
 
 class Learned(NamedTuple):
-    """The law's memory."""
+    """What the estimator hands to the tick."""
 
     nominal: Array
     values: Array
     """The estimate, laid out as `Unknowns` says."""
     bodies: Array
     """What it adds to the bodies' parameters."""
-    carried: Array
-    """What it adds to M̄."""
     per_joint: Array
     """Its rows of Coulomb friction, viscous friction and added rotor inertia."""
+    carried: Array
+    """What the load surely adds to M."""
+    least_rotor: Array
+    most_rotor: Array
+
+
+class Stiffening(NamedTuple):
+    """The virtual rotors."""
+
+    rotor: Array
+    rang: Array
+    """1 while a joint rings, and fading afterwards. It slows the growth."""
+    sliding: Array
+    earlier: Array
+    """ė + ω e, through a short lag and a longer one."""
+
+    def after(
+        self, robot: ControlledRobot, now: Now, fed: Feedback, learned: Learned
+    ) -> Stiffening:
+        """Grow where the feedback is losing. Exponential growth needs no scale.
+
+        It is losing while both e and ė + ω e grow. A falling joint thus stops stiffening once
+        feedback carries its load, which is before the gains have outgrown its true inertia.
+        """
+        joints, dt, omega = robot.joints, minimum(now.dt, 2 * robot.period), fed.bandwidth
+        least, most = learned.least_rotor, learned.most_rotor
+        sliding = lagged(self.sliding, fed.rate + omega * fed.error, dt, 0.1 / omega)
+        earlier = lagged(self.earlier, sliding, dt, 0.1 / omega)
+        losing = flag(fed.error * fed.rate) * flag(fed.error * (sliding - earlier))
+        urge = clip(abs(fed.error) / (NOTICEABLE_ERROR * joints.unit) - 1, 0.0, 1.0)
+        falling = clip(-fed.rate * now.velocity / (_FALLING_SPEED * joints.unit) ** 2, 0.0, 1.0)
+        own = self.rotor + least + _FIRST_SHARE * now.shared_inertia
+        falling = falling * clip(10 * (sliding - earlier) * sliding / (sliding**2 + 1e-9), 0.0, 1.0)
+        rang = maximum(flag(fed.calming), self.rang * (1 - dt / _FORGIVING_TIME))
+        pace = 2 * omega * urge * (1 + falling) * (1 - 0.85 * rang) * (1 - flag(fed.calming))
+        rotor = self.rotor * (1 - dt / _SOFTENING_TIME) / (1 + 0.4 * fed.calming)
+        rotor = rotor + losing * pace * own * dt
+        strongest = _SPRING_SHARE * joints.effort_limit / (omega * omega * abs(fed.error) + 1e-9)
+        rotor = minimum(rotor, minimum(most, strongest))
+        return Stiffening(rotor, rang, sliding, earlier)
+
+
+class Adapting(NamedTuple):
+    """The law's memory."""
+
+    learned: Learned
+    servo: ServoMemory
+    stiffening: Stiffening
     impulse: Array
     """The integral of the motors' effort since the last update."""
     saturated: Scalar = 0.0
 
 
-class Adaptive(Law[Learned]):
-    """tau = Y(q, v, v_r, a_ref) π̂ + M̄ (ω ė + ζ ω s), with v_r = v_ref + ω e and s = v_r - v.
-
-    M̄ is the model's inertia with the learned mass at the tool, so a light wrist stiffens as it
-    learns of its load. The other estimates stay out of the feedback: a moment of inertia that no
-    motion has revealed yet can be many times too high, and would make that wrist unstable.
-    C(q, v) v_r is taken at the mean of the two speeds, which is right but for a term in s².
-    """
+class Adaptive(Law[Adapting]):
+    """The model's feed-forward, the learned one, and feedback that stiffens."""
 
     update_period = PERIOD
 
     def __init__(self, robot: ControlledRobot) -> None:
         robot.require_own_feedback("mode adaptive")
+        bandwidth = robot.joints.setting("bandwidth", cautious_bandwidth(robot.settings.rate))
+        self._servo = Servo(robot, bandwidth, _RIGIDITY)
         self._unknowns = Unknowns(robot)
-        self._estimator = Estimator(robot, self._unknowns)
-        self._slope, self._gain = np.sqrt(robot.gains.stiffness), robot.gains.damping / 2
-        self._first = self._memory(self._unknowns.nominal, robot.model.neutral())
+        self._estimator = Estimator(robot, self._unknowns, float(self._servo.bandwidth.min()))
+        self._lightest = float(robot.mass_matrix(robot.model.neutral()).diagonal().min())
+        first = self._unknowns.nominal, self._unknowns.spread
+        self._first = self._learned(*first, robot.model.neutral())
 
-    def begin(self) -> Learned:
-        return self._first
+    def begin(self) -> Adapting:
+        zero = np.zeros(len(self._first.least_rotor))
+        return Adapting(self._first, self._servo.begin(), Stiffening(*[zero] * 4), zero)
 
     def step(
-        self, robot: ControlledRobot, dyn: TracedDynamics, now: Now, memory: Learned
-    ) -> tuple[Array, Learned]:
+        self, robot: ControlledRobot, dyn: TracedDynamics, now: Now, memory: Adapting
+    ) -> tuple[Array, Adapting]:
         # A payload that the user now declares must not be carried twice.
-        memory = where(largest(abs(memory.nominal - self._first.nominal)), self._first, memory)
-        joints, (_, v_ref, a_ref), (dry, wet, rotor) = robot.joints, now.reference, memory.per_joint
-        q, v, s = self._sliding(robot, now)
-        feedback = self._slope * (v_ref - now.velocity) + self._gain * s
-        known = dyn.checked("inverse_dynamics", q, v, joints.spread(a_ref + feedback))
-        added = np.concatenate([memory.bodies, list(dyn.mechanism.gravity), np.zeros(len(v))])
-        learned = dyn.with_inertias(added).unchecked("inverse_dynamics", q, v, joints.spread(a_ref))
-        effort = joints.pick(known + learned) + memory.carried @ feedback
-        impulse, saturated = memory.impulse + now.effort * now.dt, memory.saturated + now.saturated
-        memory = memory._replace(impulse=impulse, saturated=saturated)
-        return effort + friction(v_ref, dry, wet) + rotor * a_ref, memory
+        declared = largest(abs(memory.learned.nominal - self._first.nominal))
+        learned, joints = where(declared, self._first, memory.learned), robot.joints
+        coulomb, viscous, added_rotor = learned.per_joint
+        q, v, a = ahead(robot, now, now.reference.v, now.reference.a)
+        added = np.concatenate([learned.bodies, list(dyn.mechanism.gravity), np.zeros(len(v))])
+        rigid = dyn.checked("inverse_dynamics", q, v, a)
+        rigid = rigid + dyn.with_inertias(added).unchecked("inverse_dynamics", q, v, a)
+        coulomb = coulomb + joints.load_friction * abs(now.gravity)
+        drives = friction(joints.pick(v), coulomb, viscous) + added_rotor * now.reference.a
 
-    def update(self, now: Snapshot, memory: Learned, notes: dict[str, Any]) -> Learned:
+        links = now.mass_matrix - np.diag(joints.rotor) + learned.carried
+        virtual = memory.stiffening.rotor
+        rotor = maximum(learned.least_rotor, virtual)
+        real = flag(learned.least_rotor + 0.3 * links.diagonal() - virtual)
+        fed, servo = self._servo.step(robot, now, memory.servo, links, rotor, coulomb, real)
+        stiffening = memory.stiffening.after(robot, now, fed, learned)
+        impulse, saturated = memory.impulse + now.effort * now.dt, memory.saturated + now.saturated
+        effort = joints.pick(rigid) + drives + joints.offset + fed.effort
+        return effort, Adapting(learned, servo, stiffening, impulse, saturated)
+
+    def update(self, now: Snapshot, memory: Adapting, notes: dict[str, Any]) -> Adapting:
         if notes.get("identity") != self._unknowns.identity:
             notes.update(identity=self._unknowns.identity, estimate=self._estimator.begin())
-        elif not memory.saturated and (elapsed := now.time - notes["first"].time) > 0:
-            robot = self._estimator.robot
-            q, v, s = self._sliding(robot, now)
-            Y = robot.dynamics.checked("regressor", q, v, robot.joints.spread(now.reference.a), v)
-            seen = (notes["first"], now, memory.impulse / elapsed, Y, s)
-            notes["estimate"] = self._estimator.step(notes["estimate"], *seen)
-        notes["first"] = now
-        return self._memory(notes["estimate"].values, now.q)
+        before, held = notes["estimate"], memory.servo.integral
+        impulse = None if memory.saturated else memory.impulse
+        notes["estimate"], change = self._estimator.step(before, now, impulse, held)
+        memory = memory._replace(impulse=np.zeros(len(held)), saturated=0.0)
+        if change is None:
+            return memory
+        # What the model has taken over, the integral must let go.
+        held = held - np.minimum(np.maximum(change, np.minimum(held, 0)), np.maximum(held, 0))
+        errors = np.sqrt(notes["estimate"].covariance.diagonal())
+        learned = self._learned(notes["estimate"].values, errors, now.q)
+        return memory._replace(learned=learned, servo=memory.servo._replace(integral=held))
 
-    def published(self, memory: Learned) -> dict[str, Array]:
+    def published(self, memory: Adapting) -> dict[str, Array]:
         unknowns, n = self._unknowns, len(memory.impulse)
         ends = [10 * len(unknowns.payload_links), unknowns.inertial, unknowns.inertial + 2 * n]
         names = ("payload_estimate", "link_estimates", "friction_estimate", "rotor_estimate")
-        parts = zip(names, np.split(memory.values, ends), strict=True)
+        parts = zip(names, np.split(memory.learned.values, ends), strict=True)
         return {name: part for name, part in parts if part.size}
 
-    def _sliding(self, robot: ControlledRobot, now: Now | Snapshot) -> tuple[Array, Array, Array]:
-        """Return the whole model's q and v at which Y is taken, and s."""
-        spread, (q_ref, v_ref, _), v = robot.joints.spread, now.reference, now.velocity
-        s = v_ref - v + self._slope * (q_ref - now.position)
-        return spread(now.position + v * robot.period / 2, now.q), spread(v + s / 2, now.v), s
+    def warning(self, memory: Adapting) -> str:
+        return self._servo.warning(memory.servo)
 
-    def _memory(self, values: Array, q: Array) -> Learned:
+    def _learned(self, values: Array, errors: Array, q: Array) -> Learned:
         unknowns, robot = self._unknowns, self._estimator.robot
         added, at, n = values - unknowns.in_rigid_model, unknowns.inertial, robot.joints.count
-        carried, per_joint = np.zeros((n, n)), np.zeros((3, n))
-        per_joint[: unknowns.kinds] = added[at:].reshape(-1, n)
-        for link, mass in zip(unknowns.payload_links, added[::10].tolist(), strict=False):
-            J = robot.dynamics.featherstone.frame_jacobian(q, link)[:3, robot.joints.index]
-            carried += J.T.dot(J) * max(mass, 0.0)
-        bodies = unknowns.to_bodies.dot(added[:at])
-        return Learned(unknowns.nominal, values, bodies, carried, per_joint, np.zeros(n))
+        rotor, doubt = values[-n:], errors[-n:]
+        least = np.maximum(rotor - 2 * doubt, np.minimum(robot.joints.rotor, rotor + 2 * doubt))
+        carried = np.zeros((n, n))
+        for k, link in enumerate(unknowns.payload_links):
+            mass, moment = added[10 * k], added[10 * k + 1 : 10 * k + 4]
+            if (sure := mass - 2 * errors[10 * k]) > 0:
+                # A mass in the wrong place would stiffen the wrist's turning about the true one.
+                astray = 4 * (errors[10 * k + 1 : 10 * k + 4] ** 2).sum() / mass
+                sure /= 1 + astray / (self._lightest + least.min())
+                dynamics = robot.dynamics.featherstone
+                x, y, z = dynamics.frame_pose(q, link)[:3, :3].dot(moment / mass).tolist()
+                to_centre = np.array(
+                    [[1, 0, 0, 0, z, -y], [0, 1, 0, -z, 0, x], [0, 0, 1, y, -x, 0]]
+                )
+                J = robot.joints.pick(to_centre.dot(dynamics.frame_jacobian(q, link)).T)
+                carried += J.dot(J.T) * sure
+        bodies, per_joint = unknowns.to_bodies.dot(added[:at]), added[at:].reshape(3, n)
+        return Learned(
+            unknowns.nominal, values, bodies, per_joint, carried, least, rotor + 3 * doubt
+        )

@@ -18,9 +18,13 @@ from robot_dynamics.model.tree import WORLD, Frame
 
 # What is plausible: a payload's mass as a share of the arm's, a link's error as a share of its own
 # mass, and their size as a share of the reach.
-_PAYLOAD, _LINK, _SIZE = 0.2, 0.2, 0.1
+_PAYLOAD, _LINK, _SIZE, _LINK_SIZE = 0.2, 0.2, 0.1, 0.4
 _HEAVIEST = 4.0
+_STRONGEST = 30.0
+"""The most that a joint is thought able to accelerate the whole arm, in m/s²."""
 _MOST_FRICTION = 0.3
+_DRIVE_DOUBTS = np.array([[0.1], [0.1], [0.03]])
+"""Of friction at 1 rad/s, and of the rotor at 1 rad/s², as shares of a joint's strength."""
 
 
 def _moved(X_AB: Pose) -> Array:
@@ -45,7 +49,7 @@ def _payload_links(robot: ControlledRobot) -> list[str]:
 class Unknowns:
     """One vector: ten parameters for each payload and perhaps each link, then some for each joint.
 
-    Those are the Coulomb friction, the viscous friction and, with the links, the rotor inertia.
+    Those are the Coulomb friction, the viscous friction and the rotor inertia.
     """
 
     def __init__(self, robot: ControlledRobot) -> None:
@@ -61,18 +65,22 @@ class Unknowns:
                 carried = (model.inertial_parameters - bare).reshape(-1, 10)[frame.body]
                 known[k] = np.linalg.solve(_moved(frame.X_BF), carried)
         spreads = [_PAYLOAD * masses.sum()] * len(frames)
-        per_joint = [joints.coulomb, joints.viscous]
-        friction = _MOST_FRICTION * joints.effort_limit
-        most = [joints.coulomb + friction, joints.viscous + friction]
+        length = max(reach(robot, frame.body) for frame in frames)
+        weight = _STRONGEST * masses.sum() * np.where(joints.prismatic, 1.0, length)
+        self.strength = np.minimum(joints.effort_limit, weight)
+        """Each joint's effort limit, unless that is beyond belief."""
+        per_joint = np.array([joints.coulomb, joints.viscous, joints.rotor])
+        scales = self.strength / np.array([np.ones(n), joints.unit, joints.unit])
+        most, doubts = per_joint + _MOST_FRICTION * scales, _DRIVE_DOUBTS * scales
+        if robot.settings.tracking_bandwidth is not None:  # The drives have been measured.
+            doubts = np.minimum(doubts, 0.2 * per_joint + 0.02 * doubts)
         if robot.settings.adapt_links:
             frames += [Frame(i, Pose()) for i in range(len(bodies))]
             known += list(bare.reshape(-1, 10))
             spreads += list(_LINK * (masses + 0.01 * masses.sum()))
-            per_joint.append(np.array([model.joint(j).rotor_inertia for j in joints.names]))
-            most.append(robot.mass_matrix(model.neutral()).diagonal() + per_joint[-1])
 
-        self.inertial, self.kinds = 10 * len(frames), len(per_joint)
-        self.nominal = np.concatenate(known + per_joint)
+        self.inertial = 10 * len(frames)
+        self.nominal = np.concatenate([*known, *per_joint])
         """What the model says."""
         self.in_rigid_model = self.nominal.copy()
         """The same without the friction: what inverse dynamics includes already."""
@@ -82,9 +90,13 @@ class Unknowns:
         for k, frame in enumerate(frames):
             rows = slice(10 * frame.body, 10 * frame.body + 10)
             self.to_bodies[rows, 10 * k : 10 * k + 10] = _moved(frame.X_BF)
-        size = _SIZE * max(reach(robot, frame.body) for frame in frames)
-        self.spread = np.kron(spreads, [1.0] + [size] * 3 + [size**2] * 6)
-        """The plausible error of each inertial parameter."""
+        size = _SIZE * length
+        sizes = np.where(
+            np.arange(len(frames)) < len(self.payload_links), size, _LINK_SIZE * length
+        )
+        powers = sizes[:, None] ** np.array([0] + [1] * 3 + [2] * 6)
+        self.spread = np.append(np.array(spreads)[:, None] * powers, doubts)
+        """The plausible error of each parameter."""
         self.identity = self.nominal.tobytes() + self.to_bodies.tobytes()
         """Equal for unknowns that can share an estimate."""
 
@@ -96,7 +108,7 @@ class Unknowns:
         largest = np.linalg.eigvalsh(self._pseudo(self.nominal))[:, -1] + _HEAVIEST * masses.sum()
         self._most = np.concatenate([np.repeat(largest, 4), *most])
         self._normals = np.zeros((len(self._most), len(self.nominal)))
-        self._normals[4 * len(frames) :, self.inertial :] = np.eye(self.kinds * n)
+        self._normals[4 * len(frames) :, self.inertial :] = np.eye(3 * n)
         levels = np.repeat(np.arange(4 * len(frames)), 10)
         self._slots = (levels, levels // 4 * 10 + np.arange(len(levels)) % 10)
 
@@ -122,6 +134,17 @@ class Unknowns:
         parts = squares.dot(self._from_pseudo) * allowed[: len(squares), None]
         nearest = parts.reshape(-1, 4, 10).sum(axis=1).ravel()
         return np.concatenate([nearest, allowed[len(squares) :]]), projected
+
+    def significant(self, estimate: Array, variance: Array) -> Array:
+        """Return the estimate, drawn towards the model where noise could explain the difference.
+
+        A load goes by its mass. Between two possible bodies, every body is possible.
+        """
+        difference = estimate - self.nominal
+        share = difference**2 / (difference**2 + variance + 1e-30)
+        loads = 10 * len(self.payload_links)
+        share[:loads], share[loads : self.inertial] = np.repeat(share[:loads:10], 10), 1.0
+        return np.asarray(self.nominal + share * difference)
 
     def _pseudo(self, estimate: Array) -> Array:
         flat: Array = estimate[: self.inertial].reshape(-1, 10).dot(self._to_pseudo)

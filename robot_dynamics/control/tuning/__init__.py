@@ -1,0 +1,1 @@
+"""Finding an arm's drives, load, delay and gains by moving it a little."""
