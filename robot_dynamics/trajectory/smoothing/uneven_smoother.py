@@ -54,9 +54,12 @@ class UnevenSmoother:
 
     def derivatives(self, y: Array, half: int, orders: Orders, out: Sequence[Array]) -> None:
         """Write derivatives about as smooth as the even filter's of that half width."""
+        from scipy.interpolate import PPoly
+
         length = round(2 * half / 3)
         for part in self._stretches(2 * half + 1):
             t = self._t[part]
             spline = least_squares_spline(t, y[part], _edges(t, length, self._usual), DEGREE)
+            pieces = PPoly.from_spline(spline)  # Five times as quick to evaluate.
             for order, row in zip(orders, out, strict=True):
-                row[part] = spline(t, order)
+                row[part] = pieces(t, order)
