@@ -103,7 +103,11 @@ def past_the_limits() -> Iterator[tuple[str, str, Iterable[str]]]:
     yield "columns", ".csv", [head + ",x" * 10**4 + "\n", *["0" + ",0" * 10_002 + "\n"] * 1000]
     yield "cells", ".csv", [head + ",x" * 97 + "\n", *[("0" + ",0" * 99 + "\n") * 10**4] * 301]
     yield "duration", ".csv", [head + "\n0,0,0\n1e6,1,1\n"]
-    yield "duration, in a long log", ".csv", ["time [s]" + head[4:], *(f"\n{k}.5,0,0" for k in range(700_000))]
+    yield (
+        "duration, in a long log",
+        ".csv",
+        ["time [s]" + head[4:], *(f"\n{k}.5,0,0" for k in range(700_000))],
+    )
     yield "YAML's size", ".yaml", ["- 0.123456\n" * 10**5] * 60
     yield "nesting", ".yaml", ["[" * 10**6]
     yield (

@@ -62,11 +62,11 @@ class ColumnMap:
         above = [(row, cells) for row, cells in above if abs(len(cells) - width) <= 1]
         failure = None
         # The row next above the numbers may hold units, and the one above that the titles.
-        for row, titles in above[:2] or [(0, [str(k + 1) for k in range(width)])]:
+        for row, titles in [*above[:2], (0, [str(k + 1) for k in range(width)])]:
             try:
                 columns = self._columns(source, titles, titled=bool(row))
             except InputError as error:
-                failure = error
+                failure = error if row else failure or error
                 continue
             header = Header(separator, titles, columns, row, first)
             return with_units(header, split(lines[row], separator)) if 0 < row < first else header

@@ -47,6 +47,8 @@ class Log:
     """For each message, a number that those of one publisher share."""
     timed: bool = True
     """False for a path, whose `time` only counts its rows."""
+    stale: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
+    """Where a joint repeats its last position while the others go on."""
     notes: list[str] = field(default_factory=list)
     contradictions: list[str] = field(default_factory=list)
 

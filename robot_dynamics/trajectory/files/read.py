@@ -17,10 +17,11 @@ from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.files import bag, units
 from robot_dynamics.trajectory.files.column_map import ColumnMap
+from robot_dynamics.trajectory.files.jumps import warn_of_jumps, warn_of_spikes
 from robot_dynamics.trajectory.files.log import Log
 from robot_dynamics.trajectory.files.message_yaml import read_yaml
 from robot_dynamics.trajectory.files.rates import drop_unfit_rates
-from robot_dynamics.trajectory.files.scaling import others_to_si, positions_to_si, warn_of_jumps
+from robot_dynamics.trajectory.files.scaling import others_to_si, positions_to_si
 from robot_dynamics.trajectory.files.table import read_table
 from robot_dynamics.trajectory.files.timeline import settle_clock, settle_timeline
 from robot_dynamics.trajectory.files.yaml_text import YAML_SUFFIXES
@@ -190,13 +191,16 @@ def read_trajectory(
     settle_timeline(log)
     sizes = positions_to_si(log, model, angle_unit, length_unit)
     settle_clock(log)
-    warn_of_jumps(log, model)
+    jumps = warn_of_jumps(log, model)
     others_to_si(log, model, sizes, effort_scale)
     drop_unfit_rates(log)
 
     names = [n for n in model.joint_names if n in held or (n, "position") in log.channels]
     measured = any((name, "effort") in log.channels for name in names)
     position, velocity, acceleration = _states(log, names, held)
+    if log.is_recording and not jumps:
+        estimated = [name for name in log.positions if (name, "acceleration") not in log.channels]
+        warn_of_spikes(log, {name: acceleration[:, names.index(name)] for name in estimated})
     return SampledTrajectory(
         tuple(names),
         log.time,

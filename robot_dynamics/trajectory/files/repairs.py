@@ -137,13 +137,21 @@ def drop_stale_samples(log: Log) -> None:
     if rows.any():
         log.notes.append(f"Left out {log.named(rows)}: stale repeats of a moving arm's sample.")
         log.keep(~rows)
-    bridged = {}
-    for name, q in log.positions.items() if (np.diff(log.time) > 0).all() else ():
+    for name, q in log.positions.items():
         if (own := _stale(log.time, q) if rows.any() else stale[name]).any():
-            from scipy.interpolate import CubicSpline
+            log.stale[name] = own
+    if log.stale:
+        named = log.named(np.logical_or.reduce(list(log.stale.values())))
+        log.notes.append(f"Interpolated over stale repeats of {', '.join(log.stale)}, in {named}.")
+        # The stamps are not to be trusted yet.
+        bridge_stale_samples(log, np.abs(log.places - log.places[0]).astype(float))
 
-            curve = CubicSpline(log.time[~own], q[~own])(log.time)
-            log.channels[name, "position"].values, bridged[name] = np.where(own, curve, q), own
-    if bridged:
-        named = log.named(np.logical_or.reduce(list(bridged.values())))
-        log.notes.append(f"Interpolated over stale repeats of {', '.join(bridged)}, in {named}.")
+
+def bridge_stale_samples(log: Log, time: Array) -> None:
+    """Replace each joint's own stale samples by a cubic spline through its others."""
+    for name, stale in log.stale.items():
+        from scipy.interpolate import CubicSpline
+
+        channel = log.channels[name, "position"]
+        curve = CubicSpline(time[~stale], channel.values[~stale])
+        channel.values = np.where(stale, curve(time), channel.values)

@@ -12,13 +12,12 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.model.parts import Joint
+from robot_dynamics.trajectory.files.jumps import FASTEST
 from robot_dynamics.trajectory.files.log import Channel, Log
 from robot_dynamics.trajectory.files.rates import compare
 from robot_dynamics.trajectory.files.units import ANGLE, LENGTH, joint_units
 
 _TURN = 2 * math.pi
-_FASTEST = 30.0
-"""rad/s: faster than any arm's joint, for joints that state no limit."""
 
 
 def implausible(joint: Joint, values: Array) -> tuple[int, str] | None:
@@ -125,7 +124,7 @@ def _unwrap(log: Log, joint: Joint, channel: Channel) -> None:
     if not (wraps := np.abs(np.abs(steps) - _TURN) < 1).any():
         return
     # Sparse waypoints may really be a turn apart. A wrap comes in no time, or amid small steps.
-    sudden = np.abs(steps) > _FASTEST * np.diff(log.time)
+    sudden = np.abs(steps) > FASTEST * np.diff(log.time)
     if len(steps) > 20 and np.abs(steps[:: len(steps) // 999 + 1]).mean() < 0.5:
         # A joint with limits may really unwind, but hardly from just where angles are cut.
         sudden |= (np.abs(np.sin((q[1:] + q[:-1]) / 2)) < 0.1) | (joint.kind == "continuous")
@@ -211,19 +210,3 @@ def others_to_si(
             channel.values = channel.values * known[channel.unit]
     for name, size in sizes.items():
         _scale_rates(log, model.joint(name), size)
-
-
-def warn_of_jumps(log: Log, model: Model) -> None:
-    """Point out the first step of a recording that no arm can make, as its efforts mean nothing."""
-    for name, q in log.positions.items() if log.is_recording else ():
-        steps = np.abs(np.diff(q))
-        speeds = np.pad(steps / np.diff(log.time), 1)
-        fastest = min(2 * model.joint(name).velocity_limit, _FASTEST)
-        jumps = speeds[1:-1] > np.maximum(fastest, 5 * np.minimum(speeds[:-2], speeds[2:]))
-        if (jumps := jumps & (steps > 0.005)).any():
-            log.warn(
-                f"Joint '{name}' jumps at {log.named(np.append(False, jumps))}, at up to "
-                f"{speeds.max():.3g} a second. The positions or the stamps are wrong there, and so "
-                "is any effort computed from them."
-            )
-            return

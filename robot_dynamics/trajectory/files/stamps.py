@@ -38,17 +38,18 @@ def epoch_unit(first: float) -> str | None:
 def number_offsets(cells: Sequence[str], decimal: str | None, fault: Fault) -> tuple[float, Array]:
     """Return the first number, and each number minus the first, with no digit lost."""
 
-    def exact(sample: int) -> Decimal:
-        cell = cells[sample]
-        if decimal and len(cell) < 40 and cell.replace(decimal, "", 1).isdecimal():
-            return Decimal(cell.replace(",", "."))
+    def exact(sample: int, cell: str) -> Decimal:
         try:
             return Decimal(number_text(cell, decimal))
         except ValueError as error:
             raise fault(sample, str(error)) from None
 
-    first = exact(0)
-    return float(first), np.array([float(exact(row) - first) for row in range(len(cells))])
+    first = exact(0, cells[0])
+    try:
+        offsets = [float(Decimal(cell.replace(decimal or ".", ".")) - first) for cell in cells]
+    except ArithmeticError:  # Some stamp is spelled another way, or is none.
+        offsets = [float(exact(sample, cell) - first) for sample, cell in enumerate(cells)]
+    return float(first), np.array(offsets)
 
 
 def unlike_seconds(time: Array) -> str | None:

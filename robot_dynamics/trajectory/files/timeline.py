@@ -9,9 +9,16 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
 from robot_dynamics.trajectory.files import limits
 from robot_dynamics.trajectory.files.log import Log
-from robot_dynamics.trajectory.files.repairs import drop_false_samples, drop_stale_samples
+from robot_dynamics.trajectory.files.repairs import (
+    bridge_stale_samples,
+    drop_false_samples,
+    drop_stale_samples,
+)
 from robot_dynamics.trajectory.smoothing.clock import gaps_in
 from robot_dynamics.trajectory.smoothing.receipt_stamps import roughness, steady_stamps
+
+_LARGEST = 1e30
+"""Of a position or its rates, in any unit. Beyond it, their squares' products overflow."""
 
 
 def _drop_unused_channels(log: Log) -> None:
@@ -106,7 +113,7 @@ def _order(log: Log) -> None:
 def settle_clock(log: Log) -> None:
     """Replace stamps that were taken on receipt, refuse those that repeat, and point out gaps."""
     if log.is_recording and log.time[-1] > log.time[0]:
-        steady = steady_stamps(log.time, list(log.positions.values()))
+        steady = steady_stamps(log.time, list(log.positions.values()), log.places.astype(float))
         if steady is not None:
             moved = np.abs(steady - log.time)
             log.notes.append(
@@ -120,6 +127,7 @@ def settle_clock(log: Log) -> None:
         at = int((steps == 0).argmax())
         cause = f"it is that of {log.place(at)}, with other values. Save the time with more digits."
         raise log.error(at + 1, "the time", cause)
+    bridge_stale_samples(log, log.time)
     if (gaps := gaps_in(log.time)).any():
         at = int((steps * gaps).argmax())
         log.warn(f"There is a gap of {steps[at]:.3g} s before {log.place(at + 1)}.")
@@ -132,12 +140,13 @@ def settle_timeline(log: Log) -> None:
         _one_publisher(log)
         _drop_unused_channels(log)
         _merge_publishers(log)
-    for channel in log.channels.values():
-        if not (finite := np.isfinite(channel.values)).all():
-            if not finite.any():
+    for (_, quantity), channel in log.channels.items():
+        largest = np.inf if quantity == "effort" else _LARGEST
+        if not (sound := np.abs(channel.values) < largest).all():
+            if not np.isfinite(channel.values).any():
                 raise InputError(f"{log.source}: {channel.label} has no values.")
-            at = int(finite.argmin())
-            what = "missing" if np.isnan(channel.values[at]) else "infinite"
+            value = channel.values[at := int(sound.argmin())]
+            what = "missing" if np.isnan(value) else "infinite" if np.isinf(value) else "too large"
             remedy = f"Correct it or delete the {log.place_name}."
             raise log.error(at, channel.label, f"the value is {what}. {remedy}")
     if log.timed:

@@ -87,6 +87,24 @@ def test_stale_repeats_do_not_count(read, kind, joints):
     assert "stale" in motion.notes[0]
 
 
+@pytest.mark.parametrize("kind", ["jitter", "bursts"])
+@pytest.mark.parametrize("joints", [[0, 1], [1]])
+def test_stale_repeats_and_stamps_taken_on_receipt_are_undone_together(read, kind, joints):
+    q = Q.copy()
+    q[:, joints] = Q[np.maximum.accumulate(TICKS * ~STALE["6% of rows"])][:, joints]
+    assert_peaks_are_true(read(RECEIPTS[kind], q))
+
+
+def test_jitter_is_undone_though_many_messages_are_lost(read):
+    kept = rng(1).random(len(TIME)) > 0.15
+    assert_peaks_are_true(read((TIME + rng().uniform(0, 0.0008, len(TIME)))[kept], Q[kept]))
+
+
+def test_spikes_that_no_repair_takes_out_are_named(read):
+    with pytest.warns(rd.RobotDynamicsWarning, match="'joint1' has spikes at rows (69|70)"):
+        read(q=Q + 0.002 * (TICKS >= 700)[:, None])
+
+
 def test_a_rest_and_the_repeated_counts_of_a_slow_encoder_are_kept(read):
     s = np.clip(np.abs(TIME - 1.5) - 0.3, 0, 1)
     q = np.round(np.column_stack([10 * s**3 - 15 * s**4 + 6 * s**5, 0.02 * TIME]) * 650) / 650
@@ -230,6 +248,8 @@ def test_what_ros2_topic_echo_prints_as_csv_is_read(read, fields):
     motion = read(text="\n".join(["WARNING: topic does not appear to be published yet", *lines]))
     assert motion.time == pytest.approx(TIME) and motion.position == pytest.approx(Q)
     assert (motion.effort is None) if fields < 3 else motion.effort == pytest.approx(A)
+    saved = "Run 5;;;;;\n" + "\n".join(lines).replace(",", ";").replace(".", ",")
+    assert read(text=saved).position == pytest.approx(Q)
     with pytest.raises(rd.RobotDynamicsError, match="row 4: this is no whole JointState"):
         read(text="\n".join([*lines[:3], lines[3][:25]]))
 
