@@ -1,4 +1,7 @@
-"""Weighted least squares, near the description and inside what is physically possible."""
+"""Weighted least squares, near the description and inside what is physically possible:
+
+minimise |W (A z - (measured - described))|² + |z|²,  with each base + z · basis ⪰ 0
+"""
 
 from __future__ import annotations
 
@@ -10,12 +13,12 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.fitting.regression import Regression
 from robot_dynamics.fitting.unknowns import Unknown, slices, values_of
 
-_LAST_BARRIER = 1e-9
-_ROUNDS = 5
-_HUBER = 2.5
+_MIN_BARRIER_WEIGHT = 1e-9
+_REWEIGHTINGS = 5
+_HUBER_SIGMAS = 2.5
 _NORMAL_85 = 1.44
 """Standard deviations, within which 85% of normal noise lies."""
-_FINEST = 1e-4
+_MIN_RELATIVE_NOISE = 1e-4
 """No effort is trusted beyond this share of its size, however clean the log."""
 
 
@@ -51,7 +54,7 @@ def steps_to_minimum(
     if inside:
         return np.asarray(free)
     weight = max(float((z - free) @ H @ (z - free)) / len(z), 1.0)
-    while weight > _LAST_BARRIER:
+    while weight > _MIN_BARRIER_WEIGHT:
         for _ in range(100):
             yield
             gradient, hessian = H @ (z - free), H.copy()
@@ -76,7 +79,9 @@ def steps_to_minimum(
 def _weights(equations: Regression, residuals: Array, coulomb: Array) -> Array:
     """Return one over each equation's standard error, as the last fit's residuals show it."""
     weights = np.zeros(residuals.shape)
-    floor = _FINEST * (equations.measured.std(axis=0) + np.abs(equations.measured).mean() / 10)
+    floor = _MIN_RELATIVE_NOISE * (
+        equations.measured.std(axis=0) + np.abs(equations.measured).mean() / 10
+    )
     for k, free in enumerate(equations.free.T):
         sticking = equations.sticking[:, k]
         moving = free & (sticking == 0)
@@ -86,10 +91,12 @@ def _weights(equations: Regression, residuals: Array, coulomb: Array) -> Array:
         # Static friction can be anything up to Fc, either way.
         errors = np.hypot(noise, 2 * coulomb[k] * np.sqrt(sticking))
         # Huber's rule: a bump or a glitch counts for less.
-        errors *= np.sqrt(np.maximum(np.abs(residuals[:, k]) / (_HUBER * errors), 1))
+        errors *= np.sqrt(np.maximum(np.abs(residuals[:, k]) / (_HUBER_SIGMAS * errors), 1))
         # Errors that persist from span to span are worth fewer independent equations.
-        memory = np.clip(own[1:] @ own[:-1] / (own @ own + len(own) * floor[k] ** 2), 0, 0.9)
-        weights[:, k] = free / errors * np.sqrt((1 - memory) / (1 + memory))
+        autocorrelation = np.clip(
+            own[1:] @ own[:-1] / (own @ own + len(own) * floor[k] ** 2), 0, 0.9
+        )
+        weights[:, k] = free / errors * np.sqrt((1 - autocorrelation) / (1 + autocorrelation))
     return weights
 
 
@@ -97,7 +104,7 @@ def reweighted(equations: Regression, unknowns: Sequence[Unknown]) -> tuple[Regr
     """Return the equations about their unbounded solution, and the weight that each deserves."""
     z: Array = np.zeros(equations.A.shape[2])
     coulomb = np.zeros(len(equations.joints))
-    for _ in range(_ROUNDS):
+    for _ in range(_REWEIGHTINGS):
         about = equations.linearised(unknowns, z)
         weights = _weights(about, about.measured - about.described - about.A @ z, coulomb)
         H, g = normal_equations(about, weights)

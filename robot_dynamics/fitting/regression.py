@@ -21,8 +21,8 @@ from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.fitting.unknowns import BODIES, Unknown, slices
 from robot_dynamics.model.model import Model
 
-_AT_STOP = 1e-3
-_LEAST_GAIN = 0.05
+_LIMIT_DISTANCE = 1e-3
+_MIN_GAIN = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class Regression:
             if unknown.kind == "gain":
                 # The column is the prediction: with the measured effort there, its noise would
                 # draw the gain to zero.
-                k, gain = self.joints.index(unknown.name), max(unknown.at(z[at])[0], _LEAST_GAIN)
+                k, gain = self.joints.index(unknown.name), max(unknown.at(z[at])[0], _MIN_GAIN)
                 A[:, k, at.start] = -predicted[:, k] / gain * unknown.spread[0]
                 described[:, k] += predicted[:, k] * (gain - 1) / gain
                 measured[:, k] *= gain
@@ -90,7 +90,7 @@ class Regression:
         return np.asarray(about.measured - about.described - about.A @ z)
 
 
-def _slow(model: Model) -> Array:
+def _sticking_speeds(model: Model) -> Array:
     return np.array(
         [0.002 if model.joint(n).kind == "prismatic" else 0.01 for n in model.joint_names]
     )
@@ -98,7 +98,7 @@ def _slow(model: Model) -> Array:
 
 def sliding(model: Model, v: Array) -> Array:
     """Return sign(v), or zero where a measured speed is too low to trust its sign."""
-    return np.asarray(np.sign(v) * (np.abs(v) > _slow(model)))
+    return np.asarray(np.sign(v) * (np.abs(v) > _sticking_speeds(model)))
 
 
 def _means(values: NDArray[Any], span: int) -> Array:
@@ -109,7 +109,11 @@ def sensitivities(
     dynamics: Dynamics, unknowns: Sequence[Unknown], q: Array, v: Array, a: Array, span: int = 1
 ) -> Array:
     """Return d tau / d z at z = 0, indexed by state, joint and z, as means of `span` states."""
-    places, kinds, slow = slices(unknowns), {u.kind for u in unknowns}, _slow(dynamics.model)
+    places, kinds, slow = (
+        slices(unknowns),
+        {u.kind for u in unknowns},
+        _sticking_speeds(dynamics.model),
+    )
     A = np.zeros((len(q) // span, q.shape[1], places[-1].stop))
     Y = _means(dynamics.regressor(q, v, a), span) if kinds & set(BODIES) else A
     load = np.abs(dynamics.inverse_dynamics(q, v, a)) if "load_friction" in kinds else v
@@ -157,7 +161,9 @@ def regression_at(
         states = q[rows], v[rows], a[rows]
         direction, rigid = sliding(model, v[rows]), dynamics.inverse_dynamics(*states)
         described = rigid + model.damping * v[rows] + model.friction * direction
-        stopped = np.minimum(q[rows] - model.lower_limits, model.upper_limits - q[rows]) < _AT_STOP
+        stopped = (
+            np.minimum(q[rows] - model.lower_limits, model.upper_limits - q[rows]) < _LIMIT_DISTANCE
+        )
         signals = (effort[rows], described, rigid, direction, direction == 0, stopped)
         A = sensitivities(dynamics, unknowns, *states, span)
         blocks.append([A, *(_means(signal, span) for signal in signals)])

@@ -17,12 +17,12 @@ from robot_dynamics.fitting.regression import Regression
 from robot_dynamics.fitting.unknowns import Unknown, slices
 
 _STRETCHES = 12
-_ROUNDS = 4
-_LEAST_GAIN = 0.06
+_MAX_ITERATIONS = 4
+_MIN_IMPROVEMENT = 0.06
 """About 3% of one joint's RMS error."""
-_CHANCE = 30
+_CHANCE_IMPROVEMENT = 30
 """Over the number of spans, this is more than noise alone gains in a short log."""
-_NEGLIGIBLE = 1e-3
+_MIN_RELATIVE_ERROR = 1e-3
 """The share of a joint's effort below which an error is not worth another term."""
 
 
@@ -44,7 +44,7 @@ def _bounds(G: Array, places: Mapping[Unknown, slice], used: NDArray[np.intp]) -
     Else a negative inertia would stand in for a spring. This is far quicker than the exact minimum.
     """
     penalty, stiffness = np.zeros(G.shape), 100 * np.diag(G).max()
-    for _ in range(_ROUNDS):
+    for _ in range(_MAX_ITERATIONS):
         z, cuts = _solution(G + penalty, used), []
         for unknown, at in places.items():
             sizes, axes = np.linalg.eigh(unknown.base + unknown.basis.T @ z[at])
@@ -62,7 +62,9 @@ def supported(
 ) -> list[Unknown]:
     """Return the unknowns without those of the `optional` ones that predict nothing unseen."""
     about, weights = reweighted(equations, unknowns)
-    floor = ((_NEGLIGIBLE * weights) ** 2).sum(axis=0) * (about.measured**2).mean(axis=0) + 1e-12
+    floor = ((_MIN_RELATIVE_ERROR * weights) ** 2).sum(axis=0) * (about.measured**2).mean(
+        axis=0
+    ) + 1e-12
     # The last column is the right-hand side, so that [z, -1] G [z, -1] is a squared error.
     rows = np.dstack([about.A, about.measured - about.described]) * weights[:, :, None]
     parts = [rows[quarters(len(rows)) == k].swapaxes(0, 1) for k in range(4)]
@@ -77,7 +79,7 @@ def supported(
         errors = sum(test @ z @ z for test, z in zip(tested, solutions, strict=True))
         return float(np.log(floor + errors).sum())
 
-    least = max(_LEAST_GAIN, _CHANCE / len(rows))
+    least = max(_MIN_IMPROVEMENT, _CHANCE_IMPROVEMENT / len(rows))
     kept = list(unknowns)
     while candidates := [unknown for unknown in kept if unknown in optional]:
         whole = error(kept)

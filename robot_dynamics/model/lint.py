@@ -12,8 +12,8 @@ from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model, link_frame, reading_defects_of, tree_of
 from robot_dynamics.model.tree import WORLD
 
-_LONGEST_LINK = 10.0
-_LEAST_INERTIA = 0.005
+_MAX_LINK_LENGTH = 10.0
+_MIN_INERTIA = 0.005
 """kg m². Less than this, as on a frame with a token mass, throws no arm."""
 
 
@@ -82,13 +82,13 @@ def _out_of_scale(model: Model) -> Iterator[Defect]:
         length = math.hypot(*joint.origin.translation)
         for link in (joint.parent, joint.child):
             lengths[link] = max(lengths[link], length)
-        if length > _LONGEST_LINK:
+        if length > _MAX_LINK_LENGTH:
             problem = "the origin is so far away that it looks like millimetres. URDF has metres"
             yield Defect("joint", joint.name, joint.place, problem, f"{length:.4g} m")
     longest = max(lengths.values(), default=0.0)
     for link in (link for link in model.links if link.name in moving and link.inertia.mass):
         mass, distance = link.inertia.mass, math.hypot(*link.inertia.com)
-        if distance > min(_LONGEST_LINK, max(_LONGEST_LINK / 4, 10 * longest)):
+        if distance > min(_MAX_LINK_LENGTH, max(_MAX_LINK_LENGTH / 4, 10 * longest)):
             problem = "the centre of mass is so far away that it looks like millimetres"
             yield Defect("link", link.name, link.place, problem, f"{distance:.4g} m")
         # The mass lies this far from its centre, in RMS. In a rod that is 0.29 of the length.
@@ -97,7 +97,7 @@ def _out_of_scale(model: Model) -> Iterator[Defect]:
         made_up = len(set(moments)) == 1
         size = max(lengths[link.name], 2 * distance, 0.0 if made_up else longest)
         body = tree_of(model).bodies[link_frame(model, link.name).body].inertia
-        matters = sum(moments) > max(_LEAST_INERTIA, 0.3 * sum(body.tensor[k][k] for k in range(3)))
+        matters = sum(moments) > max(_MIN_INERTIA, 0.3 * sum(body.tensor[k][k] for k in range(3)))
         if matters and radius > max(2 * size, 0.3 if made_up and size else 1.0):
             problem = (
                 "the inertia is far too large for the link's mass and size, like a placeholder. "

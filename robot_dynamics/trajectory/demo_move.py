@@ -12,11 +12,11 @@ from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.spline import Spline
 
-_TURN, _SLIDE = 0.8, 0.2
+_STROKE_RAD, _STROKE_M = 0.8, 0.2
 _DURATIONS = (1.5, 1.75, 2.0, 2.5, 3.0, 3.5, 4.0, 5.0, 6.0, 8.0, 12.0)
 _CLEARANCE = 0.1
 """The share of its range that a joint keeps from each limit."""
-_SHARE = 0.75
+_LIMIT_SHARE = 0.75
 """Of each limit on speed and effort. The rest is left to the feedback."""
 _POSES_TO_TRY = 300
 
@@ -28,7 +28,9 @@ def demo_move(model: Model, joints: Sequence[str]) -> Spline:
         raise InputError(f"robot '{model.name}' has {why}, and this needs an arm on a fixed base")
     index = [model.v_index(name) for name in joints]
     lower, upper = model.lower_limits[index], model.upper_limits[index]
-    full = np.array([_SLIDE if model.joint(j).kind == "prismatic" else _TURN for j in joints])
+    full = np.array(
+        [_STROKE_M if model.joint(j).kind == "prismatic" else _STROKE_RAD for j in joints]
+    )
     span = np.minimum(upper - lower, 8 * full)
     stroke = np.minimum(full, span / 2) * (-1) ** np.arange(len(index))
     first = lower + _CLEARANCE * span - np.minimum(stroke, 0)
@@ -50,7 +52,7 @@ def demo_move(model: Model, joints: Sequence[str]) -> Spline:
     worst = joints[int(lightest.argmax())]
     raise InputError(
         f"no move fits robot '{model.name}': even slowly, joint '{worst}' "
-        f"needs {_SHARE * lightest.max():.0%} of its effort or speed limit. Check the limits"
+        f"needs {_LIMIT_SHARE * lightest.max():.0%} of its effort or speed limit. Check the limits"
     )
 
 
@@ -62,4 +64,4 @@ def _load(dynamics: Dynamics, index: list[int], move: Spline) -> Array:
     q[:, index], v[:, index], a[:, index] = move.sample(times)
     effort = np.abs(dynamics.inverse_dynamics(q, v, a) + model.damping * v) + model.friction
     shares = np.maximum(np.abs(v) / model.velocity_limits, effort / model.effort_limits)
-    return np.asarray(shares.max(axis=0)[index] / _SHARE)
+    return np.asarray(shares.max(axis=0)[index] / _LIMIT_SHARE)

@@ -23,7 +23,7 @@ PROFILES = {
 }
 """Progress from 0 to 1, at rest at both ends: in speed, then acceleration, then jerk as well."""
 _LINE_POINTS = 201
-_MOST_SAMPLES = 100_001
+_MAX_SAMPLES = 100_001
 JointPath = Callable[[Array, int], Array]
 """The joint positions at some values of a path's parameter, or their derivative of some order."""
 
@@ -73,7 +73,7 @@ def _timed(
         raise InputError(f"there is no profile '{profile}'. {did_you_mean(profile, PROFILES)}")
     if not 0 < duration < math.inf:
         raise InputError(f"a move's duration must be above 0 s, not {duration}")
-    samples = min(max(round(duration * 1000) + 1, 101), _MOST_SAMPLES)
+    samples = min(max(round(duration * 1000) + 1, 101), _MAX_SAMPLES)
     share, law = np.linspace(0, 1, samples), PROFILES[profile]
     s, speed, acceleration = (law.deriv(order)(share) / duration**order for order in range(3))
     note = f"A {profile.replace('seventh', 'seventh-order')} move of {duration:g} s, {note}."

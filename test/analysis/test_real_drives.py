@@ -45,7 +45,8 @@ def test_offsets_and_load_friction_are_found_where_they_are_and_nowhere_else():
         assert result.parameters[name] == pytest.approx(expected, rel=0.05)
         assert any("will use" in note and name in note for note in result.notes)
     assert result.model.payload.inertia.mass == pytest.approx(3.0, rel=0.005)
-    assert not result.problems and max(error.controller for error in result.errors) < 0.1
+    assert not result.problems and max(error.after for error in result.errors) < 0.1
+    assert [error.controller < 0.1 for error in result.errors] == list(mu == 0)
 
 
 def test_a_cable_is_fitted_and_the_controller_gets_its_mean():

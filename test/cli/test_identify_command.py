@@ -13,6 +13,7 @@ from robot_dynamics.trajectory.files.write import write_trajectory
 MODEL = robots.load("two_link")
 REAL = MODEL.with_payload(rd.Inertia.point(3.0, (0.05, 0, 0.02)), "tip")
 REAL = REAL.with_friction({"joint1": 2.0}).with_rotor_inertia({"joint2": 0.5})
+OFFSET = np.array([0.0, -1.5])
 OUTPUTS = ("--urdf", "arm.urdf", "--yaml", "arm.yaml")
 
 
@@ -22,7 +23,7 @@ def log(tmp_path, monkeypatch):
     motion = wave_trajectory(MODEL, np.arange(300) / 50)
     q, v, a = motion.position, motion.velocity, motion.acceleration
     effort = rd.Dynamics(REAL, backend="pinocchio").inverse_dynamics(q, v, a)
-    motion = replace(motion, effort=effort + REAL.friction * np.sign(v))
+    motion = replace(motion, effort=effort + REAL.friction * np.sign(v) + OFFSET)
     write_trajectory("log.csv", motion)
     return motion
 
@@ -48,7 +49,7 @@ def test_the_controller_loads_what_is_written_and_holds_the_real_load(cli, ros, 
         publisher.publish(state)
         return commands
 
-    holding = rd.Dynamics(REAL, backend="pinocchio").gravity_torque([0.3, 0.4])
+    holding = rd.Dynamics(REAL, backend="pinocchio").gravity_torque([0.3, 0.4]) + OFFSET
     assert list(ros.until(answered, "a command")[-1].data) == pytest.approx(holding[::-1], abs=0.02)
 
 
@@ -81,6 +82,8 @@ def test_a_designed_motion_fits_its_budget_and_comes_with_the_warning(cli, log):
         ((), "either FILE"),
         (("log.csv", "--yaml", "a.yaml"), "needs --urdf"),
         (("log.csv", "--urdf", "log.csv"), "is an input"),
+        (("log.csv", "--coupling", "joint1,jiont2=-1"), "Did you mean 'joint2'"),
+        (("log.csv", "--unloaded", "log.csv"), "only --fit gain"),
         (("log.csv", "--payload-frame", "base"), "does not move"),
         (("--excite", "a.csv", "--fit", "all"), "--fit does not go with --excite"),
         (("--excite", "a.csv", "--around", "0,3.3"), "'joint2' outside its limits"),

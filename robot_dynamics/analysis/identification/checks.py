@@ -28,12 +28,12 @@ from robot_dynamics.model.model import Model
 from robot_dynamics.model.pseudo_inertia import pseudo_inertia
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
-_DESCRIBED_LINKS = 0.05
+_DESCRIBED_LINK_ERROR = 0.05
 """The share by which links that are taken as described may yet be off."""
-_WORST_ERROR, _WORST_JOINT_ERROR = 0.2, 0.9
-_WORSE = 1.1
+_MAX_ERROR, _MAX_JOINT_ERROR = 0.2, 0.9
+_MAX_WORSENING = 1.1
 _AS_DESCRIBED = ("payload", "friction")
-_LEAST_MASS = 0.005
+_MASS_TOLERANCE = 0.005
 """The share of the moving mass that a description may always be off by."""
 
 
@@ -61,7 +61,7 @@ def _missing_mass(
     H, g = normal_equations(*reweighted(equations, unknowns))
     covariance, spread = np.linalg.inv(H + np.eye(len(g)))[:10], payload.spread[0]
     mass, doubt = payload.at(covariance @ g)[0], np.sqrt(spread @ covariance[:, :10] @ spread)
-    if -mass < max(3 * doubt, _LEAST_MASS * scales_of(model)[0]):
+    if -mass < max(3 * doubt, _MASS_TOLERANCE * scales_of(model)[0]):
         return []
     return [
         f"The arm is {-mass:.2g} kg lighter than described, as if a part near '{payload.name}' "
@@ -85,7 +85,7 @@ def faults_of_log(
         return ["The arm did not move, and one pose shows next to nothing. See --excite."]
     loads = measured_joints(log)
     drives = [*drive_unknowns(model, loads), *terms]
-    links = link_unknowns(model, frame, *[_DESCRIBED_LINKS] * (scope != "all"))
+    links = link_unknowns(model, frame, *[_DESCRIBED_LINK_ERROR] * (scope != "all"))
     equations = regression_of(model, [*links, *drives], log, list(loads))
     found = wrong_efforts(equations, [*links, *drives], rigid, scope)
     return found or (_missing_mass(model, log, frame, drives) if scope in _AS_DESCRIBED else [])
@@ -102,7 +102,7 @@ def faults_of_estimates(found: Model, scope: str, estimates: Sequence[Estimate])
         load, (mass, radius) = found.payload.inertia, scales_of(found)
         # A few grams far away have the inertia of a real load.
         spread = np.trace(pseudo_inertia(load.parameters)[:3, :3])
-        if spread > load.mass * (7 * radius) ** 2 + _LEAST_MASS * mass * (3 * radius) ** 2:
+        if spread > load.mass * (7 * radius) ** 2 + _MASS_TOLERANCE * mass * (3 * radius) ** 2:
             return [
                 f"The payload would lie {np.sqrt(spread / load.mass):.2g} m from "
                 f"'{found.payload.frame}', so it stands for an error in the links. Use --fit all."
@@ -124,7 +124,7 @@ def doubts(errors: Sequence[HeldOutError]) -> list[str]:
     """Return a note for each joint that is worse off in a way that fails no check."""
     notes, slack = [], 1e-4 * max(error.effort for error in errors)
     for e in errors:
-        if e.before + slack < e.after <= _WORSE * e.before + 10 * slack:
+        if e.before + slack < e.after <= _MAX_WORSENING * e.before + 10 * slack:
             notes.append(f"Joint '{e.joint}' is predicted a little worse than it was before.")
         elif e.after > max(0.5 * e.effort, 200 * slack):
             notes.append(f"The fit explains under half of the effort of joint '{e.joint}'.")
@@ -141,7 +141,7 @@ def poor_predictions(errors: Sequence[HeldOutError]) -> list[str]:
     largest = max(error.effort for error in errors)
     effort, after = np.linalg.norm([(e.effort, e.after) for e in errors], axis=0)
     advice = "Check that nothing touched the robot and that each effort belongs to its joint"
-    if after > _WORST_ERROR * effort:
+    if after > _MAX_ERROR * effort:
         problems = [
             f"The model misses {after / effort:.0%} of the held-out efforts. {advice}, or try "
             "--fit all."
@@ -152,12 +152,12 @@ def poor_predictions(errors: Sequence[HeldOutError]) -> list[str]:
             f"The model misses {e.after / e.effort:.0%} of the held-out effort of joint "
             f"'{e.joint}'. {advice}."
             for e in errors
-            if e.after > _WORST_JOINT_ERROR * e.effort and e.after > 0.02 * largest
+            if e.after > _MAX_JOINT_ERROR * e.effort and e.after > 0.02 * largest
         ]
     return problems + [
         f"The model predicts joint '{e.joint}' worse than the description did: {e.after:.3g} "
         f"against {e.before:.3g}. Log a richer motion, and if its motor also turns with another "
         "joint, pass --coupling."
         for e in errors
-        if e.after > _WORSE * e.before + 1e-3 * largest
+        if e.after > _MAX_WORSENING * e.before + 1e-3 * largest
     ]

@@ -11,15 +11,15 @@ from robot_dynamics.fitting.regression import Regression
 from robot_dynamics.fitting.unknowns import BODIES, DRIVE_TERMS, Unknown, slices
 
 _SCALES = np.concatenate([-(2.0 ** np.arange(-2, 2.1, 0.5)), 2.0 ** np.arange(-5, 5.1, 0.5)])
-_PLAUSIBLE = 1.2
+_MAX_SCALE_ERROR = 1.2
 """A joint's efforts may be this much larger or smaller than the others make them."""
-_INDEPENDENT = (40, 500)
+_EFFECTIVE_SAMPLES = (40, 500)
 """How many equations a joint's are worth: fewer, the longer its errors persist."""
 _MODEL_ERROR = 0.003
 """The share of a joint's effort that no rigid-body model explains, however clean the log."""
-_EVIDENCE = 10.0
+_MIN_LOG_ODDS = 10.0
 """The logarithm of the odds at which a wrong scale is believed."""
-_FELT = np.array([0.01, 0.05])
+_RIGID_SHARES = np.array([0.01, 0.05])
 """Shares of the heaviest joint's rigid-body effort: too little to judge a joint by, and enough."""
 _SIGNS = {**dict.fromkeys(DRIVE_TERMS, (1,)), "stiffness": (1, -1)}
 _ADVICE = "Check their sign and unit (--effort-scale)"
@@ -46,8 +46,13 @@ class _ScaledEfforts:
             # What a fit with no prior leaves is noise, whatever the scale.
             left = rows[:, -1] - rows[:, :-1] @ np.linalg.lstsq(rows[:, :-1], rows[:, -1], 1e-6)[0]
             squares = left @ left + _MODEL_ERROR**2 * (measured @ measured) + 1e-12
-            memory = max(left[1:] @ left[:-1] / squares, 0.0)
-            count = min(len(rows), np.clip(len(rows) * (1 - memory) / (1 + memory), *_INDEPENDENT))
+            autocorrelation = max(left[1:] @ left[:-1] / squares, 0.0)
+            count = min(
+                len(rows),
+                np.clip(
+                    len(rows) * (1 - autocorrelation) / (1 + autocorrelation), *_EFFECTIVE_SAMPLES
+                ),
+            )
             self._grams.append(rows.T @ rows * count / squares)
             self._counts.append(count)
 
@@ -79,7 +84,7 @@ def _against_the_others(
     efforts, names, found = _ScaledEfforts(equations, unknowns), equations.joints, {}
     # The bodies say nothing of a joint that feels little but its own drive.
     felt = np.maximum(rigid.std(axis=0), equations.rigid.std(axis=0))
-    judged = felt > np.clip(0.3 * equations.measured.std(axis=0), *felt.max() * _FELT)
+    judged = felt > np.clip(0.3 * equations.measured.std(axis=0), *felt.max() * _RIGID_SHARES)
     left = list(range(len(names)))
     while judged[left].any():
         suspects = {
@@ -88,7 +93,7 @@ def _against_the_others(
         if len(left) == len(names) > 1:
             suspects[""] = efforts.best(left, [])
         name, (s, evidence) = max(suspects.items(), key=lambda item: item[1][1])
-        if evidence < _EVIDENCE or 1 / _PLAUSIBLE < s < _PLAUSIBLE:
+        if evidence < _MIN_LOG_ODDS or 1 / _MAX_SCALE_ERROR < s < _MAX_SCALE_ERROR:
             break
         found[name] = s
         left = [k for k in left if name not in ("", names[k])]

@@ -48,6 +48,7 @@ from robot_dynamics.trajectory.sampled import SampledTrajectory
 SCOPES = ("payload", "friction", "all", "gain")
 _CONTROLLER_TERMS = ("offset", "load_friction")
 """What the controller takes besides a `Model`."""
+_MAX_LOAD_FRICTION = 0.9
 Log = SampledTrajectory | str | os.PathLike[str]
 
 
@@ -114,19 +115,26 @@ def _controller_parameters(
     for (kind, name), (value, *_) in values_of(unknowns, z).items():
         if kind == "stiffness":
             kind, value = "offset", value * log.position[:, log.joint_names.index(name)].mean()
+        if kind == "load_friction":
+            value = min(value, _MAX_LOAD_FRICTION)
         if kind in _CONTROLLER_TERMS:
             own = found.setdefault(TERM_NAMES[kind], {})
             own[name] = own.get(name, 0.0) + float(value)
     return found
 
 
-def _controller_efforts(parameters: Mapping[str, Mapping[str, float]], plain: Regression) -> Array:
-    """Return the efforts of the model whose equations are `plain`, with these parameters."""
+def _controller_efforts(
+    parameters: Mapping[str, Mapping[str, float]], plain: Regression, gravity: Array
+) -> Array:
+    """Return the efforts of the model whose equations are `plain`, with these parameters.
+
+    The controller takes gravity alone for the load that friction grows with.
+    """
     offset, mu = (
         np.array([parameters.get(TERM_NAMES[kind], {}).get(name, 0.0) for name in plain.joints])
         for kind in _CONTROLLER_TERMS
     )
-    return np.asarray(plain.described + mu * np.abs(plain.rigid) * plain.direction + offset)
+    return np.asarray(plain.described + mu * np.abs(gravity) * plain.direction + offset)
 
 
 def _notes(model: Model, log: SampledTrajectory, scope: str, kept: Sequence[Unknown]) -> list[str]:
@@ -222,10 +230,12 @@ def identify(
 
     fitted = held_out.columns(offered, kept).linearised(kept, z)
     plain = regression_of(found, drives[:1], test_log, joints)
+    still = replace(test_log, velocity=0 * test_log.velocity, acceleration=0 * test_log.velocity)
+    gravity = regression_of(found, drives[:1], still, joints).rigid
     misses = (
         held_out.measured - held_out.described,
         fitted.measured - fitted.described - fitted.A @ z,
-        fitted.measured - _controller_efforts(parameters, plain)[out],
+        fitted.measured - _controller_efforts(parameters, plain, gravity)[out],
     )
     sizes = (held_out.rms(x).tolist() for x in (fitted.measured, *misses))
     errors = tuple(HeldOutError(*row) for row in zip(joints, *sizes, strict=True))

@@ -15,11 +15,11 @@ from robot_dynamics.fitting.unknowns import DRIVE_TERMS, Unknown, drive_unknown,
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
-_SPAN = 0.02
+_SPAN_S = 0.02
 """Seconds over which both sides are averaged, which keeps noise in a from biasing the inertias."""
-_MOST_SPANS = 10_000
-_LEAST_SPANS = 24
-_LEAST_TRAVEL = {"prismatic": 0.005, "revolute": 0.03, "continuous": 0.03}
+_MAX_SPANS = 10_000
+_MIN_SPANS = 24
+_MIN_TRAVEL = {"prismatic": 0.005, "revolute": 0.03, "continuous": 0.03}
 _LOAD_FRICTION = 0.2
 """The share of its load that a gear may lose to friction."""
 
@@ -40,7 +40,7 @@ def measured_joints(log: SampledTrajectory) -> dict[str, float]:
 def moving_joints(model: Model, log: SampledTrajectory) -> list[str]:
     """Return the joints that travel further than a held joint gives way."""
     travels = zip(log.joint_names, np.ptp(log.position, axis=0), strict=True)
-    return [name for name, travel in travels if travel > _LEAST_TRAVEL[model.joint(name).kind]]
+    return [name for name, travel in travels if travel > _MIN_TRAVEL[model.joint(name).kind]]
 
 
 def regression_of(
@@ -52,14 +52,14 @@ def regression_of(
     assert log.effort is not None
     count = len(log.time)
     edge = int(min(np.searchsorted(log.time, log.time[0] + 0.1), count // 50))
-    span = max(1, round(_SPAN * (count - 1) / log.duration)) if count > 1 else 1
+    span = max(1, round(_SPAN_S * (count - 1) / log.duration)) if count > 1 else 1
     starts = np.arange(edge, count - edge - span + 1, span)
-    if len(starts) < _LEAST_SPANS:
+    if len(starts) < _MIN_SPANS:
         raise InputError(
             f"{log.source} is too short: {count} samples over {log.duration:.3g} s. "
             "Log some seconds of motion, as `identify --excite` designs."
         )
-    rows = (starts[:: len(starts) // _MOST_SPANS + 1, None] + np.arange(span)).ravel()
+    rows = (starts[:: len(starts) // _MAX_SPANS + 1, None] + np.arange(span)).ravel()
     q, v, a, effort = (x[rows] for x in (log.position, log.velocity, log.acceleration, log.effort))
     return regression_at(Dynamics(model), unknowns, joints, q, v, a, effort, span)
 

@@ -14,7 +14,7 @@ _EXTRA = re.compile(
 )
 _XACRO_TAG = re.compile(r"<xacro:([\w.-]+)")
 _XACRO_STATEMENTS = {"macro", "include", "property", "arg", "if", "unless", "element", "attribute"}
-_MOST_NAMED = 20
+_MAX_NAMED = 20
 
 
 def needs_xacro(text: str) -> bool:
@@ -30,7 +30,7 @@ def leftover_xacro(text: str) -> list[tuple[int, str]]:
     }
     return [
         (number, f"<xacro:{tag:.80}> is no macro here, so what it stands for is missing")
-        for tag, number in list(first.items())[:_MOST_NAMED]
+        for tag, number in list(first.items())[:_MAX_NAMED]
     ]
 
 
@@ -51,7 +51,7 @@ def without_broken_extras(text: str) -> tuple[str, list[tuple[int, str]]]:
     def kept(part: re.Match[str]) -> str:
         # A part that is never closed would take the links after it along.
         runs_on = part.end() == len(tidied) or re.search(r"</?(link|inertial|robot)\b", part[0])
-        if runs_on or len(dropped) == 10 * _MOST_NAMED or _is_xml(part[0]):
+        if runs_on or len(dropped) == 10 * _MAX_NAMED or _is_xml(part[0]):
             return part[0]
         line = tidied.count("\n", 0, part.start()) + 1
         dropped.append((line, f"a <{part[1]}> is broken XML, and is left out"))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from robot_dynamics.errors import InputError, did_you_mean
 from robot_dynamics.trajectory.files.columns import Column, Titles, readings
-from robot_dynamics.trajectory.files.header import SPACES, Header, split, with_units
+from robot_dynamics.trajectory.files.header import SPACES, Header, numbers_in, split, with_units
 from robot_dynamics.trajectory.files.limits import MAX_COLUMNS
 from robot_dynamics.trajectory.sampled import QUANTITIES
 
@@ -97,24 +97,20 @@ class ColumnMap:
         return columns
 
 
-def _numbers_in(cells: list[str]) -> int:
-    return sum(bool(re.match(r"\s*[-+−]?[.,]?\d", cell)) for cell in cells)
-
-
 def _layout(source: str, lines: list[str]) -> tuple[str, int, int]:
     """Return the separator, the cells in a row, and how many lines lie above the numbers."""
     filled = [line for line in lines if re.search(r"\d", line) and line.lstrip()[0] != "#"]
     if not filled:
         raise InputError(f"{source} has no rows of numbers.")
     usual = filled[len(filled) // 2]
-    separator = next((s for s in _SEPARATORS if _numbers_in(split(usual, s)) > 1), ",")
+    separator = next((s for s in _SEPARATORS if numbers_in(split(usual, s)) > 1), ",")
     cells = split(usual, separator)
     counted = [str(k) for k in range(len(cells) + 1)]
 
     def is_data(line: str) -> bool:
         own = split(line, separator)
         numbered = own in (counted[:-1], counted[1:])  # pandas writes such titles.
-        return line is usual or (not numbered and _numbers_in(own) > max(_numbers_in(cells) - 2, 1))
+        return line is usual or (not numbered and numbers_in(own) > max(numbers_in(cells) - 2, 1))
 
     return separator, len(cells), next(k for k, line in enumerate(lines) if is_data(line))
 

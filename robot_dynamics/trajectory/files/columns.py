@@ -21,7 +21,7 @@ TIME_TITLES = (
     *("elapsed_time", "elapsed", "datetime", "date_time", "seconds", "sec", "secs"),
 )
 """Best first. A message's own stamp is free of the jitter in the time it was received."""
-_LONGEST_TITLE = 300
+_MAX_TITLE_LENGTH = 300
 """Anything longer is a line cut by the wrong separator, and would be slow to look into."""
 _STAMP = re.compile(r"(?:^|(.*)[./_])header[./_]stamp(?:[./_](secs?|nanosec|nsecs?))?$")
 _ARRAY_ITEM = re.compile(r"(.*?)[./]?(name|position|velocity|effort)[./\[]?(\d+)\]?$")
@@ -45,7 +45,7 @@ def _key(text: str) -> str:
 def readings(title: str) -> Iterator[tuple[str, str | None]]:
     """Yield the ways to split a title into a name and a unit, the likeliest first."""
     yield title, None
-    if len(title) > _LONGEST_TITLE:
+    if len(title) > _MAX_TITLE_LENGTH:
         return
     if bracket := re.fullmatch(r"(.*?)[\[({]([^\[({]*)[\])}]\s*", title):
         yield bracket[1], canonical(bracket[2]) or None
@@ -84,7 +84,7 @@ class Titles:
             return Column(title, "position")
         if joint in self._exact and quantity in _WORDS:
             return Column(joint, quantity)
-        if len(title) > _LONGEST_TITLE or re.fullmatch(r"[-+]?\d*[.,]\d+(e[-+]?\d+)?", title):
+        if len(title) > _MAX_TITLE_LENGTH or re.fullmatch(r"[-+]?\d*[.,]\d+(e[-+]?\d+)?", title):
             return None
         if stamp := _STAMP.fullmatch(title.casefold()):
             fraction = (stamp[2] or "").startswith("n")
@@ -105,5 +105,5 @@ class Titles:
 
 def array_item(title: str) -> tuple[str, str, str] | None:
     """Return the topic, field and index in a title like field.position0 or /topic/name[3]."""
-    match = _ARRAY_ITEM.fullmatch(title.strip()) if len(title) <= _LONGEST_TITLE else None
+    match = _ARRAY_ITEM.fullmatch(title.strip()) if len(title) <= _MAX_TITLE_LENGTH else None
     return (match[1], match[2], match[3]) if match else None

@@ -37,8 +37,13 @@ def split(line: str, separator: str) -> list[str]:
         return [line]
 
 
+def numbers_in(cells: Sequence[str]) -> int:
+    """Return how many of the cells start as a number does."""
+    return sum(bool(re.match(r"\s*[-+−]?[.,]?\d", cell)) for cell in cells)
+
+
 def _is_data(cells: Sequence[str]) -> bool:
-    return sum(bool(re.match(r"\s*[-+−]?[.,]?\d", cell)) for cell in cells) >= 2
+    return numbers_in(cells) >= 2
 
 
 def _named_by_cells(titles: list[str], rows: list[list[str]], known: Titles) -> dict[int, Column]:

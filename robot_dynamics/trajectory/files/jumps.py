@@ -8,11 +8,11 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.files.log import Log
 
-FASTEST = 30.0
+MAX_SPEED = 30.0
 """rad/s: faster than any arm's joint, for joints that state no limit."""
-_BRIEFEST = 0.04
+_MIN_PULSE_S = 0.04
 """Seconds. No drive builds up an acceleration, and lets it go again, in much less."""
-_SMALL_ACCELERATION = 3.0
+_MIN_SPIKE = 3.0
 
 
 def warn_of_jumps(log: Log, model: Model) -> bool:
@@ -20,7 +20,7 @@ def warn_of_jumps(log: Log, model: Model) -> bool:
     for name, q in log.positions.items() if log.is_recording else ():
         steps = np.abs(np.diff(q))
         speeds = np.pad(steps / np.diff(log.time), 1)
-        fastest = min(2 * model.joint(name).velocity_limit, FASTEST)
+        fastest = min(2 * model.joint(name).velocity_limit, MAX_SPEED)
         jumps = speeds[1:-1] > np.maximum(fastest, 5 * np.minimum(speeds[:-2], speeds[2:]))
         if (jumps := jumps & (steps > 0.005)).any():
             log.warn(
@@ -36,10 +36,10 @@ def warn_of_spikes(log: Log, accelerations: dict[str, Array]) -> None:
     """Point out the first joint whose estimated acceleration has brief, high spikes."""
     from scipy.ndimage import uniform_filter1d
 
-    width = max(5, round(_BRIEFEST * len(log.time) / np.ptp(log.time)))
+    width = max(5, round(_MIN_PULSE_S * len(log.time) / np.ptp(log.time)))
     for name, a in accelerations.items() if len(log.time) > 5 * width else ():
         sustained = np.abs(uniform_filter1d(a, width)).max()
-        if (spikes := np.abs(a) > 1.5 * sustained + _SMALL_ACCELERATION).any():
+        if (spikes := np.abs(a) > 1.5 * sustained + _MIN_SPIKE).any():
             log.warn(
                 f"The estimated acceleration of joint '{name}' has spikes at {log.named(spikes)}, "
                 f"of up to {np.abs(a).max():.3g} where it keeps up {sustained:.3g}. Unless the arm "

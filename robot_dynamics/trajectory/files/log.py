@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError, RobotDynamicsWarning
 
-_LEAST_SAMPLES = 20
-_SLOWEST = 0.11
+_MIN_RECORDING_SAMPLES = 20
+_MAX_RECORDING_STEP_S = 0.11
 """Seconds between the samples of a recording."""
-_DENSE = 0.01
+_MAX_RECORDING_TRAVEL = 0.01
 """rad or m between the rows of a path that was recorded."""
 
 
@@ -60,12 +60,17 @@ class Log:
     @property
     def is_recording(self) -> bool:
         """Whether the samples lie close enough to vouch for one another. A plan's never do."""
-        if self.place_name == "point" or len(self.time) < _LEAST_SAMPLES:
+        if self.place_name == "point" or len(self.time) < _MIN_RECORDING_SAMPLES:
             return False
         if not self.timed:
-            return all(np.median(np.abs(np.diff(q))) < _DENSE for q in self.positions.values())
+            return all(
+                np.median(np.abs(np.diff(q))) < _MAX_RECORDING_TRAVEL
+                for q in self.positions.values()
+            )
         stride = min(len(self.time) // 3, 60)
-        return bool(np.median(np.abs(np.diff(self.time[::stride]))) <= _SLOWEST * stride)
+        return bool(
+            np.median(np.abs(np.diff(self.time[::stride]))) <= _MAX_RECORDING_STEP_S * stride
+        )
 
     def place(self, sample: int | np.integer[Any]) -> str:
         """Return where a sample is in the file, as 'row 7'."""

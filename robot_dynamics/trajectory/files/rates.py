@@ -1,4 +1,8 @@
-"""Whether a file's velocities are the rates of its positions, and its accelerations of those."""
+"""Whether a file's velocities are the rates of its positions, and its accelerations of those.
+
+Over each short window, Δy = ∫ ẏ dt must hold but for noise. A rate behind a filter of lag T gives
+Δy = ∫ ẏ dt + T Δẏ instead, which tells it from one that is wrong.
+"""
 
 from __future__ import annotations
 
@@ -10,13 +14,13 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.trajectory.files.log import Channel, Log
 from robot_dynamics.trajectory.smoothing.clock import gaps_in
 
-_WINDOW = 0.04
+_WINDOW_S = 0.04
 """Seconds over which the two are compared, so that noise counts for little."""
-_COARSEST = 0.25
+_MAX_STEP_S = 0.25
 """Seconds between samples. Waypoints further apart may have any velocities."""
-_SETTLING = 0.4
+_FILTER_SETTLING_S = 0.4
 _NEGLIGIBLE = {"velocity": 0.01, "acceleration": 0.1}
-_AGREES, _FILTERED = 0.04, 0.1
+_MAX_MISMATCH, _MAX_FILTERED_MISMATCH = 0.04, 0.1
 """Shares of the motion that the rate may leave unexplained: as it is, and allowing for a filter."""
 
 
@@ -60,7 +64,7 @@ class Comparison:
 def compare(t: Array, values: Array, rate: Array) -> Comparison:
     """Return the comparison of a signal and its stated rate, over three samples or more."""
     steps = np.diff(t)
-    stride = max(1, int(min(_WINDOW / np.median(steps[:: len(t) // 999 + 1]), len(t) / 10)))
+    stride = max(1, int(min(_WINDOW_S / np.median(steps[:: len(t) // 999 + 1]), len(t) / 10)))
 
     def summed(parts: Array) -> Array:
         return np.diff(np.append(0, np.cumsum(parts))[::stride])
@@ -87,7 +91,7 @@ def _flaw(log: Log, signal: Channel, rate: Channel, quantity: str) -> tuple[bool
     found = compare(log.time, signal.values, rate.values)
     window = (found.edges[-1] - found.edges[0]) / len(found.change)
     # Either column may have been through a filter, which takes a moment to settle.
-    ends = int(min(_SETTLING / window, len(found.change) / 20))
+    ends = int(min(_FILTER_SETTLING_S / window, len(found.change) / 20))
 
     def fits(missed: Array, most: float) -> bool:
         excess = found.excess(missed, _NEGLIGIBLE[quantity])[ends : len(missed) - ends]
@@ -104,12 +108,11 @@ def _flaw(log: Log, signal: Channel, rate: Channel, quantity: str) -> tuple[bool
     missed = found.change - found.expected
     if not rate.values.any() and np.ptp(signal.values) > _NEGLIGIBLE[quantity] + 4 * found.noise:
         return True, f"is all zero while {signal.label} changes"
-    if fits(missed, _AGREES):
+    if fits(missed, _MAX_MISMATCH):
         return None
-    # Behind a filter of lag T, the signal is the rate's integral plus T times the rate, plus less.
     terms = np.column_stack([found.rate_change, np.gradient(found.rate_change)])
     weights = np.linalg.lstsq(terms, missed, rcond=None)[0]
-    if abs(weights[0]) < 1 and fits(missed - terms @ weights, _FILTERED):
+    if abs(weights[0]) < 1 and fits(missed - terms @ weights, _MAX_FILTERED_MISMATCH):
         return False, "lags or is filtered" + f", by about {weights[0]:.2g} s" * int(
             weights[0] > 0.005
         )
@@ -119,7 +122,7 @@ def _flaw(log: Log, signal: Channel, rate: Channel, quantity: str) -> tuple[bool
 
 def drop_unfit_rates(log: Log) -> None:
     """Drop each velocity and acceleration that does not fit, with a warning."""
-    if len(log.time) < 5 or np.median(np.diff(log.time)) > _COARSEST:
+    if len(log.time) < 5 or np.median(np.diff(log.time)) > _MAX_STEP_S:
         return
     flaws: dict[bool, list[tuple[str, str]]] = {False: [], True: []}
     for name in log.positions:

@@ -1,4 +1,4 @@
-"""Samples that a driver sent but that the arm never was in: zeros, strays and stale repeats."""
+"""Samples that a driver sent but that the arm never was in: zeros, outliers and stale repeats."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
 from robot_dynamics.trajectory.files.log import Log
 
-_LEAST_JUMP = 0.01
+_MIN_JUMP = 0.01
 """rad or m, or a unit of the file's own: above any encoder's count."""
-_LONGEST_STALE = 0.05
+_MAX_STALE_S = 0.05
 """Seconds. No arm stops dead, and is back at speed, within this."""
 Mask = NDArray[np.bool_]
 
@@ -34,7 +34,7 @@ def _false_zeros(q: Array, all_zero: Mask) -> Mask:
     if len(real) < 4 or not len(starts):
         return np.zeros(len(q), bool)
     steps = np.abs(np.diff(real))
-    least = min(_LEAST_JUMP, 5 * steps[steps > 0].min(initial=np.inf))
+    least = min(_MIN_JUMP, 5 * steps[steps > 0].min(initial=np.inf))
     after = stops - np.cumsum(stops - starts)  # The next real sample, counted among those.
     jumps = np.ones(len(starts), bool)
     for side, step in ((after - 1, after - 2), (after, after)):
@@ -47,22 +47,22 @@ def _false_zeros(q: Array, all_zero: Mask) -> Mask:
     return _within(starts[jumps], stops[jumps], len(q))
 
 
-def _strays(q: Array) -> Mask:
+def _outliers(q: Array) -> Mask:
     """Return the samples that lie far to one side of both their neighbours."""
-    steps, strays = np.diff(q), np.zeros(len(q), bool)
+    steps, outliers = np.diff(q), np.zeros(len(q), bool)
     excursion = np.minimum(np.abs(steps[:-1]), np.abs(steps[1:]))
-    if excursion.max() > _LEAST_JUMP:
+    if excursion.max() > _MIN_JUMP:
         past = np.abs(q[2:] - q[:-2])
         usual = np.median(np.minimum(np.abs(steps[1:]), past))
-        strays[1:-1] = excursion > np.maximum(5 * past, max(_LEAST_JUMP, 50 * usual))
-        # Nor is a stray the turning point of a quick move, whose next steps are as large.
+        outliers[1:-1] = excursion > np.maximum(5 * past, max(_MIN_JUMP, 50 * usual))
+        # Nor is an outlier the turning point of a quick move, whose next steps are as large.
         lone = np.abs(q[3:] - q[1:-2]) < excursion[:-1] / 5
-        strays[1:-2] &= lone | (np.abs(steps[2:]) < excursion[:-1] / 2)
-    return strays
+        outliers[1:-2] &= lone | (np.abs(steps[2:]) < excursion[:-1] / 2)
+    return outliers
 
 
 def drop_false_samples(log: Log) -> None:
-    """Leave out zeros and strays. Raise where a log switches between two motions throughout."""
+    """Leave out zeros and outliers. Raise where a log switches between two motions throughout."""
     if not log.is_recording:
         return
     all_zero = np.logical_and.reduce([q == 0 for q in log.positions.values()])
@@ -73,11 +73,13 @@ def drop_false_samples(log: Log) -> None:
             "that has not heard from the arm, or from a second publisher."
         )
         log.keep(~zeros)
-    strays = np.logical_or.reduce([_strays(q) for q in log.positions.values()])
-    if not strays.any():
+    outliers = np.logical_or.reduce([_outliers(q) for q in log.positions.values()])
+    if not outliers.any():
         return
-    named, most = log.named(strays), strays.mean() > 0.4 or (~strays).sum() < 4
-    if most or (strays.sum() > 2 and any(_switches(q[~strays]) for q in log.positions.values())):
+    named, most = log.named(outliers), outliers.mean() > 0.4 or (~outliers).sum() < 4
+    if most or (
+        outliers.sum() > 2 and any(_switches(q[~outliers]) for q in log.positions.values())
+    ):
         raise InputError(
             f"{log.source}: the positions jump away and back at {named}. If two publishers send "
             "these joints, as a driver and joint_state_publisher, stop one and record again."
@@ -86,13 +88,13 @@ def drop_false_samples(log: Log) -> None:
         f"Left out {named}: positions jump away and back there, as from a glitch or from a second "
         "publisher of the same joints."
     )
-    log.keep(~strays)
+    log.keep(~outliers)
 
 
 def _switches(q: Array) -> bool:
     """Return whether a joint often jumps far beyond the steps on both sides of the jump."""
     steps = np.abs(np.diff(q))
-    return bool((steps[1:-1] > 20 * np.maximum(steps[:-2], steps[2:]) + _LEAST_JUMP).sum() > 3)
+    return bool((steps[1:-1] > 20 * np.maximum(steps[:-2], steps[2:]) + _MIN_JUMP).sum() > 3)
 
 
 def _resolution(steps: Array, after_repeats: Mask) -> float:
@@ -114,7 +116,7 @@ def _stale(t: Array, q: Array) -> Mask:
     padded = np.concatenate([steps[:1], steps, steps[-2:-1], steps[-2:-1]])
     before, jump, after = np.abs(padded[:-2]), np.abs(padded[1:-1]), np.abs(padded[2:])
     count = _resolution(steps, ends[:-1] - fresh[:-1] > 1)
-    brief = t[ends - 1] - t[fresh] <= _LONGEST_STALE
+    brief = t[ends - 1] - t[fresh] <= _MAX_STALE_S
     under_way = np.maximum.reduce([before, jump, after]) > 8 * count
     # Longer repeats are stale only if the jump then makes up for them.
     nearby = np.maximum(before, after)

@@ -12,12 +12,10 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.model.parts import Joint
-from robot_dynamics.trajectory.files.jumps import FASTEST
+from robot_dynamics.trajectory.files.jumps import MAX_SPEED
 from robot_dynamics.trajectory.files.log import Channel, Log
 from robot_dynamics.trajectory.files.rates import compare
 from robot_dynamics.trajectory.files.units import ANGLE, LENGTH, joint_units
-
-_TURN = 2 * math.pi
 
 
 def implausible(joint: Joint, values: Array) -> tuple[int, str] | None:
@@ -31,7 +29,7 @@ def implausible(joint: Joint, values: Array) -> tuple[int, str] | None:
                 return at, f"is far outside the limits, {joint.lower:.4g} to {joint.upper:.4g}"
         return None
     at = int(np.abs(values).argmax())
-    if abs(values[at]) <= 2 * _TURN or prismatic:
+    if abs(values[at]) <= 2 * math.tau or prismatic:
         return None
     return at, "is more than two turns"
 
@@ -121,24 +119,26 @@ def _scale_rates(log: Log, joint: Joint, position_size: float) -> None:
 
 def _unwrap(log: Log, joint: Joint, channel: Channel) -> None:
     q, steps = channel.values, np.diff(channel.values)
-    if not (wraps := np.abs(np.abs(steps) - _TURN) < 1).any():
+    if not (wraps := np.abs(np.abs(steps) - math.tau) < 1).any():
         return
     # Sparse waypoints may really be a turn apart. A wrap comes in no time, or amid small steps.
-    sudden = np.abs(steps) > FASTEST * np.diff(log.time)
+    sudden = np.abs(steps) > MAX_SPEED * np.diff(log.time)
     if len(steps) > 20 and np.abs(steps[:: len(steps) // 999 + 1]).mean() < 0.5:
         # A joint with limits may really unwind, but hardly from just where angles are cut.
         sudden |= (np.abs(np.sin((q[1:] + q[:-1]) / 2)) < 0.1) | (joint.kind == "continuous")
     if not (wraps := wraps & sudden).any():
         return
-    q = q - _TURN * np.append(0, np.cumsum(np.sign(steps) * wraps))
+    q = q - math.tau * np.append(0, np.cumsum(np.sign(steps) * wraps))
     text = f"Joint '{joint.name}' wraps around by whole turns, and was unwrapped"
     if joint.kind == "continuous":
         log.notes.append(f"{text}.")
     else:
         fitting = [
-            n for n in (0, -1, 1) if joint.lower <= q.min() + n * _TURN <= joint.upper - np.ptp(q)
+            n
+            for n in (0, -1, 1)
+            if joint.lower <= q.min() + n * math.tau <= joint.upper - np.ptp(q)
         ]
-        q = q + _TURN * next(iter(fitting), 0)
+        q = q + math.tau * next(iter(fitting), 0)
         log.warn(
             f"{text} at {log.named(np.append(False, wraps))}: "
             f"it spans {q.min():.4g} to {q.max():.4g} rad."

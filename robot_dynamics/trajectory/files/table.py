@@ -32,7 +32,7 @@ from robot_dynamics.trajectory.files.text import (
 )
 
 _HEAD_LINES = 300
-_COURSE = 20
+_TREND_SAMPLES = 20
 
 
 @dataclass
@@ -124,8 +124,8 @@ def _check_names_stay(table: _Table) -> None:
 
 def _warn_if_cut_short(log: Log, channel: Channel) -> None:
     """Point out a last value that is far off its course, as a logger that was killed leaves it."""
-    *before, last = channel.values[-_COURSE:].tolist()
-    if len(before) < _COURSE - 1:
+    *before, last = channel.values[-_TREND_SAMPLES:].tolist()
+    if len(before) < _TREND_SAMPLES - 1:
         return
     if abs(2 * before[-1] - before[-2] - last) > 10 * np.abs(np.diff(before, 2)).max() + 1e-12:
         log.warn(

@@ -17,7 +17,7 @@ from robot_dynamics.trajectory.files.repairs import (
 from robot_dynamics.trajectory.smoothing.clock import gaps_in
 from robot_dynamics.trajectory.smoothing.receipt_stamps import roughness, steady_stamps
 
-_LARGEST = 1e30
+_MAX_MAGNITUDE = 1e30
 """Of a position or its rates, in any unit. Beyond it, their squares' products overflow."""
 
 
@@ -141,7 +141,7 @@ def settle_timeline(log: Log) -> None:
         _drop_unused_channels(log)
         _merge_publishers(log)
     for (_, quantity), channel in log.channels.items():
-        largest = np.inf if quantity == "effort" else _LARGEST
+        largest = np.inf if quantity == "effort" else _MAX_MAGNITUDE
         if not (sound := np.abs(channel.values) < largest).all():
             if not np.isfinite(channel.values).any():
                 raise InputError(f"{log.source}: {channel.label} has no values.")

@@ -16,8 +16,8 @@ from robot_dynamics.errors import InputError
 from robot_dynamics.trajectory.smoothing.smoothers import least_squares_spline
 
 _DEGREE = 3
-_MOST_PIECES = 5000
-_DENSE = 20
+_MAX_PIECES = 5000
+_MIN_DENSE_WAYPOINTS = 20
 
 
 def subdivide(edges: Array, parts: int) -> Array:
@@ -65,11 +65,11 @@ def fit_path(waypoints: Array, tolerance: float) -> BSpline:
     lengths = np.append(0, np.cumsum(np.linalg.norm(np.diff(corners, axis=0), axis=1)))
     if lengths[-1] < 1e-9:
         raise InputError("the path does not move, so it has no timing")
-    path = _fit(corners, lengths, tolerance / 2, _MOST_PIECES)
+    path = _fit(corners, lengths, tolerance / 2, _MAX_PIECES)
     # Samples of a smooth motion slow down in tight bends, so they are smoother over their own
     # count than over their length. Fewer pieces then do, and the path has less ripple.
-    if len(waypoints) > _DENSE:
-        most = _MOST_PIECES if path is None else len(path.c) * 2 // 3
+    if len(waypoints) > _MIN_DENSE_WAYPOINTS:
+        most = _MAX_PIECES if path is None else len(path.c) * 2 // 3
         counted = _fit(waypoints, np.linspace(0, lengths[-1], len(waypoints)), tolerance / 2, most)
         path = path if counted is None else counted
     if path is None:

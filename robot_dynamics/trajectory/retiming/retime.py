@@ -35,12 +35,12 @@ from robot_dynamics.trajectory.files.read import motion_of, read_path
 from robot_dynamics.trajectory.moves import JointPath, along, require_fixed_base
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
-_GRID = 1000
-_FINEST_GRID = 7000
-_ROUNDS = 25
-_BACK_OFF = 1e-4
-_STILL = 1e-8
-_MOST_SAMPLES = 5_000_000
+_GRID_POINTS = 1000
+_MAX_GRID_POINTS = 7000
+_MAX_ITERATIONS = 25
+_LIMIT_MARGIN = 1e-4
+_MIN_MOTION = 1e-8
+_MAX_SAMPLES = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,17 +96,20 @@ def _sampled(
     model: Model, path: JointPath, grid: Array, x: Array, rate: float
 ) -> tuple[SampledTrajectory, NDArray[np.intp]]:
     """Return the motion whose s̈ is constant between grid points, and each sample's interval."""
-    speeds, pushes = np.sqrt(x), np.diff(x) / (2 * np.diff(grid))
+    speeds, accelerations = np.sqrt(x), np.diff(x) / (2 * np.diff(grid))
     times = np.append(0, np.cumsum(2 * np.diff(grid) / (speeds[1:] + speeds[:-1])))
-    if times[-1] * rate > _MOST_SAMPLES:
+    if times[-1] * rate > _MAX_SAMPLES:
         raise InputError(f"{times[-1]:.4g} s at {rate:g} Hz is too many samples: lower the rate")
     check_duration("the fastest timing", times[-1])
     time = np.linspace(0, times[-1], max(math.ceil(times[-1] * rate), 2) + 1)
     k = np.searchsorted(times[1:-1], time, side="right")
     since = time - times[k]
-    s, speed = grid[k] + (speeds[k] + pushes[k] * since / 2) * since, speeds[k] + pushes[k] * since
+    s, speed = (
+        grid[k] + (speeds[k] + accelerations[k] * since / 2) * since,
+        speeds[k] + accelerations[k] * since,
+    )
     s[-1], speed[-1] = grid[-1], 0.0
-    return along(model, path, time, (s, speed, pushes[k])), k
+    return along(model, path, time, (s, speed, accelerations[k])), k
 
 
 def _too_heavy(model: Model, grid: Array, static: Array, limits: Array) -> InfeasiblePath:
@@ -137,14 +140,16 @@ def _fastest(
         )
     top = 1 / np.maximum((np.abs(slope) / speeds).max(axis=1) ** 2, 1e-9)
     x: Array | None = None
-    allowed = np.full(len(grid), 1 - _BACK_OFF)
-    for _ in range(_ROUNDS):
-        lean = offset = np.zeros_like(d)
+    allowed = np.full(len(grid), 1 - _LIMIT_MARGIN)
+    for _ in range(_MAX_ITERATIONS):
+        friction_slope = offset = np.zeros_like(d)
         if x is not None:
             speed = np.sqrt(np.maximum(x, 1e-6 * x.max()))[:, None]
-            lean, offset = d / (2 * speed), d * speed / 2
+            friction_slope, offset = d / (2 * speed), d * speed / 2
         room = efforts * allowed[:, None]
-        bounds = PathBounds(a / room, (b + lean) / room, (c + offset) / room, top * allowed**2)
+        bounds = PathBounds(
+            a / room, (b + friction_slope) / room, (c + offset) / room, top * allowed**2
+        )
         before, x = x, squared_speeds(grid, bounds)
         if x is None and before is not None and d.any() and np.abs(c / efforts).max() < 1:
             x = before / 4  # A tangent taken at too high a speed overstates the friction.
@@ -164,7 +169,7 @@ def _fastest(
             return best
         excess, over = np.ones(len(grid)), use > 1
         for side in (0, 1):
-            np.maximum.at(excess, intervals[over] + side, use[over] ** 1.5 + 10 * _BACK_OFF)
+            np.maximum.at(excess, intervals[over] + side, use[over] ** 1.5 + 10 * _LIMIT_MARGIN)
         allowed /= excess
     if np.abs(c / efforts).max() > 0.99:
         raise _too_heavy(model, grid, c, efforts)
@@ -180,13 +185,13 @@ def _refined(
     # A spline lies within the hull of its coefficients, so this keeps it inside the limits.
     spline.c[:] = np.clip(spline.c, model.lower_limits, model.upper_limits)
     edges = np.unique(spline.t)
-    counts = np.maximum(np.ceil(np.diff(edges) / edges[-1] * _GRID), 24).astype(int)
+    counts = np.maximum(np.ceil(np.diff(edges) / edges[-1] * _GRID_POINTS), 24).astype(int)
     grid = np.concatenate(
         [[0.0], *(subdivide(edges[k : k + 2], n)[1:] for k, n in enumerate(counts))]
     )
     found = _fastest(model, spline, grid, efforts, speeds, rate)
     # Time spent away from every limit is lost to the grid's coarseness.
-    while found.saturation < 0.95 and len(grid) < _FINEST_GRID:
+    while found.saturation < 0.95 and len(grid) < _MAX_GRID_POINTS:
         grid = subdivide(grid, 3)
         found = _fastest(model, spline, grid, efforts, speeds, rate)
     return found
@@ -202,7 +207,7 @@ def _fastest_cycle(
         try:
             if len(step.path) == 1:
                 timings.append(_dwell(loaded, step_motion(model, step), efforts))
-            elif np.ptp(step.path, axis=0).max() > _STILL:
+            elif np.ptp(step.path, axis=0).max() > _MIN_MOTION:
                 waypoints = _checked_waypoints(model, step.path, tolerance)
                 timings.append(_refined(loaded, waypoints, efforts, speeds, rate, tolerance))
             else:

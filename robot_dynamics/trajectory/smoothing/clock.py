@@ -12,7 +12,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.trajectory.smoothing.smoothers import Orders, even_derivatives
 from robot_dynamics.trajectory.smoothing.uneven_smoother import UnevenSmoother
 
-_FIRST = 4096
+_PROBE_SAMPLES = 4096
 _EPOCH_JITTER = 2.5e-7
 """The spacing of float64 at today's epoch time, which a logger may have stored its stamps in."""
 
@@ -22,10 +22,10 @@ def even_step(t: Array) -> float | None:
     step = (t[-1] - t[0]) / (len(t) - 1)
     tolerance = min(_EPOCH_JITTER, step / 100)
     for digit in (1e-6, 1e-5, 1e-4, 1e-3, 1e-2):
-        counts = (t[:_FIRST] - t[0]) / digit
+        counts = (t[:_PROBE_SAMPLES] - t[0]) / digit
         if digit < 0.45 * step and np.abs(counts - counts.round()).max() < 1e-3:
             tolerance = 0.55 * digit + _EPOCH_JITTER
-    if np.ptp(np.diff(t[:_FIRST])) > 4 * tolerance:
+    if np.ptp(np.diff(t[:_PROBE_SAMPLES])) > 4 * tolerance:
         return None
     index, centred = np.arange((1 - len(t)) / 2, len(t) / 2), t - t.mean()
     # A long `@` would wake the BLAS's threads, which then spin on the cores.

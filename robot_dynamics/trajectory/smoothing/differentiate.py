@@ -16,21 +16,21 @@ from robot_dynamics.trajectory.smoothing.clock import Clock, even_step
 from robot_dynamics.trajectory.smoothing.smoothers import DEGREE, Orders, short_derivative
 from robot_dynamics.trajectory.smoothing.windows import (
     HALF_WIDTHS,
-    MOST_REMOVED,
+    MAX_RESIDUAL_RATIO,
     best_half_width,
     noise_of,
-    usual_size,
+    robust_sigma,
 )
 
-_BEYOND_NOISE = 4.0
+_MISFIT_SIGMAS = 4.0
 """Standard deviations. Noise takes two samples in a row past this once in 500 million."""
-_SCATTERED = np.arange(1000) * 0.6180339887 % 1
+_PROBE_POSITIONS = np.arange(1000) * 0.6180339887 % 1
 """Places in a signal, from 0 to 1, that fall in step with no vibration."""
 
 
 def _misfits(residual: Array, noise: float) -> NDArray[np.intp]:
     """Return where two samples in a row lie to one side of the fit: one alone is a glitch."""
-    limit = _BEYOND_NOISE * noise
+    limit = _MISFIT_SIGMAS * noise
     far = np.flatnonzero((residual > limit) | (residual < -limit))
     return far[:-1].compress((np.diff(far) == 1) & (residual[far[:-1]] * residual[far[1:]] > 0))
 
@@ -56,8 +56,8 @@ class _Signal:
         self._clock.smooth(self._y, half, (0, *self._orders), [smooth, *self._out])
         residual = np.subtract(self._y, smooth, out=smooth)
         # Filtered noise is larger than its differences show.
-        usual = usual_size(residual[(_SCATTERED * len(residual)).astype(int)])
-        self._narrow(0, residual, half, float(np.clip(usual, noise, MOST_REMOVED * noise)))
+        usual = robust_sigma(residual[(_PROBE_POSITIONS * len(residual)).astype(int)])
+        self._narrow(0, residual, half, float(np.clip(usual, noise, MAX_RESIDUAL_RATIO * noise)))
 
     def _within(self, zone: slice, half: int, orders: Orders) -> Array:
         around = slice(max(0, zone.start - 4 * half), zone.stop + 4 * half)

@@ -12,23 +12,16 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.trajectory.smoothing.clock import even_step
+from robot_dynamics.trajectory.smoothing.smoothers import difference_weights
 
-_BLOCK = 0.5
+_BLOCK_S = 0.5
 """Seconds, within which some message is expected to arrive on time."""
 _ORDER = 4
 
 
 def roughness(t: Array, signals: Sequence[Array]) -> Array:
     """Return what no cubic explains in each five samples in a row, in the signals' own unit."""
-    count = len(t) - _ORDER
-    times = [t[k : k + count] for k in range(_ORDER + 1)]
-    span, weights = times[-1] - times[0], np.ones((_ORDER + 1, count))
-    for j in range(_ORDER + 1):
-        for k in range(j):
-            gap = (times[j] - times[k]) / span
-            weights[j] /= gap
-            weights[k] /= -gap
-    weights /= np.linalg.norm(weights, axis=0)
+    count, weights = len(t) - _ORDER, difference_weights(t, _ORDER)
     left = (sum(w * (y[k : k + count] - y[:count]) for k, w in enumerate(weights)) for y in signals)
     return np.asarray(np.sqrt(sum(x**2 for x in left)))
 
@@ -71,7 +64,7 @@ def _ticks_with_losses(t: Array, signals: Sequence[Array]) -> Array:
     ticks = np.append(0, np.cumsum(np.maximum(seen, 1)))
     step = _tick_time(t, ticks)
     # A delay that no later message makes up for is a loss.
-    ahead = 2 * int(np.clip(_BLOCK / step / 2, 4, len(t))) + 1
+    ahead = 2 * int(np.clip(_BLOCK_S / step / 2, 4, len(t))) + 1
     least = minimum_filter1d(t - step * ticks, ahead, mode="nearest", origin=-(ahead // 2))
     lost = np.where(seen == 0, np.floor(np.diff(least) / step + 0.25).clip(0), 0)
     # The last messages have no later ones, and a whole burst would be taken for lost.
@@ -84,7 +77,7 @@ def _clock_of(t: Array, ticks: Array) -> Array | None:
     from scipy.interpolate import CubicSpline
 
     step = _tick_time(t, ticks)
-    delay, count = t - step * ticks, int(len(t) / max(_BLOCK / step, 16))
+    delay, count = t - step * ticks, int(len(t) / max(_BLOCK_S / step, 16))
     blocks = np.array_split(np.arange(len(t)), max(3, count))
     prompt = [block[delay[block].argmin()] for block in blocks]
     line = np.polynomial.Polynomial.fit(ticks[prompt], t[prompt], 1)

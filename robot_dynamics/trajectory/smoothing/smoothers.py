@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from robot_dynamics.arrays import Array
 
@@ -48,7 +49,11 @@ def _ends(half: int, order: int) -> tuple[Array, Array]:
 def even_derivatives(
     step: float, y: Array, half: int, orders: Orders, out: Sequence[Array]
 ) -> None:
-    """Write derivatives of evenly spaced samples, by a weighted Savitzky-Golay filter."""
+    """Write derivatives of evenly spaced samples, by a weighted Savitzky-Golay filter.
+
+    At each sample, c minimises Σ w_k (Σ c_n x_kⁿ - y_k)² over its window, with x from -1 to 1 and
+    w = cos²(π x / 2), nearly. The derivative of order n is n! c_n / (half · step)ⁿ.
+    """
     for row, order in zip(out, orders, strict=True):
         weights = math.factorial(order) * _fit(half, True)[1][order] / (half * step) ** order
         row[half:-half] = np.correlate(y, weights)
@@ -79,6 +84,22 @@ def least_squares_spline(x: Array, y: Array, edges: Array, degree: int) -> BSpli
             bands[degree + i - j, first[starts] + j] += sums
     bands[-1] *= 1 + 1e-14
     return BSpline(knots, solveh_banded(bands, basis.T @ (y - y[0])) + y[0], degree)
+
+
+def difference_weights(t: Array, order: int) -> Array:
+    """Return the divided difference of that order over each run of samples, scaled to norm 1.
+
+    The weights w[j, i] ∝ 1 / Π (t[i + j] - t[i + k]), over k ≠ j, cancel every polynomial of lower
+    degree and keep the size of white noise. Their shape is (order + 1, len(t) - order).
+    """
+    times = sliding_window_view(t, len(t) - order)
+    span, weights = times[-1] - times[0], np.ones(times.shape)
+    for j in range(order + 1):
+        for k in range(j):
+            gap = (times[j] - times[k]) / span
+            weights[j] /= gap
+            weights[k] /= -gap
+    return np.asarray(weights / np.linalg.norm(weights, axis=0))
 
 
 def short_derivative(t: Array, y: Array, order: int) -> Array:

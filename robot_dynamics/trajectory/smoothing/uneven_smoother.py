@@ -14,8 +14,8 @@ import numpy as np
 from robot_dynamics.arrays import Array
 from robot_dynamics.trajectory.smoothing.smoothers import DEGREE, Orders, least_squares_spline
 
-_LONGEST_END = 512
-_LEAST_GAP = 20
+_MAX_END_SAMPLES = 512
+_MIN_GAP_STEPS = 20
 """Usual steps. A longer one that is also longer than the window is not fitted across."""
 
 
@@ -24,7 +24,7 @@ def _end_runs(t: Array, length: int, usual: float) -> int:
 
     That is two, or more where so few instants would not settle a quintic, as in a burst of stamps.
     """
-    instants = np.flatnonzero(np.abs(np.diff(t[:_LONGEST_END])) > usual / 10)[: DEGREE + 1]
+    instants = np.flatnonzero(np.abs(np.diff(t[:_MAX_END_SAMPLES])) > usual / 10)[: DEGREE + 1]
     return max(2, int(instants[-1]) // length + 1) if len(instants) else 2
 
 
@@ -41,7 +41,7 @@ class UnevenSmoother:
 
     def __init__(self, t: Array, usual: float) -> None:
         self._t, self._usual = t, usual
-        self._gaps = np.flatnonzero(np.diff(t) > _LEAST_GAP * usual) + 1
+        self._gaps = np.flatnonzero(np.diff(t) > _MIN_GAP_STEPS * usual) + 1
         self._gap_steps = (t[self._gaps] - t[self._gaps - 1]) / usual
 
     def _stretches(self, window: int) -> list[slice]:
