@@ -73,7 +73,7 @@ class Drawing:
                 inside,
                 mesh.faces,
                 color=GHOST,
-                opacity=0.4,
+                opacity=0.5,
                 cast_shadow=False,
             )
         self._add_scene(scene or Scene(), middle)

@@ -11,7 +11,7 @@ from robot_dynamics.model.model import Model
 from robot_dynamics.model.parts import units_of
 from robot_dynamics.viewer.snapshot import Snapshot
 
-GHOST, TRAIL, PAYLOAD, FORCE = (40, 170, 90), (140, 60, 200), (235, 150, 20), (215, 35, 40)
+GHOST, TRAIL, PAYLOAD, FORCE = (0, 120, 40), (140, 60, 200), (235, 150, 20), (150, 0, 0)
 _NEAR_LIMIT = 0.9
 _STYLE = """<style>
 #control { padding: 0 .8em .6em; font-size: 13px; overflow-wrap: anywhere }
@@ -34,8 +34,10 @@ def panel(model: Model, now: Snapshot) -> str:
             _key(GHOST, "The reference, where the arm is off it"),
         ]
     parts.append(_key(TRAIL, "The tool's trail"))
-    parts += [_key(PAYLOAD, f"{p.inertia.mass:.3g} kg on {p.frame}") for p in now.payloads]
-    parts += [_key(FORCE, f"{np.linalg.norm(f.vector):.1f} N on {f.link}") for f in now.forces]
+    parts += [_key(PAYLOAD, f"Load: {p.inertia.mass:.3g} kg on {p.frame}") for p in now.payloads]
+    parts += [
+        _key(FORCE, f"Force: {np.linalg.norm(f.vector):.1f} N on {f.link}") for f in now.forces
+    ]
     return f'{_STYLE}<div id="control">{"".join(parts)}</div>'
 
 
