@@ -1,3 +1,5 @@
+import warnings
+
 import pytest
 
 import robot_dynamics as rd
@@ -46,6 +48,17 @@ def test_what_is_written_is_read_back_whole_and_can_be_played(cli, tmp_path, rob
             [float(x) for x in goal.split(",")]
         )
         assert cli("torques", robot, path).code in (0, "spline" in timed.err)
+
+
+@pytest.mark.parametrize("rate", [4, 7, 10, 15, 20])
+def test_corners_that_lie_between_coarse_samples_are_no_contradiction(tmp_path, rate):
+    model, corners = rd.load_model("polar"), [[0, 0.3], [0.3, 0.5], [-0.2, 0.35], [0.1, 0.6]]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*spline through the samples")
+        timed = rd.retime(model, corners, rate=rate).trajectory
+    rd.write_trajectory(tmp_path / "fast.csv", timed)
+    read = rd.read_trajectory(tmp_path / "fast.csv", model)
+    assert not read.notes and read.velocity == pytest.approx(timed.velocity)
 
 
 def test_a_continuous_joint_may_make_many_turns(cli, tmp_path):

@@ -42,7 +42,7 @@ def warn_of_spikes(log: Log, accelerations: dict[str, Array]) -> None:
         if (spikes := np.abs(a) > 1.5 * sustained + _MIN_SPIKE).any():
             log.warn(
                 f"The estimated acceleration of joint '{name}' has spikes at {log.named(spikes)}, "
-                f"of up to {np.abs(a).max():.3g} where it keeps up {sustained:.3g}. Unless the arm "
-                "struck something, the stamps or the samples are wrong there, and so are its peaks."
+                f"of up to {np.abs(a).max():.3g} where it keeps up {sustained:.3g}. Unless it "
+                "really jolted there, the stamps or samples are wrong, and so are the peaks."
             )
             return

@@ -61,8 +61,11 @@ class Comparison:
         return overlap / size if agrees and len(self.change) >= 7 else None
 
 
-def compare(t: Array, values: Array, rate: Array) -> Comparison:
-    """Return the comparison of a signal and its stated rate, over three samples or more."""
+def compare(t: Array, values: Array, rate: Array, steepest: float = 0.0) -> Comparison:
+    """Return the comparison of a signal and its stated rate, over three samples or more.
+
+    `steepest` is the most that the rate is said to change in a second.
+    """
     steps = np.diff(t)
     stride = max(1, int(min(_WINDOW_S / np.median(steps[:: len(t) // 999 + 1]), len(t) / 10)))
 
@@ -71,6 +74,9 @@ def compare(t: Array, values: Array, rate: Array) -> Comparison:
 
     swings = np.pad(np.abs(np.diff(rate)), 1, mode="edge")
     swings = np.maximum(swings[1:-1], np.minimum(swings[:-2], swings[2:]))
+    if stride == 1:
+        # Between coarse samples, a plan's rate may swing as far as it ever does, and back.
+        swings = np.maximum(swings.max(), 2 * steepest * steps)
     # White noise of 1 has third differences of √20. Waypoints have large ones with no noise.
     rough = np.abs(np.diff(values, 3)) if stride > 1 else np.zeros(1)
     noise = np.percentile(rough[:: len(rough) // 9999 + 1], 95) if len(rough) else 0.0
@@ -86,9 +92,13 @@ def compare(t: Array, values: Array, rate: Array) -> Comparison:
     )
 
 
-def _flaw(log: Log, signal: Channel, rate: Channel, quantity: str) -> tuple[bool, str] | None:
+def _flaw(log: Log, name: str, signal: Channel, quantity: str) -> tuple[bool, str] | None:
     """Return whether a rate contradicts its signal or is only filtered, and how. None: it fits."""
-    found = compare(log.time, signal.values, rate.values)
+    rate, acceleration = log.channels[name, quantity], log.channels.get((name, "acceleration"))
+    largest = float(np.abs(acceleration.values).max()) if acceleration else 0.0
+    # An acceleration can reverse at once.
+    steepest = largest if quantity == "velocity" else largest * len(log.time) / np.ptp(log.time)
+    found = compare(log.time, signal.values, rate.values, steepest)
     window = (found.edges[-1] - found.edges[0]) / len(found.change)
     # Either column may have been through a filter, which takes a moment to settle.
     ends = int(min(_FILTER_SETTLING_S / window, len(found.change) / 20))
@@ -129,7 +139,7 @@ def drop_unfit_rates(log: Log) -> None:
         signal = log.channels[name, "position"]
         for quantity in ("velocity", "acceleration"):
             rate = log.channels.get((name, quantity))
-            if rate and (flaw := _flaw(log, signal, rate, quantity)):
+            if rate and (flaw := _flaw(log, name, signal, quantity)):
                 flaws[flaw[0]].append((name, f"{rate.label.removeprefix('the ')} {flaw[1]}"))
                 log.channels.pop((name, "acceleration"), None)
                 log.channels.pop((name, quantity), None)
