@@ -31,7 +31,7 @@ setup(
     # The bundled robots go inside the package too, where they are found with no ROS.
     packages=[*find_packages(include=[NAME, f"{NAME}.*"]), f"{NAME}.urdf"],
     package_dir={f"{NAME}.urdf": "urdf"},
-    package_data={NAME: ["py.typed"], f"{NAME}.urdf": ["*.*"]},
+    package_data={NAME: ["py.typed", "realtime/template/*"], f"{NAME}.urdf": ["*.*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

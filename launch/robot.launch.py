@@ -16,6 +16,7 @@ ARGUMENTS = {
     "effort_limits": "One for each joint, as a,b,c. Required where the description has none.",
     "fallback_controller": "The position controller that holds the arm when this one does not.",
     "accept_falling_arm": "true waives fallback_controller. THE ARM CAN THEN FALL.",
+    "plugin": "The controller from `codegen --ros2-control` that runs the tick in real time.",
     "joint_states": "The topic of the robot's joint states.",
     "commands": "The topic for commands, in place of the forward controller's.",
 }

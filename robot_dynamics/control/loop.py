@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -66,13 +66,15 @@ class ControlLoop:
     which only read. Those are the slow ones.
     """
 
+    runner_type: ClassVar[type[Runner]] = Runner
+
     def __init__(
         self, model: Model, settings: Settings | None = None, setup: Setup | None = None
     ) -> None:
         """`setup` is an earlier loop's on this thread, for the same model and settings."""
         settings = settings or Settings()
         self.state_monitor = StateMonitor(model, settings)
-        self.runner = Runner(
+        self.runner = self.runner_type(
             setup or Setup(model, settings, CheckedDynamics(model, settings.backend))
         )
         self.runner.order("state_timeout", self.state_monitor.timeout)
@@ -306,7 +308,7 @@ class ControlLoop:
     def brake_here(self) -> None:
         """Brake from the next state, wherever the reference is."""
         self._follow(None)
-        self.runner.apply(lambda memory: memory._replace(brake_next=1.0, judging=0.0))
+        self.runner.apply(Memory.braked)
 
     def add_effort(self, effort: Motion | None, fade_time: float = _TO_UNKNOWN) -> None:
         """Add a curve of efforts to the law's, until the next motion. The step to it fades."""

@@ -46,6 +46,8 @@ class Runner:
         self._motions: dict[str, list[Any]] = {}
         self._tasks: list[list[Any]] = []
         self._due = -math.inf
+        self.delay = 0.0
+        """How long after the last state's stamp an order can first reach the tick."""
         self.setup = setup
         self.restart_law()
 

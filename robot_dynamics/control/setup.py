@@ -60,7 +60,7 @@ class Setup:
         """Return the setup for the same robot with other inertias or other settings."""
         robot = self.robot
         dynamics = robot.dynamics.with_model(model) if model else robot.dynamics
-        return Setup(model or robot.model, settings or robot.settings, dynamics)
+        return type(self)(model or robot.model, settings or robot.settings, dynamics)
 
     def layouts(self, law: Law[Any]) -> list[Layout[Any]]:
         """Return the layout of each input of a law's tick."""
@@ -81,11 +81,14 @@ class Setup:
         flat = [layouts[2].write(memory, object), layouts[3].write(remembered, object)]
         return trace, [*flat, memory.output.sent / given.output.scale, news]
 
-    def _function(self, law: Law[Any]) -> Callable[..., Any]:
+    def key(self, law: Law[Any]) -> Hashable:
+        """Return what is equal for the ticks that one program can serve."""
         model = self.robot.model
         kinematics = repr((skeleton_of(model), tree_of(model).frames))
-        key = (kinematics, *(layout.key for layout in self.layouts(law)))
-        if not (stages := _compiled.get(key)):
+        return (kinematics, *(layout.key for layout in self.layouts(law)))
+
+    def _function(self, law: Law[Any]) -> Callable[..., Any]:
+        if not (stages := _compiled.get(key := self.key(law))):
             trace, outputs = self.trace(law)
             if len(_compiled) >= _MOST_PROGRAMS:
                 _compiled.clear()

@@ -53,6 +53,23 @@ CONTROLLER_PARAMETERS = (
     *SETTINGS,
     *HAND_OVER_PARAMETERS,
     Parameter(
+        "plugin",
+        str,
+        "",
+        "The ros2_control controller, from `codegen --ros2-control`, that runs the tick in place "
+        "of this node and the forward controller.",
+    ),
+    Parameter(
+        "look_ahead",
+        float,
+        0.04,
+        "How long before it is due a new motion is sent to the `plugin`. Goals and streams begin "
+        "that much later, and the plugin brakes if this node is later still.",
+        unit="s",
+        low=0.01,
+        high=0.5,
+    ),
+    Parameter(
         "real_robot",
         bool,
         False,

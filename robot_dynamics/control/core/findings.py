@@ -46,6 +46,8 @@ REACHED = kind("the goal was reached")
 OFF_PATH, OFF_GOAL = kind(_MISS), kind(_MISS)
 OFF_PATH_SPEED, OFF_GOAL_SPEED = (kind(_MISS.replace("{unit}", "{unit}/s")) for _ in range(2))
 
+JUMPED = kind("the position of joint '{joint}' jumped by {value:.3g} in {other:.3g} s")
+
 TOLD = kind("")
 """Python has the sentence already."""
 DISAGREEMENT = 100.0

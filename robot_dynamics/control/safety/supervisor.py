@@ -139,6 +139,10 @@ class Memory(NamedTuple):
         """Give up the goal, and leave the reference as it is."""
         return self._replace(judging=0.0)
 
+    def braked(self) -> Memory:
+        """Give up the goal, and brake from the next state."""
+        return self._replace(brake_next=1.0, judging=0.0)
+
     def with_other_effort(self) -> Memory:
         """Pass smoothly to the added effort that is ordered from now on."""
         return self._replace(switched=1.0)

@@ -80,6 +80,12 @@ class _Track:
         return ""
 
 
+def plausible_states(model: Model, joints: Sequence[str]) -> Array:
+    """Return rows of the joints' lowest and highest positions, jumps, speeds and flags to wrap."""
+    tracks = [_Track(model.joint(name), 0, 0.0, True) for name in joints]
+    return np.array([(x.low, x.high, x.jump, x.top_speed, x.wraps) for x in tracks]).T
+
+
 class JointStateMerger:
     """Matches joints by name over any number of publishers, and drops what cannot be true.
 

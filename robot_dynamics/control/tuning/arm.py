@@ -103,7 +103,8 @@ class Arm:
 
         The log's times count from the path's start.
         """
-        zero = self.time + self.period * math.ceil(_NOTICE / self.period)
+        notice = _NOTICE + self.loop.runner.delay
+        zero = self.time + self.period * math.ceil(notice / self.period)
         self._follow(Splines((zero, path)))
         if efforts is not None:
             corners = np.abs(np.diff(efforts, 2, axis=0)).any(axis=1)

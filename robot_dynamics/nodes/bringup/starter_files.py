@@ -12,8 +12,10 @@ from robot_dynamics.control.core.hardware import PROFILES
 from robot_dynamics.control.core.parameter_file import yaml_value
 from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.bringup.known_arms import Driver
+from robot_dynamics.realtime.package import package_name
 
 _FALLBACK = "hold_controller"
+_PLUGIN = "dynamics_plugin"
 _HEADER = f"# Written by robot-dynamics init {__version__}."
 _NO_FRICTION = """
     # The firmware cancels most of the friction. Cancelling it again would push the joints on.
@@ -104,6 +106,9 @@ def _dynamics(arm: Arm) -> str:
     # Holds the arm before ~/start, and after ~/stop, a fault or this node's death.
     {direct}fallback_controller: {_FALLBACK}
 
+    # Runs the tick inside the controller manager, in place of the forward controller.
+    # plugin: {_PLUGIN}
+
     # Waives the fallback. THE ARM CAN THEN FALL when states are lost or this node ends.
     # accept_falling_arm: true
 
@@ -142,7 +147,16 @@ def _ros2_control(arm: Arm) -> str:
       type: joint_state_broadcaster/JointStateBroadcaster
     {_FALLBACK}:
       type: joint_trajectory_controller/JointTrajectoryController
-{types}
+{types}\
+    {_PLUGIN}:
+      type: {package_name(arm.model)}/DynamicsController
+
+# For hard real time: build what `robot-dynamics codegen --ros2-control --params-file dynamics.yaml`
+# writes, load this with --inactive, and give robot.launch.py plugin:={_PLUGIN}.
+/**/{_PLUGIN}:
+  ros__parameters:
+    command_interfaces: [{", ".join(interfaces)}]
+
 # The fallback. On a driver that takes efforts only, it must command effort, with PID gains.
 /**/{_FALLBACK}:
   ros__parameters:

@@ -44,6 +44,7 @@ def simulated(arguments: Arguments) -> dict[str, Wiring]:
         "real_robot": False,
         "forward_controller": "effort_controller",
         "fallback_controller": "",
+        "plugin": "",
         "controller_manager": f"{SIMULATOR}/controller_manager",
     }
     rate = checked_settings(declarations()[CONTROLLER], controller)["rate"]
@@ -65,16 +66,18 @@ def real(arguments: Arguments) -> dict[str, Wiring]:
     """Return the controller for a real arm, its watchdog if it has a fallback, and the observer."""
     controller = {"mode": "pd_feedforward"} | _given(CONTROLLER, arguments) | {"real_robot": True}
     settings = checked_settings(declarations()[CONTROLLER], controller)
-    if settings["fallback_controller"] and not controller.get("use_sim_time"):
+    # A plugin holds the arm by itself when the node is late or dead.
+    watched = settings["fallback_controller"] and not settings["plugin"]
+    if watched and not controller.get("use_sim_time"):
         # The last command stays on meanwhile, and a false alarm costs only a hand-over.
         controller.setdefault("state_timeout", max(_STATE_TIMEOUT, 4 / settings["rate"]))
-    topic_based = settings["hardware"] == "topic_based"
+    topic_based = settings["hardware"] == "topic_based" and not settings["plugin"]
     states = arguments.get("joint_states") or ("robot_" if topic_based else "") + "joint_states"
     commands = arguments.get("commands") or ("robot_joint_commands" if topic_based else "")
     listening = {"joint_states": states}
     sending = {f"{settings['forward_controller']}/commands": commands} if commands else {}
     nodes = {CONTROLLER: Wiring(controller, listening | sending)}
-    if settings["fallback_controller"]:
+    if watched:
         nodes[WATCHDOG] = Wiring(_given(WATCHDOG, arguments) | _shared(controller, WATCHDOG))
     return nodes | _observer(controller, arguments, listening)
 

@@ -33,6 +33,8 @@ def sends_names(settings: ParameterValues) -> bool:
 
 def forward_controllers(settings: ParameterValues) -> dict[str, str]:
     """Return the controller that takes each field of a command. The effort's comes last."""
+    if plugin := settings.get("plugin"):
+        return {"effort": plugin}
     fields = () if sends_names(settings) else PROFILES[settings["hardware"]].interfaces
     return {x: f"{x}_controller" for x in fields} | {"effort": settings["forward_controller"]}
 
@@ -59,7 +61,7 @@ class ControllerManager:
             )
         self._switch = node.create_client(SwitchController, f"{manager}/switch_controller")
         self._list = node.create_client(ListControllers, f"{manager}/list_controllers")
-        unnamed = [] if sends_names(settings) else self.forward
+        unnamed = [] if sends_names(settings) or settings.get("plugin") else self.forward
         self._parameters = {
             name: node.create_client(GetParameters, f"{name}/get_parameters") for name in unnamed
         }

@@ -19,6 +19,7 @@ from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.controller.hand_over import HandOver
 from robot_dynamics.nodes.controller.health import HealthReport
 from robot_dynamics.nodes.controller.owner import Owner
+from robot_dynamics.nodes.controller.plugin import PluginOwner
 from robot_dynamics.nodes.controller.targets import Targets
 from robot_dynamics.nodes.controller.trajectories import Trajectories
 from robot_dynamics.nodes.parameters.controller import (
@@ -29,6 +30,7 @@ from robot_dynamics.nodes.parameters.controller import (
 from robot_dynamics.nodes.runtime.qos import RELIABLE
 from robot_dynamics.nodes.runtime.robot_node import RobotNode
 from robot_dynamics.nodes.runtime.spin import run
+from robot_dynamics.realtime.loop import PluginLoop
 
 if TYPE_CHECKING:
     from robot_dynamics.nodes.controller.action import TrajectoryAction
@@ -46,13 +48,20 @@ class ControllerNode(RobotNode):
         self._ready = False
 
     def setup(self) -> None:
-        self._loop = loop = ControlLoop(self.model, control_settings(self.settings, self.joints))
+        settings, plugin = control_settings(self.settings, self.joints), self.settings["plugin"]
+        self._loop = loop = (
+            PluginLoop(self.model, settings, plugin, self.settings["look_ahead"])
+            if plugin
+            else ControlLoop(self.model, settings)
+        )
         if self.settings["real_robot"]:
             check_real_robot(self.settings, self.given, loop.setup.robot.joints)
         for part in misread_parts(self.model):
             self.get_logger().warning(f"the back ends will disagree: {part}")
         self._law_publishers: dict[str, Any] = {}
-        self._owner = owner = Owner(self, loop)
+        self._owner = owner = (
+            PluginOwner(self, loop) if isinstance(loop, PluginLoop) else Owner(self, loop)
+        )
         self._hand_over = HandOver(owner)
         trajectories = Trajectories(owner, self._hand_over)
         self._targets = Targets(owner, trajectories)

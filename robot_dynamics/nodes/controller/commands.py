@@ -25,6 +25,7 @@ class CommandPublisher:
         self._publishers = {
             field: node.create_publisher(kind, f"{name}/commands", RELIABLE)
             for field, name in forward_controllers(node.settings).items()
+            if not node.settings["plugin"]
         }
 
     def publish(self, command: Command, stamp: Time, again: bool = False) -> None:

@@ -47,14 +47,16 @@ class HandOver:
         self._stops_asked = self._stops_done = 0
         self._fallback: str = node.settings["fallback_controller"]
         # A simulation must never switch the controllers of a real arm that it happens to see.
-        wanted = self._fallback or node.settings["real_robot"]
+        self._plugin: str = node.settings["plugin"]
+        wanted = self._fallback or self._plugin or node.settings["real_robot"]
         self._manager = ControllerManager(node) if wanted else None
         self._switched = False
         """Whether the forward controller has, or may have, been given the arm."""
         self._fallback_fails = False
         """Whether it took the arm and dropped it, which is not worth trying each second."""
-        self._autostart = bool(node.settings["autostart"] and self._fallback)
+        self._autostart = bool(node.settings["autostart"] and (self._fallback or self._plugin))
         self._checking: Any = None
+        owner.on_commanding = lambda: setattr(self, "_switched", True)
         node.serve("~/start", lambda: self._worker.submit(partial(self._start, self._stops_asked)))
         node.serve("~/stop", self._ask_stop)
         node.serve("~/reset", lambda: self._worker.submit(self._reset))
@@ -94,7 +96,7 @@ class HandOver:
             raise RobotDynamicsError(f"a fault is latched, so reset first: {loop.cause}")
         if loop.state == ACTIVE and not self._under_way:
             return "already active"
-        if manager and not self._fallback and manager.is_absent():
+        if manager and not (self._fallback or self._plugin) and manager.is_absent():
             manager = None
             note = "; no ros2_control was found, so the order of 'joints' is unchecked"
         if manager:
@@ -150,7 +152,8 @@ class HandOver:
                 self._stops_done += 1
         if was_idle:
             return "already idle"
-        return f"idle: '{self._fallback}' holds the arm" if self._fallback else f"idle: {_CAN_FALL}"
+        holder = self._fallback or self._plugin
+        return f"idle: '{holder}' holds the arm" if holder else f"idle: {_CAN_FALL}"
 
     def _reset(self) -> str:
         """Clear a fault. Whoever holds the arm keeps holding it."""
@@ -172,6 +175,7 @@ class HandOver:
                 raise RobotDynamicsError(loop.cause or "no joint state came to answer")
             self._switched = True
             manager.to_forward()
+            self._wait(lambda: self._owner.commanding)
         except RobotDynamicsError as error:
             # A switch that timed out may still have happened: let go only once it is undone.
             try:

@@ -28,6 +28,8 @@ class Owner:
         self.node, self.loop, self.call = node, loop, node.hot_loop.call
         self.timing = Timing(node)
         self.on_fault: Callable[[], object] = lambda: None
+        self.on_commanding: Callable[[], object] = lambda: None
+        """Called when a plugin is found to have the arm."""
         self._commands = CommandPublisher(node)
         self._samples = SamplePublisher(node, loop)
         self._stamp, self._status = Time(), loop.status
@@ -36,6 +38,11 @@ class Owner:
         node.hot_subscription(
             JointState, "joint_states", self._on_state, STATES_IN, drained=self._on_drained
         )
+
+    @property
+    def commanding(self) -> bool:
+        """Whether, once the controllers are switched, there is nothing more to wait for."""
+        return True
 
     def release(self) -> None:
         """Go idle, leaving the gravity torque as the last command. It takes up to a second."""

@@ -16,8 +16,10 @@ PARAMETERS = CONTROLLER_PARAMETERS
 
 def control_settings(settings: ParameterValues, joints: list[str]) -> Settings:
     """Return the controller's share of the node's parameters."""
-    # With a fallback, starting takes a hand-over, which the node runs.
-    autostart = settings["autostart"] and not settings["fallback_controller"]
+    # With a fallback or a plugin, starting takes a hand-over, which the node runs.
+    autostart = settings["autostart"] and not (
+        settings["fallback_controller"] or settings["plugin"]
+    )
     return settings_of(settings | {"autostart": autostart}, joints)
 
 
@@ -31,7 +33,9 @@ def check_real_robot(settings: ParameterValues, given: Collection[str], joints: 
     limits = zip(joints.names, joints.effort_limit, strict=True)
     if unlimited := [name for name, limit in limits if limit >= UNBOUNDED]:
         lacks.append(f"'effort_limits', as the description has none for {', '.join(unlimited)}")
-    if not settings["fallback_controller"] and not settings["accept_falling_arm"]:
+    if not (
+        settings["fallback_controller"] or settings["plugin"] or settings["accept_falling_arm"]
+    ):
         lacks.append(
             "'fallback_controller', or 'accept_falling_arm' set to true: with no fallback the arm "
             "can fall when joint states are lost or this node is killed"
