@@ -21,9 +21,12 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.control.core.hardware import PROFILES
 from robot_dynamics.control.core.joints import Joints
 from robot_dynamics.control.core.parameter_file import File
+from robot_dynamics.control.core.robot import Snapshot
 from robot_dynamics.control.reference import requests
 from robot_dynamics.control.reference.goal import Goal, Tolerances
 from robot_dynamics.control.reference.waypoints import Waypoints
+from robot_dynamics.control.tuning.plan import TuningPlan, plan_tuning
+from robot_dynamics.control.tuning.report import TuningReport
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError, RobotDynamicsError, RobotDynamicsWarning
 from robot_dynamics.model.inertia import Inertia
@@ -233,6 +236,32 @@ class Arm:
         else:
             load = inertia if isinstance(inertia, Inertia) else Inertia(inertia)
             self._open().set_payload(load, frame or self._tool())
+
+    def tuning_plan(
+        self, reach: ArrayLike | None = None, joints: Sequence[str] | None = None
+    ) -> TuningPlan:
+        """Return how far `tune` would move each joint from where it is. Print it to read it."""
+        link, own, dynamics = self._open(), self._own(), self._kinematics()
+        _, q, v, reference, *_ = (part[-1] for part in motions.recent(link))
+        terms = own.pick(dynamics.gravity_torque(q)), own.block(dynamics.mass_matrix(q))
+        now = Snapshot(link.time, q, v, own.pick(q), own.pick(v), *terms, Sample.at_rest(reference))
+        start = reference if PROFILES[link.settings.hardware].motor_pd else now.position
+        return plan_tuning(own, now, start, reach, joints)
+
+    def tune(
+        self,
+        reach: ArrayLike | None = None,
+        joints: Sequence[str] | None = None,
+        progress: Callable[[float, str], None] | None = None,
+    ) -> TuningReport:
+        """Find the drives, the load, the delay and the gains as `Controller.tune` does.
+
+        The controller goes on with them, and the result's `found` has them. `progress` is told the
+        share that is done, and what is being done.
+        """
+        plan = self.tuning_plan(reach, joints)
+        with self._steering() as link:
+            return link.tune(plan.reach.tolist(), plan.names, progress or (lambda *_: None))
 
     def record(self, path: File) -> Recording:
         """Write every state, reference and command from now on to a .csv file, which is replaced.

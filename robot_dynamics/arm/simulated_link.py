@@ -21,7 +21,8 @@ from robot_dynamics.control.reference import requests
 from robot_dynamics.control.reference.goal import Goal, Tolerances
 from robot_dynamics.control.reference.waypoints import Waypoints
 from robot_dynamics.control.samples import Sampler
-from robot_dynamics.errors import InputError, RobotDynamicsWarning, did_you_mean
+from robot_dynamics.control.tuning.report import TuningReport
+from robot_dynamics.errors import InputError, RobotDynamicsError, RobotDynamicsWarning, did_you_mean
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.parameters.simulator import untuned_robot
@@ -159,6 +160,17 @@ class SimulatedLink:
 
     def set_payload(self, inertia: Inertia | None, frame: str) -> None:
         self.controller.set_payload(inertia, frame)
+
+    def tune(
+        self, reach: Any, joints: list[str], show: Callable[[float, str], None]
+    ) -> TuningReport:
+        run = self.controller.tune(reach, joints)
+        while not run.done:
+            self.advance()
+            show(run.progress, run.message)
+        if not (run.succeeded and run.report):
+            raise RobotDynamicsError(run.message)
+        return run.report
 
     def _use(self, model: Model, settings: Settings) -> None:
         own = {p.name: getattr(settings, p.name) for p in SETTINGS}

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 _FITTING = ("fit", "validate", "coupling", "unloaded", "urdf", "yaml", "joints")
 _DESIGNING = ("duration", "around", "reach", "share", "seed")
-_RUNNING = ("log", "yes", "params_file")
+_RUNNING = ("log", "yes", "no_tune", "params_file")
 
 
 def _coupling(text: str) -> dict[str, float]:
@@ -84,6 +84,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     live = parser.add_argument_group("all in one: design, play, record and estimate")
     live.add_argument("--run", action="store_true", help="on the running controller's arm")
     live.add_argument("--yes", action="store_true", default=None, help="move it without asking")
+    live.add_argument("--no-tune", action="store_true", default=None, help="even if it is untuned")
     add_controller(live, robot=False)
     live.add_argument("--simulate", choices=("ideal", "realistic", "geared"), help="on this plant")
     live.add_argument("--params-file", action="append", metavar="YAML", help="for --simulate")

@@ -13,15 +13,18 @@ import numpy as np
 from robot_dynamics.arm import motions
 from robot_dynamics.arm.arm import Arm
 from robot_dynamics.arm.recording import check_recording
+from robot_dynamics.arrays import Array
 from robot_dynamics.cli.arguments import load_joints
 from robot_dynamics.cli.terminal import console, progress
+from robot_dynamics.control.core.joints import Joints
 from robot_dynamics.control.reference.goal import Tolerances
+from robot_dynamics.control.tuning.plan import DEFAULT_REACH, LEAST_REACH, TuningPlan
 from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.files.read import read_trajectory
 from robot_dynamics.trajectory.sampled import SampledTrajectory
 
-Design = Callable[[list[str], "np.ndarray | None"], SampledTrajectory]
+Design = Callable[[list[str], Array | None], SampledTrajectory]
 """Gives the motion of some joints, about a pose of the whole model if one is known."""
 
 
@@ -47,7 +50,12 @@ def logged_motion(
             if not args.simulate:
                 here = np.clip(motions.recent(link).q[-1], model.lower_limits, model.upper_limits)
                 motion = design(arm.joints, here)
-            _announce(args, motion.select(arm.joints))
+            motion = motion.select(arm.joints)
+            tuning = _tuning(args, link, motion)
+            _announce(args, motion, arm.tuning_plan(*tuning) if tuning else None)
+            if tuning:
+                with progress("Tuning", 1.0) as advance:
+                    arm.tune(*tuning, lambda share, _: advance(to=share))
             joints, goal, _ = motions.prepared(link, motion)
             # Only where the arm went counts, and not whether it ended just where it should.
             anywhere = Tolerances(goal=dict.fromkeys(joints, (-1.0, -1.0)))
@@ -65,10 +73,23 @@ def logged_motion(
         return read_trajectory(path, model, columns=columns), joints
 
 
-def _announce(args: argparse.Namespace, motion: SampledTrajectory) -> None:
+def _tuning(
+    args: argparse.Namespace, link: motions.Link, motion: SampledTrajectory
+) -> tuple[Array, list[str]] | None:
+    """Return the reach and the joints to tune first: an untuned geared arm cannot follow."""
+    if args.no_tune or args.simulate == "ideal" or link.settings.tracking_bandwidth is not None:
+        return None
+    own, sweep = Joints(link.model, link.settings), np.ptp(motion.position, axis=0) / 2
+    reach = np.clip(sweep, LEAST_REACH * own.unit, DEFAULT_REACH * own.unit)
+    return reach, [name for name, way in zip(own.names, sweep, strict=True) if way > 0]
+
+
+def _announce(args: argparse.Namespace, motion: SampledTrajectory, plan: TuningPlan | None) -> None:
     """Say how far each joint will go. A real arm waits for a yes."""
     screen = console(stderr=True)
-    screen.print(f"The arm will move for {motion.duration:g} s, in rad or m:")
+    if plan:
+        screen.print(f"The controller is not tuned, so that comes first. {plan}")
+    screen.print(f"The arm will {'then ' * bool(plan)}move for {motion.duration:g} s, in rad or m:")
     for name, q in zip(motion.joint_names, motion.position.T, strict=True):
         screen.print(f"  {name}: from {q.min():.2f} to {q.max():.2f}")
     if args.simulate:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import signal
 import threading
 import time
@@ -35,6 +36,7 @@ from robot_dynamics.control.reference import requests
 from robot_dynamics.control.reference.goal import INVALID_GOAL, Goal, Outcome, Refusal, Tolerances
 from robot_dynamics.control.reference.waypoints import Waypoints
 from robot_dynamics.control.samples import titles
+from robot_dynamics.control.tuning.report import TuningReport
 from robot_dynamics.errors import InputError, RobotDynamicsError, RobotDynamicsWarning
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model
@@ -84,6 +86,7 @@ class ControllerLink:
             self._pose_targets = node.create_publisher(PoseStamped, f"{name}/target_pose", RELIABLE)
             self._payloads: Any = None
             self.client.service(Trigger, f"{name}/hold")  # Ctrl-C must not wait for discovery.
+            self._tuner = self.client.service(SetParametersAtomically, f"{name}/tune_with")
             action = f"{name}/follow_joint_trajectory"
             self._action = ActionClient(node, FollowJointTrajectory, action)
             stack.callback(self._action.destroy)
@@ -261,6 +264,28 @@ class ControllerLink:
 
         if not self._await(is_taken, _COMPILE_TIME):
             raise RobotDynamicsError(f"{self.name} did not take the payload: look at its log")
+
+    def tune(
+        self, reach: Any, joints: list[str], show: Callable[[float, str], None]
+    ) -> TuningReport:
+        options = {"joints": joints, "reach": reach}
+        messages = [Parameter(k, value=x).to_parameter_msg() for k, x in options.items()]
+        request = SetParametersAtomically.Request(parameters=messages)
+        self._require(self._tuner.service_is_ready, f"nothing serves {self._tuner.srv_name}")
+        answer, busy = self.on_thread(lambda: self._tuner.call_async(request)), time.monotonic()
+        while not answer.done():
+            self.advance()
+            share, _, doing = self.health["tuning"].partition(" ")
+            if doing:
+                busy = time.monotonic()
+                show(float(share), doing)
+            elif time.monotonic() - busy > self._timeout:
+                raise RobotDynamicsError(f"{self._tuner.srv_name} did not answer")
+        if not (result := answer.result().result).successful:
+            raise RobotDynamicsError(result.reason)
+        self.load()
+        self._await(lambda: not self.health["tuning"])
+        return TuningReport(**json.loads(result.reason))
 
     def _publish(self, publisher: Any, message: Any) -> None:
         if not publisher.get_subscription_count():

@@ -22,6 +22,7 @@ from robot_dynamics.nodes.controller.owner import Owner
 from robot_dynamics.nodes.controller.plugin import PluginOwner
 from robot_dynamics.nodes.controller.targets import Targets
 from robot_dynamics.nodes.controller.trajectories import Trajectories
+from robot_dynamics.nodes.controller.tuning import TuningServices
 from robot_dynamics.nodes.parameters.controller import (
     PARAMETERS,
     check_real_robot,
@@ -66,6 +67,7 @@ class ControllerNode(RobotNode):
         trajectories = Trajectories(owner, self._hand_over)
         self._targets = Targets(owner, trajectories)
         self._action = self._make_action(trajectories)
+        tuning = TuningServices(owner, trajectories)
         learning = loop.learning
         for verb, action in (
             ("arm", lambda: learning.arm(loop.setup.robot)),
@@ -74,7 +76,7 @@ class ControllerNode(RobotNode):
         ):
             self.serve(f"~/{verb}_learning", partial(self._steer_learning, action))
         self.on_payload(self._on_payload)
-        self.report(HealthReport(owner, trajectories, self._targets))
+        self.report(HealthReport(owner, trajectories, self._targets, tuning))
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._publishing = self.create_timer(_PUBLISH_PERIOD, self._publish_state, clock=steady)
         self._ready = True

@@ -44,7 +44,7 @@ class HandOver:
         self._worker, self._stopper = Worker(node), Worker(node)
         self._switching = threading.RLock()
         self._starting = self._ending = False
-        self._stops_asked = self._stops_done = 0
+        self.stops = self._stops_done = 0
         self._fallback: str = node.settings["fallback_controller"]
         # A simulation must never switch the controllers of a real arm that it happens to see.
         self._plugin: str = node.settings["plugin"]
@@ -57,7 +57,7 @@ class HandOver:
         self._autostart = bool(node.settings["autostart"] and (self._fallback or self._plugin))
         self._checking: Any = None
         owner.on_commanding = lambda: setattr(self, "_switched", True)
-        node.serve("~/start", lambda: self._worker.submit(partial(self._start, self._stops_asked)))
+        node.serve("~/start", lambda: self._worker.submit(partial(self._start, self.stops)))
         node.serve("~/stop", self._ask_stop)
         node.serve("~/reset", lambda: self._worker.submit(self._reset))
         if self._manager:
@@ -86,7 +86,7 @@ class HandOver:
 
     @property
     def _under_way(self) -> bool:
-        return self._starting or self._ending or self._stops_asked != self._stops_done
+        return self._starting or self._ending or self.stops != self._stops_done
 
     def _start(self, stops_before: int) -> str:
         """Check the joints, send the holding torque, and have the controllers switched."""
@@ -124,7 +124,7 @@ class HandOver:
 
     def _take(self, stops_before: int) -> None:
         loop = self._loop
-        if self._ending or self._stops_asked != stops_before:
+        if self._ending or self.stops != stops_before:
             raise RobotDynamicsError("the controller was stopped before it had taken the arm")
         if (now := loop.snapshot) and not loop.unready:
             check_stability(loop.setup.robot, now.q)
@@ -136,7 +136,7 @@ class HandOver:
 
     def _brake(self) -> None:
         self._autostart = False
-        self._stops_asked += 1
+        self.stops += 1
         self._loop.cancel("the controller was stopped")
 
     def _stop(self) -> str:
@@ -226,7 +226,7 @@ class HandOver:
 
     def _check(self) -> None:
         """Do what is due: an automatic start, a hand-back, or a look at who has the arm."""
-        loop, manager, stops = self._loop, self._manager, self._stops_asked
+        loop, manager, stops = self._loop, self._manager, self.stops
         try:
             if self._autostart and not self._call(lambda: loop.unready):
                 self._start(stops)

@@ -9,6 +9,7 @@ from robot_dynamics.control.safety.supervisor import IDLE
 from robot_dynamics.nodes.controller.owner import Owner
 from robot_dynamics.nodes.controller.targets import Targets
 from robot_dynamics.nodes.controller.trajectories import Trajectories
+from robot_dynamics.nodes.controller.tuning import TuningServices
 from robot_dynamics.nodes.runtime.health import ERROR, OK, WARN, Health
 
 _SLOW = 0.7
@@ -18,9 +19,12 @@ _UNHEARD_FOR = 2.0
 class HealthReport:
     """Called for each report. It also logs each kind of warning, once."""
 
-    def __init__(self, owner: Owner, trajectories: Trajectories, targets: Targets) -> None:
+    def __init__(
+        self, owner: Owner, trajectories: Trajectories, targets: Targets, tuning: TuningServices
+    ) -> None:
         self._node, self._loop, self._timing = owner.node, owner.loop, owner.timing
         self._trajectories, self._targets = trajectories, targets
+        self._tuning = tuning
         self._logged: set[str] = set()
         self._dropped = 0
 
@@ -31,7 +35,7 @@ class HealthReport:
         for kind in sorted(warnings.keys() - self._logged - {"description"}):
             node.get_logger().warning(warnings[kind])
         self._logged |= warnings.keys()
-        load = loop.setup.robot.model.payload
+        load, tuning = loop.setup.robot.model.payload, self._tuning.run
         values = {
             "state": loop.state,
             "mode": loop.settings.mode_name,
@@ -42,6 +46,7 @@ class HealthReport:
             "last_refusal": node.last_refusal,
             "payload_frame": load.frame if load else "",
             "payload_inertia": " ".join(map(str, load.inertia.parameters)) if load else "",
+            "tuning": f"{tuning.progress:.2f} {tuning.message}" if tuning else "",
             "learning": loop.learning.status,
             "max_backend_difference": f"{loop.max_backend_difference:.3g}",
             "dropped_states": merger.dropped,

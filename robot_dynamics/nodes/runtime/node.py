@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
@@ -152,6 +152,14 @@ class Node(rclpy.node.Node):
         """Have the health published at once, by the executor's thread."""
         if self._report_trigger:
             self._report_trigger.trigger()
+
+    def overrule(self, values: Mapping[str, Any]) -> None:
+        """Show values that the node itself has taken up as its parameters, read-only or not."""
+        checked = checked_settings(self.declarations, self.settings | dict(values))
+        self.settings = self._completed(checked)
+        self._parameters.update(
+            {name: rclpy.Parameter(name, value=checked[name]) for name in values}
+        )
 
     def _given_values(self) -> ParameterValues:
         """Return what ROS passes, with the files read as they are everywhere else."""
