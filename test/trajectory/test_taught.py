@@ -24,6 +24,7 @@ def test_a_gentle_motion_keeps_its_path_and_time_and_loses_its_tremor_and_its_mo
     assert motion.position[inner, 0] == pytest.approx(meant, abs=5e-4)
     assert motion.acceleration[inner, 0] == pytest.approx(-2.25 * meant, abs=0.2)
     assert motion.velocity[[0, -1]] == pytest.approx(np.zeros((2, 2)), abs=1e-9)
+    assert motion.acceleration[[0, -1]] == pytest.approx(np.zeros((2, 2)), abs=0.05)
 
 
 @pytest.mark.parametrize("limit", [{"speed_limits": 1.5}, {"effort_limits": [450, 400]}])

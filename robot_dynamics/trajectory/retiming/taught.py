@@ -59,7 +59,11 @@ def smoothed_path(model: Model, motion: SampledTrajectory) -> CubicSpline:
     low_pass = butter(2, CUTOFF, fs=1 / grid[1], output="sos")
     q = sosfiltfilt(low_pass, q, axis=0, padtype="even", padlen=min(len(q) - 1, 200))
     q = np.clip(q, model.lower_limits, model.upper_limits)
-    q = gaussian_filter1d(q, _CORNER_TIME / grid[1], axis=0, mode="mirror")
+    # Ends that are still for as far as the last filter reaches have no acceleration either.
+    width = _CORNER_TIME / grid[1]
+    still = math.ceil(3 * width) + 2
+    q[:still], q[-still:] = q[still], q[-still - 1]
+    q = gaussian_filter1d(q, width, axis=0, mode="nearest", truncate=3)
     return CubicSpline(grid, q, bc_type="clamped")
 
 
