@@ -114,7 +114,7 @@ class SimulatedLink:
                 time, q, v, effort = plant.read()
                 if time == plant.time:  # or else the loop is stalled
                     if command := step(self._steps * dt, q, v):
-                        plant.command(*command)
+                        plant._send(command)
                     kept.append((runner.flat, effort))
         finally:
             self._kept += kept

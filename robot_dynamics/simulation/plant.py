@@ -18,7 +18,7 @@ from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model, link_frame, require_model
 from robot_dynamics.model.parts import Payload
 from robot_dynamics.simulation.compiled_step import compiled_step
-from robot_dynamics.simulation.hardware.command_link import CommandLink
+from robot_dynamics.simulation.hardware.command_link import Command, CommandLink
 from robot_dynamics.simulation.hardware.drives import Drives
 from robot_dynamics.simulation.hardware.faults import Fault, Faults
 from robot_dynamics.simulation.hardware.gears import Gears
@@ -161,6 +161,10 @@ class Plant:
             None if position is None else finite_vector(position, n, "position"),
             None if velocity is None else finite_vector(velocity, n, "velocity"),
         )
+        self._send(command)
+
+    def _send(self, command: Command) -> None:
+        """Send arrays that are finite and that nobody will change, as the controller's are."""
         if not self._faults:
             self._link.send(command, self._steps)
         elif not self._faults.is_stalled(self._steps):
