@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import threading
 from array import array
 from contextlib import suppress
@@ -54,6 +55,11 @@ class Recording:
     def rows(self) -> int:
         """How many states the file has."""
         return len(self._times)
+
+    @property
+    def began(self) -> float:
+        """The stamp of the first."""
+        return self._times[0] if self._times else math.nan
 
     @property
     def duration(self) -> float:

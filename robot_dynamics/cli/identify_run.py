@@ -6,6 +6,7 @@ import argparse
 import sys
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from robot_dynamics.control.tuning.plan import DEFAULT_REACH, LEAST_REACH, Tunin
 from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.files.read import read_trajectory
-from robot_dynamics.trajectory.sampled import SampledTrajectory
+from robot_dynamics.trajectory.sampled import QUANTITIES, SampledTrajectory
 
 Design = Callable[[list[str], Array | None], SampledTrajectory]
 """Gives the motion of some joints, about a pose of the whole model if one is known."""
@@ -70,7 +71,12 @@ def logged_motion(
         columns = {} if reported else {f"{name}.effort": f"{name}.command" for name in joints}
         if columns:
             screen.print("note: The driver reports no efforts, so the commands stand for them.")
-        return read_trajectory(path, model, columns=columns), joints
+        log = read_trajectory(path, model, columns=columns)
+    # At rest, friction holds any effort at all, which would pass for an offset or a load.
+    time = log.time - log.time[0] + recording.began - ran.goal.start
+    moving = (time >= goal.file_start) & (time <= goal.file_end)
+    kept = {name: getattr(log, name)[moving] for name in ("time", *QUANTITIES)}
+    return replace(log, **kept), joints
 
 
 def _tuning(

@@ -46,4 +46,4 @@ def test_one_command_identifies_a_geared_arm_that_nobody_has_tuned(cli, tmp_path
         rd.Dynamics(x, "pinocchio").gravity_torque(START)
         for x in (found, rd.Plant(rd.load_model("two_link"), imperfections=true).true_model)
     ]
-    assert gravity[0] == pytest.approx(gravity[1], rel=0.03)
+    assert gravity[0] == pytest.approx(gravity[1], rel=0.01)
