@@ -57,7 +57,8 @@ def logged_motion(
             if tuning:
                 with progress("Tuning", 1.0) as advance:
                     arm.tune(*tuning, lambda share, _: advance(to=share))
-            joints, goal, _ = motions.prepared(link, motion)
+            # The design knew nothing of the drives and the tool, so it is slowed to fit them.
+            joints, goal, _ = motions.prepared(link, motion, taught=True)
             # Only where the arm went counts, and not whether it ended just where it should.
             anywhere = Tolerances(goal=dict.fromkeys(joints, (-1.0, -1.0)))
             with arm.record(path) as recording, progress("Playing", goal.times[-1]) as advance:

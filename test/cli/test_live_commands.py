@@ -98,7 +98,17 @@ def test_identify_runs_it_all_on_the_arm_but_only_with_a_yes(state, cli, tmp_pat
     assert list(state().position) == pytest.approx(list(before), abs=1e-3)
     # The description is told of a load that the arm does not have.
     assert (
-        cli(*words, "--yes", "--no-tune", "--payload", 3, "--fit", "all", "--urdf", tmp_path / "a.urdf").code
+        cli(
+            *words,
+            "--yes",
+            "--no-tune",
+            "--payload",
+            3,
+            "--fit",
+            "all",
+            "--urdf",
+            tmp_path / "a.urdf",
+        ).code
         == 0
     )
     found, true = (
