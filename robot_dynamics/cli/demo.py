@@ -1,6 +1,7 @@
 """Run the simulator and the controller over DDS, and report the tracking.
 
 The arm holds still under gravity compensation, then follows a fast move under computed torque.
+With --preset geared, the arm has gears that its URDF lacks: it fails, is tuned, and succeeds.
 Everything stays on this machine, in a ROS domain of its own, so no real robot can hear it.
 """
 
@@ -43,6 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="have the simulator wait for each command, as on a very busy machine",
     )
+    parser.add_argument(
+        "--preset", choices=("ideal", "geared"), default="ideal", help="the plant (default: ideal)"
+    )
     add_view(parser)
     add_json(parser)
 
@@ -58,6 +62,10 @@ def run(args: argparse.Namespace) -> int:
     joints = model.joint_names
     move = demo_move(model, joints)
     console(stderr=True).print(f"{model.name}: a move of {move.end:g} s on every joint")
+    if args.preset == "geared":
+        from robot_dynamics.cli.demo_tuning import show_tuning
+
+        return show_tuning(args, _robot_parameters(args, model), move)
     heard = run_demo(_robot_parameters(args, model), move, args.lockstep, _stage)
     reference = move.sample(heard.time).q
     tracking = Tracking(model, joints, heard.time, reference, heard.position, heard.effort)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, ExitStack, closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,8 +25,8 @@ from robot_dynamics.trajectory.spline import Spline
 HOLD_TIME = 1.5
 # Time for the trajectory to arrive before it starts, and for the arm to settle after it.
 _LEAD_TIME, _SETTLING_TIME = 0.5, 0.5
-_PATIENCE = 180.0
-_START_TIME = 10.0
+PATIENCE = 180.0
+START_TIME = 10.0
 """Seconds of asking again, as a start is refused until states come."""
 _CONTROLLER = "dynamics_controller"
 
@@ -53,24 +53,43 @@ class Recording:
         return float(np.diff(np.clip([0, *changes, self.move_end], 0, self.move_end)).max())
 
 
-def run_demo(robot: dict[str, Any], move: Spline, lockstep: bool, stage: Stage) -> Recording:
-    """Hold, then follow `move`. `robot` holds the parameters of both nodes, `joints` among them."""
-    simulator = {"initial_positions": move.positions[0], "lockstep": lockstep, "discovery_time": 0}
-    controller = {"mode": "gravity_compensation", "use_sim_time": lockstep}
+@contextmanager
+def simulated_nodes(
+    robot: Mapping[str, Any],
+    q0: Array,
+    lockstep: bool,
+    simulator: dict[str, Any],
+    controller: dict[str, Any],
+) -> Iterator[list[Process]]:
+    """Run both nodes in a private domain. `robot` holds what they share, `joints` among it."""
+    simulator = simulator | {"initial_positions": q0, "lockstep": lockstep, "discovery_time": 0}
+    controller = controller | {"use_sim_time": lockstep}
     if lockstep:
         # The simulator waits for each command, so no stall can harm the arm.
-        controller["state_timeout"] = _PATIENCE
-    with private_domain(), connect("demo") as client, ExitStack() as stack:
+        controller["state_timeout"] = PATIENCE
+    with private_domain(), ExitStack() as stack:
         # The controller starts last and stops first, so that it never misses its states.
-        nodes = [
-            stack.enter_context(closing(Process(f"robot_dynamics.nodes.{name}", (), robot | own)))
+        yield [
+            stack.enter_context(
+                closing(Process(f"robot_dynamics.nodes.{name}", (), {**robot, **own}))
+            )
             for name, own in (("simulator", simulator), ("controller", controller))
         ]
-        client.also(lambda: _check_alive(nodes))
+
+
+def run_demo(robot: dict[str, Any], move: Spline, lockstep: bool, stage: Stage) -> Recording:
+    """Hold, then follow `move`."""
+    floating = {"mode": "gravity_compensation"}
+    with (
+        simulated_nodes(robot, move.positions[0], lockstep, {}, floating) as nodes,
+        connect("demo") as client,
+    ):
+        client.also(lambda: check_alive(nodes))
         return _Script(client, robot["joints"], stage).play(move)
 
 
-def _check_alive(nodes: list[Process]) -> None:
+def check_alive(nodes: list[Process]) -> None:
+    """Raise, with what it said, if a node has stopped."""
     for node in nodes:
         if not node.alive:
             name = node.module.rpartition(".")[2]
@@ -90,7 +109,7 @@ class _Script:
         with self._stage("Starting the simulator and the controller", None):
             # Fast DDS can hold up a node's messages for a third of a second when it discovers
             # another, which is a fault. So the arm is taken only once all have found each other.
-            self._client.require(self._is_up, _PATIENCE, "the controller never came up")
+            self._client.require(self._is_up, PATIENCE, "the controller never came up")
             self._start()
         del self._states[:-1]
         self._let_pass(HOLD_TIME, "Holding still under gravity compensation")
@@ -99,7 +118,7 @@ class _Script:
         mode = Parameter("mode", value="computed_torque").to_parameter_msg()
         request = SetParameters.Request(parameters=[mode])
         answer = self._client.call(
-            SetParameters, f"{_CONTROLLER}/set_parameters", request, _PATIENCE
+            SetParameters, f"{_CONTROLLER}/set_parameters", request, PATIENCE
         )
         if not answer.results[0].successful:
             raise RobotDynamicsError(f"the controller kept its mode: {answer.results[0].reason}")
@@ -112,7 +131,7 @@ class _Script:
         self._let_pass(duration, "Following a move under computed torque")
         states = [arrival.message for arrival in self._states]
         self._health.clear()
-        self._client.require(lambda: self._health, _PATIENCE, "the controller has gone silent")
+        self._client.require(lambda: self._health, PATIENCE, "the controller has gone silent")
 
         columns = [states[0].name.index(name) for name in self._joints]
         stamps = np.array([nanoseconds(state.header.stamp) for state in states])
@@ -133,10 +152,10 @@ class _Script:
 
         def is_started() -> bool:
             request = Trigger.Request()
-            answers.append(self._client.call(Trigger, f"{_CONTROLLER}/start", request, _PATIENCE))
+            answers.append(self._client.call(Trigger, f"{_CONTROLLER}/start", request, PATIENCE))
             return bool(answers[-1].success)
 
-        if not self._client.wait(is_started, _START_TIME):
+        if not self._client.wait(is_started, START_TIME):
             raise RobotDynamicsError(f"the controller did not start: {answers[-1].message}")
 
     def _now(self) -> int:
@@ -152,4 +171,4 @@ class _Script:
                 advance(to=elapsed)
                 return elapsed >= duration
 
-            self._client.require(is_over, _PATIENCE + duration, "the simulator's time stands still")
+            self._client.require(is_over, PATIENCE + duration, "the simulator's time stands still")
