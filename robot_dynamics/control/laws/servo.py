@@ -110,7 +110,7 @@ class Servo(Constants):
         self._root_ratio = np.sqrt(2 * setting("damping_ratio"))
         self._velocity_lag, count = setting("velocity_lag"), setting("encoder_resolution")
         self._finest = np.maximum(0.6 * count, _FINEST_ERROR * joints.unit)
-        self._speed_noise = 0.6 * count / (self._velocity_lag + robot.period)
+        self._speed_noise = 0.6 * count / np.maximum(self._velocity_lag + robot.period, 0.005)
 
     def begin(self) -> ServoMemory:
         """Return the memory with which to take over the arm."""

@@ -18,6 +18,8 @@ from robot_dynamics.control.tuning.response import Response
 
 BANDWIDTH_BY_LAG = 0.25
 """ω times the loop's whole lag. On a rigid arm it leaves a phase margin of about 45°."""
+_NOISE_BOUND = 2.7
+"""Standard errors that complex noise exceeds once in 1,500 entries."""
 _MOST_STEPS = 300
 _FREQUENCIES_AT_ONCE = 12
 
@@ -91,5 +93,5 @@ def _worst_mode(loop: Array) -> Steps[tuple[float, NDArray[np.bool_]]]:
 def _beyond_noise(measured: Array, expected: Array, error: Array) -> Array:
     """Return the expected response, with as much of the difference as noise cannot explain."""
     difference = measured - expected
-    real = np.maximum(1 - (2 * error / (np.abs(difference) + 1e-100)) ** 2, 0)
+    real = np.maximum(1 - (_NOISE_BOUND * error / (np.abs(difference) + 1e-100)) ** 2, 0)
     return np.asarray(expected + real * difference)

@@ -16,7 +16,7 @@ from robot_dynamics.control.laws.servo import ServoMemory
 from robot_dynamics.control.setup import Setup
 from robot_dynamics.control.tuning.arm import Arm, CannotHold, Steps, TuningStopped
 from robot_dynamics.control.tuning.drives import Drives, fit_drives
-from robot_dynamics.control.tuning.log import Log
+from robot_dynamics.control.tuning.log import Log, resolution
 from robot_dynamics.control.tuning.margins import BANDWIDTH_BY_LAG, Loop
 from robot_dynamics.control.tuning.plan import SWING_TIME
 from robot_dynamics.control.tuning.pulses import prove_signs
@@ -25,6 +25,8 @@ from robot_dynamics.control.tuning.response import command_lag, measure_response
 from robot_dynamics.trajectory.spline import Spline
 
 _HOLD_TIME, _MOST_TRIALS = 1.0, 3
+_MOST_HOLDS = 6
+_FALLING_SPEED, _COARSE_COUNT = 0.8, 0.0005
 _CAUTIOUS_RIGIDITY = 0.1
 _HIGHEST_BANDWIDTH, _LEAST_TICKS_OF_LAG = 80.0, 4.5
 """A loop that was quicker than this while it was measured will not always be."""
@@ -52,9 +54,10 @@ class Setups:
             "rigidity": _CAUTIOUS_RIGIDITY,
             "command_lag": 2.5 / settings.rate if given.robot.feeds_back else None,
         }
-        unknown = {"tracking_bandwidth": None, "bandwidth": None, "adaptation_rate": None}
+        unknown = dict.fromkeys(("tracking_bandwidth", "bandwidth", "rigidity", "adaptation_rate"))
         adaptive = unknown | {"mode": "adaptive"} if given.robot.feeds_back else {}
-        self.learning = self.with_parameters(self.cautious | adaptive)
+        self.learning = self.cautious | adaptive
+        self.catching = self.with_parameters(self.learning)
         mode = settings.mode if settings.mode in _TRACKING_MODES else "computed_torque"
         self.old = {"mode": mode, "collision_threshold": 0.0}
         for later in (self.cautious, self.old, {"tracking_bandwidth": 1.0}):
@@ -96,8 +99,7 @@ class Routine:
         arm, plan, setups, robot = self.arm, self._plan, self._setups, self._robot
         self._enter("catching the load", _HOLD_TIME, 0.03)
         arm.limit_errors(0.9 * plan.reach, _REVERSED + ". Or declare a heavy load as 'payload'")
-        arm.use(setups.learning, plan.start)
-        held = yield from arm.play(Spline.rest_to_rest(plan.start, plan.start, _HOLD_TIME))
+        held = yield from self._catch()
 
         self._enter("proving each joint's sign", 0.7 * plan.tuned.sum(), 0.16)
         off = np.abs(held.q_ref[-1] - robot.joints.pick(held.q[-1]))
@@ -147,6 +149,26 @@ class Routine:
     def _enter(self, stage: str, seconds: float, share: float) -> None:
         self.stage, self._shares = stage, (self._shares[1], share)
         self._times = (self.arm.time, self.arm.time + seconds)
+
+    def _catch(self) -> Steps[Log]:
+        """Hold until the arm is calm, and then choose the gains with which to learn."""
+        arm, plan, index = self.arm, self._plan, self._robot.joints.index
+        arm.use(self._setups.catching, plan.start)
+        still = Spline.rest_to_rest(plan.start, plan.start, _HOLD_TIME / 2)
+        held = yield from arm.play(still)
+        counts = np.minimum(resolution(held.q[:, index]), 0.01 * plan.unit)
+        learning = self._setups.learning | {"encoder_resolution": counts}
+        # What falls this freely has no gears to flex, and needs all the damping that it can get.
+        if (np.abs(held.v[:, index]) < _FALLING_SPEED * plan.unit).all():
+            learning["rigidity"] = _CAUTIOUS_RIGIDITY
+        elif (counts > _COARSE_COUNT * plan.unit).any():  # Its speeds are filtered, and so late.
+            learning["bandwidth"] = 0.7 * cautious_bandwidth(1 / arm.period)
+        arm.loop.take_up(self._setups.with_parameters(learning))
+        for _ in range(_MOST_HOLDS):
+            held = yield from arm.play(still)
+            if (np.ptp(held.q[:, index], axis=0) < 0.01 * plan.unit).all():
+                break
+        return held
 
     def _gentle(self, drives: Drives) -> dict[str, Array]:
         """Return gains that need no knowledge of the gears, for when the drives are known."""
