@@ -17,7 +17,7 @@ PAGES = {
 }
 # These need a live ROS graph, a browser, minutes of time or a file of the reader's own.
 ONLY_PARSED = re.compile(
-    r"\b(demo|view|preflight|play)\b|--view|--trials|\b(arm\.urdf|\w*(move|log)\.csv)"
+    r"\b(demo|view|preflight|play)\b|tune($| -)|--view|--trials|\b(arm\.urdf|\w*(move|log)\.csv)"
 )
 
 
