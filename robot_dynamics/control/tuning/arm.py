@@ -7,8 +7,9 @@ before it starts.
 from __future__ import annotations
 
 import math
-from collections.abc import Generator
-from typing import TypeVar
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -41,11 +42,20 @@ class CannotHold(TuningStopped):
     """Nor can the controller hold the arm, so this is a fault."""
 
 
-class Arm:
-    """`runaway` is raised where a joint strays, with `why` as the likely cause."""
+def _result_of(steps: Steps[T]) -> T:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            result: T = end.value
+            return result
 
-    def __init__(self, loop: ControlLoop, plan: TuningPlan) -> None:
-        self.loop, self.plan = loop, plan
+
+class Arm:
+    """With `threaded`, slow work runs beside the ticks. Else between them, and so repeatably."""
+
+    def __init__(self, loop: ControlLoop, plan: TuningPlan, threaded: bool) -> None:
+        self.loop, self.plan, self._threaded = loop, plan, threaded
         self.joints, self.period = loop.setup.robot.joints, loop.setup.robot.period
         self._runaway: type[TuningStopped] = TuningStopped
         self._leash, self._why = plan.reach, ""
@@ -82,6 +92,22 @@ class Arm:
                 f"{self.joints.units(i)[0]}. {self._why}".strip()
             )
 
+    def aside(self, job: Callable[..., T], *arguments: Any) -> Steps[T]:
+        """Return the result of a slow function, which does not touch the loop."""
+        if not self._threaded:
+            yield
+            return job(*arguments)
+        pool = ThreadPoolExecutor(1)
+        future = pool.submit(job, *arguments)
+        pool.shutdown(wait=False)
+        while not future.done():
+            yield
+        return future.result()
+
+    def aside_steps(self, steps: Steps[T]) -> Steps[T]:
+        """Return the result of slow steps, which do not touch the loop."""
+        return (yield from self.aside(_result_of, steps) if self._threaded else steps)
+
     def use(self, setup: Setup, at: Array) -> None:
         """Go on with another setup, whose law begins anew and holds `at`."""
         self.loop.take_up(setup, anew=True)
@@ -113,7 +139,7 @@ class Arm:
         log = self.loop.runner.log()
         while log.take() < zero + path.end:
             yield
-        seen = log.read()
+        seen = yield from self.aside(log.read)
         effort, kept = np.diff(seen.impulse, axis=0), np.flatnonzero(np.diff(seen.time) > 0)
         effort = effort[kept] / np.diff(seen.time)[kept, None]
         reference = seen.reference.q[kept], seen.reference.v[kept]

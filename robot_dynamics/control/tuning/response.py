@@ -84,7 +84,8 @@ def measure_response(arm: Arm, inertia: Array, lag: float) -> Steps[Response]:
             if not spare or np.diff(log.time)[inside[1:]].max(initial=0) < 5 * period:
                 break
             spare -= 1
-        spectra.append(_spectra(log, arm, tuned, ramp + _SETTLING, ticks, base * harmonics))
+        window = (ramp + _SETTLING, ticks, base * harmonics)
+        spectra.append((yield from arm.aside(_spectra, log, arm, tuned, *window)))
     yield from arm.play(plan.approach(plan.centre - way * end, plan.start))
 
     U, Q, V = np.stack(spectra, axis=-1)

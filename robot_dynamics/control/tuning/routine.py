@@ -44,7 +44,8 @@ _REVERSED = (
 class Setups:
     """The laws that tuning runs. Making them compiles, so it happens off the control loop."""
 
-    def __init__(self, given: Setup) -> None:
+    def __init__(self, given: Setup, threaded: bool = False) -> None:
+        self.threaded = threaded
         self.given, settings = given, given.robot.settings
         # With a wrong model, the torque that is missing would pass for a collision.
         common = {"collision_threshold": 0.0, "damping_ratio": 1.0, "adapt_links": False}
@@ -112,12 +113,12 @@ class Routine:
         # Known pushes show the gains of motors that close their own loop.
         pushes = None if robot.feeds_back else plan.pushes(pulses / 2, arm.period)
         swings = yield from arm.play(plan.swings(), pushes)
-        drives = yield from fit_drives(
-            robot, plan, swings, 2.5 * arm.period, robot.dynamics.featherstone
+        drives = yield from arm.aside_steps(
+            fit_drives(robot, plan, swings, 2.5 * arm.period, robot.dynamics.featherstone)
         )
 
         self._enter("measuring the delay and the flexibility", 2 + plan.tuned.sum(), 0.82)
-        known = setups.with_parameters(setups.cautious | drives.parameters | self._gentle(drives))
+        known = yield from self._setup(setups.cautious | drives.parameters | self._gentle(drives))
         arm.use(known, plan.start)
         yield from arm.settle()
         drives, gains, margin = yield from self._measure_loop(known, drives, swings)
@@ -139,7 +140,7 @@ class Routine:
         else:
             raise TuningStopped(f"{self._notes[-1]}, and to no avail. Is something loose?")
         self._judge(after)
-        arm.hand_back(setups.with_parameters(found))
+        arm.hand_back((yield from self._setup(found)))
         found = {"joints": list(plan.joints), "rate": robot.settings.rate} | found
         notes = [*drives.notes, *self._notes]
         return TuningReport(
@@ -149,6 +150,9 @@ class Routine:
     def _enter(self, stage: str, seconds: float, share: float) -> None:
         self.stage, self._shares = stage, (self._shares[1], share)
         self._times = (self.arm.time, self.arm.time + seconds)
+
+    def _setup(self, parameters: Mapping[str, Any]) -> Steps[Setup]:
+        return self.arm.aside(self._setups.with_parameters, parameters)
 
     def _catch(self) -> Steps[Log]:
         """Hold until the arm is calm, and then choose the gains with which to learn."""
@@ -163,7 +167,7 @@ class Routine:
             learning["rigidity"] = _CAUTIOUS_RIGIDITY
         elif (counts > _COARSE_COUNT * plan.unit).any():  # Its speeds are filtered, and so late.
             learning["bandwidth"] = 0.7 * cautious_bandwidth(1 / arm.period)
-        arm.loop.take_up(self._setups.with_parameters(learning))
+        arm.loop.take_up((yield from self._setup(learning)))
         for _ in range(_MOST_HOLDS):
             held = yield from arm.play(still)
             if (np.ptp(held.q[:, index], axis=0) < 0.01 * plan.unit).all():
@@ -189,16 +193,18 @@ class Routine:
         inertia = known.robot.mass_matrix(q)[own]
         response = yield from measure_response(arm, inertia, 2.5 * arm.period + velocity_lag.mean())
         rigid = rigid_response(response.frequency, inertia, *drives.springs(tuned))
-        lag, agreement = command_lag(response, rigid, arm.period)
+        lag, agreement = yield from arm.aside(command_lag, response, rigid, arm.period)
         if agreement < _LEAST_AGREEMENT:
             lag = max(lag, 2.5 * arm.period)
             self._notes.append("the lag is uncertain: it varies, or the encoders are too coarse")
-        drives = yield from fit_drives(robot, plan, swings, lag, known.robot.dynamics.featherstone)
+        drives = yield from arm.aside_steps(
+            fit_drives(robot, plan, swings, lag, known.robot.dynamics.featherstone)
+        )
         if not robot.feeds_back:
             self._notes.append(drives.motor_gains(tuned))
             return drives, {"command_lag": round(lag, 6)}, None
 
-        fitted = self._setups.with_parameters(self._setups.cautious | drives.parameters).robot
+        fitted = (yield from self._setup(self._setups.cautious | drives.parameters)).robot
         inertia, joints = fitted.mass_matrix(q)[own], fitted.joints
         yield
         rigid = rigid_response(response.frequency, inertia, *drives.springs(tuned))
@@ -208,9 +214,9 @@ class Routine:
         loop = Loop(response, rigid, inertia, joints.rotor[tuned], lag, velocity_lag, *noise)
         whole_lag = np.maximum(lag + velocity_lag, _LEAST_TICKS_OF_LAG * arm.period)
         highest = np.minimum(BANDWIDTH_BY_LAG / whole_lag, _HIGHEST_BANDWIDTH)
-        design = yield from loop.design(highest, flexible=True)
+        design = yield from arm.aside_steps(loop.design(highest, flexible=True))
         usual = np.sqrt(robot.gains.stiffness)
-        others = yield from loop.design(usual[tuned], flexible=False)
+        others = yield from arm.aside_steps(loop.design(usual[tuned], flexible=False))
 
         def spread(values: Array, rest: Array) -> list[float]:
             whole = rest.copy()
@@ -255,7 +261,7 @@ class Routine:
         self, parameters: Mapping[str, Any], leash: Array | None = None
     ) -> Steps[dict[str, Any]]:
         arm, plan, joints = self.arm, self._plan, self._robot.joints
-        setup = self._setups.with_parameters(parameters)
+        setup = yield from self._setup(parameters)
         here = joints.pick(arm.q) if self._robot.feeds_back else plan.start
         if leash is not None:
             arm.limit_errors(leash, _ASTRAY)

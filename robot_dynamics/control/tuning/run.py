@@ -78,7 +78,7 @@ class Tuning:
             loop.brake_here()
 
         self._restore, loop.tuning = restore, self.cancel
-        routine = Routine(Arm(loop, plan), setups)
+        routine = Routine(Arm(loop, plan, setups.threaded), setups)
         self.message = routine.stage
         loop.runner.schedule(self._task(routine, on_success))
 

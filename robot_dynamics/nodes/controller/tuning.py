@@ -74,7 +74,7 @@ class TuningServices:
             raise InputError(f"tuning takes 'reach' and 'joints', and no '{others[0]}'")
         loop, hand_over = self._loop, self._trajectories.hand_over
         loop.require_free()
-        stops, setups = hand_over.stops, Setups(loop.setup)
+        stops, setups = hand_over.stops, Setups(loop.setup, threaded=True)
         if hand_over.stops != stops:
             raise InputError("the controller was stopped while tuning was being prepared")
         reach, joints = options.get("reach"), options.get("joints")
