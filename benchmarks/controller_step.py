@@ -29,6 +29,7 @@ def own_law(dyn, now):
 
 CASES = {
     **{mode: {"mode": mode} for mode in MODES},
+    "tuned": {"tracking_bandwidth": 45.0, "command_lag": 0.001},
     "adaptive, adapt_links": {"mode": "adaptive", "adapt_links": True},
     "model_rate 100": {"model_rate": 100.0},
     "learning": {},
@@ -78,7 +79,7 @@ def speed(report, robot, path):
         ours, theirs = np.min(turns, axis=0)
         step, rnea = np.median(ours), np.median(theirs)
         detail = f"{step * 1e6:.1f} us against {rnea * 1e6:.2f} us"
-        target = 6 if name == "computed_torque" else 12
+        target = 6 if name in ("computed_torque", "tuned") else 12
         report.line(f"{robot}: {name}, step over pin.rnea", step / rnea, detail, target)
         tail = np.percentile(ours, 99.9)
         report.line("  99.9th percentile over median", tail / step, f"{tail * 1e6:.0f} us", 10)
