@@ -117,26 +117,24 @@ class Experiment:
         """Run it once. `advance` is told of steps as they are taken."""
         plant, controller = self._start(seed)
         steps, begin, stopped = self.steps, round(HOLD * self.settings.rate), ""
-        q, measured = np.empty((steps, self.model.nq)), np.empty((steps, 3, self.model.nq))
-        positions, velocities, efforts = measured.swapaxes(0, 1)
-        reference = np.empty((steps, len(self.joints)))
-        forces, touches = np.zeros((steps, len(self.scene.spheres), 3)), bool(self.scene.planes)
+        nq, touches = self.model.nq, bool(self.scene.spheres)
+        table = _Table(steps, [nq, 3 * nq, len(self.joints), 3 * len(self.scene.spheres)])
         changes, carried, fault_time = self.payload_changes(), plant.payloads, None
         payloads = {0: carried}
         for step in range(steps):
             stamp, position, velocity, effort = plant.read()
             is_stalled = stamp != plant.time
             command = None if is_stalled else controller.step(stamp, position, velocity)
-            positions[step], velocities[step], efforts[step] = position, velocity, effort
-            q[step], reference[step] = plant.q, controller.runner.read("seen.reference.q")
+            reference = controller.runner.read("seen.reference.q")
+            table.pending += plant.q, position, velocity, effort, reference
             if touches:
-                forces[step] = plant.contact_forces
+                table.pending.append(plant.contact_forces.ravel())
             if plant.payloads is not carried:
                 payloads[step] = carried = plant.payloads
             if controller.cause and fault_time is None:
                 fault_time = plant.time
             if command:
-                plant.command(*command)
+                plant._send(command)
             try:
                 if step == begin and not controller.cause:
                     controller.follow(controller.plan(self.move, may_end_moving=True))
@@ -150,8 +148,10 @@ class Experiment:
                 steps, stopped = step + 1, str(error)
                 break
             if step % _STEPS_PER_REPORT == 0:
+                table.store()
                 advance(_STEPS_PER_REPORT)
-        q, reference, measured = q[:steps], reference[:steps], measured[:steps]
+        q, measured, reference, forces = table.columns()
+        measured, forces = measured.reshape(steps, 3, nq), forces.reshape(steps, -1, 3)
         own = [self.model.q_index(name) for name in self.joints]
         time, fault = np.arange(steps) / self.settings.rate, controller.cause or stopped
         if fault and fault_time is None:
@@ -163,7 +163,7 @@ class Experiment:
             reference - measured[:, 0, own],
             measured[:, 1, own],
         )
-        errors, forces = reference - q[:, own], forces[:steps]
+        errors = reference - q[:, own]
         return Run(time, q, reference, measured, errors, fault, fault_time, abort, forces, payloads)
 
     def plant(self, seed: int, hardware: Hardware) -> Plant:
@@ -189,6 +189,28 @@ class Experiment:
         controller = ControlLoop(setup.robot.model, settings, setup)
         driver = Hardware(s.hardware, s.effort_scale, s.torque_rate_limit, s.firmware_knows_payload)
         return self.plant(seed, driver), controller
+
+
+class _Table:
+    """Rows that come in pieces. Copying many pieces at once is far quicker than one at a time."""
+
+    def __init__(self, rows: int, widths: list[int]) -> None:
+        self.pending: list[Array] = []
+        self._ends = np.cumsum(widths)
+        self._flat, self._filled = np.empty(rows * self._ends[-1]), 0
+
+    def store(self) -> None:
+        """Copy what is pending into the table."""
+        if self.pending:
+            values = np.concatenate(self.pending)
+            self._flat[self._filled : self._filled + len(values)] = values
+            self._filled += len(values)
+            self.pending.clear()
+
+    def columns(self) -> list[Array]:
+        """Return the rows so far, as one array for each width."""
+        self.store()
+        return np.hsplit(self._flat[: self._filled].reshape(-1, self._ends[-1]), self._ends[:-1])
 
 
 @lru_cache(maxsize=4)
