@@ -1,4 +1,4 @@
-"""The simulated ur5e under MoveIt Servo. The arguments of sim.launch.py apply too."""
+"""The simulated ur5e under MoveIt Servo."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from launch_ros.actions import Node
 
 from robot_dynamics.errors import InputError
 from robot_dynamics.nodes.bringup.launching import (
+    SHARED_ARGUMENTS,
     launch_description,
     moveit_parameters,
     shared_yaml,
@@ -16,7 +17,8 @@ from robot_dynamics.nodes.bringup.launching import (
 ARGUMENTS = {
     "filter": "Servo's smoothing: acceleration, which is the default here, or butterworth.",
     "initial_positions": "Where the joints start, as a,b,c. By default the SRDF's 'ready'.",
-    "namespace": "The namespace of every node.",
+    **SHARED_ARGUMENTS,
+    **dict.fromkeys(("mode", "preset", "rviz"), "As for sim.launch.py."),
 }
 FILTERS = {"acceleration": "AccelerationLimitedPlugin", "butterworth": "ButterworthFilterPlugin"}
 # With every joint at zero the arm is singular, and Servo follows no twist.
@@ -30,6 +32,8 @@ def actions(arguments):
     plugin = f"online_signal_smoothing::{FILTERS[name]}"
     servo["moveit_servo"]["smoothing_filter_plugin_name"] = plugin
     start = {"initial_positions": arguments["initial_positions"] or READY}
+    # Servo runs on the wall clock, and knows this robot alone.
+    start |= {"robot": "ur5e", "lockstep": "false"}
     return [
         IncludeLaunchDescription(
             str(Path(__file__).with_name("sim.launch.py")), launch_arguments=start.items()
