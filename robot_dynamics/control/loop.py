@@ -297,7 +297,11 @@ class ControlLoop:
         self._require_steerable()
         self._end_goal(why)
         self._follow(motion, fade)
-        self.runner.apply(Memory.steered, float(judged))
+        # An event costs milliseconds, and for a stream's next message this one changes nothing.
+        if judged or any(
+            map(self.runner.read, ("brakes", "brake_next", "judging", "verdict.code"))
+        ):
+            self.runner.apply(Memory.steered, float(judged))
 
     def lead(self, motion: Motion, judge: Judge) -> None:
         """Follow a motion of tuning's, until the tick finds the arm off its path."""
