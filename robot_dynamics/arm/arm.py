@@ -215,12 +215,21 @@ class Arm:
                 times, q, v, a = times[2:] - times[1], q[2:], v[2:], a[2:]
             self._finish(link.follow(Waypoints(joints, times, q, v, a), Tolerances()))
 
-    def set_target(self, joints: Positions | None = None, pose: ArrayLike | None = None) -> None:
-        """Stream a target, and return at once. Repeat it within `stream_timeout`."""
-        if (joints is None) == (pose is None):
-            raise InputError("a target is either `joints` or `pose`")
+    def set_target(
+        self,
+        joints: Positions | None = None,
+        pose: ArrayLike | None = None,
+        wrench: ArrayLike | None = None,
+    ) -> None:
+        """Stream a target, and return at once. Repeat it within `stream_timeout`.
+
+        The tool exerts a `wrench` along the axes where that is not 0, until another is given.
+        """
+        moves = (joints is not None) + (pose is not None)
+        if moves > 1 or (not moves and wrench is None):
+            raise InputError("a target is `joints` or `pose`, and perhaps a `wrench`")
         with self._steering() as link:
-            link.set_target(joints, pose)
+            link.set_target(joints, pose, wrench)
 
     def set(self, **parameters: Any) -> None:
         """Change the mode or other live parameters, all of them or none."""

@@ -152,8 +152,8 @@ class SimulatedLink:
         self._loop.follow(self._loop.plan(waypoints), tolerances, goal := Goal())
         return goal
 
-    def set_target(self, joints: Any, pose: Any) -> None:
-        self.controller.set_target(joints, pose)
+    def set_target(self, joints: Any, pose: Any, wrench: Any) -> None:
+        self.controller.set_target(joints, pose, wrench)
 
     def set(self, **parameters: Any) -> None:
         self.controller.set(**parameters)

@@ -39,6 +39,8 @@ class Program:
     signature: Signature
     nodes: Sequence[Node]
     results: tuple[Ref, ...]
+    seldom: bool = False
+    """Whether to compile it in half the time, to run at half the speed."""
 
     def steps(self) -> list[int]:
         """Return the nodes that the results need, in order, constants and inputs aside."""

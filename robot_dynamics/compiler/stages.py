@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +55,7 @@ class Trace:
         """Return the program of some vectors and scalars, which depend on no call."""
         return self._program(outputs, [])
 
-    def compile(self, outputs: Sequence[Any]) -> Stages:
+    def compile(self, outputs: Sequence[Any], seldom: bool = False) -> Stages:
         """Return the kernels that give the calls their arguments, and then `outputs`."""
         stages, done = [], list[_Call]()
         for stage in sorted({call.stage for call in self._calls.values()}):
@@ -63,9 +64,9 @@ class Trace:
                 [Traced(self._graph, ref) for ref in refs] for c in calls for refs in c.arguments
             ]
             counts = [(call.name, len(call.arguments)) for call in calls]
-            stages.append((_compiled(self._program(vectors, done)), counts))
+            stages.append((_compiled(self._program(vectors, done), seldom), counts))
             done += calls
-        return Stages(stages, _compiled(self._program(outputs, done)))
+        return Stages(stages, _compiled(self._program(outputs, done), seldom))
 
     def _new_input(self, size: int) -> Array:
         first, self._count = self._count, self._count + size
@@ -87,8 +88,8 @@ class Trace:
         return Program(Signature(tuple(sizes.items()), shapes, True), nodes, results)
 
 
-def _compiled(program: Program) -> Callable[..., Any]:
-    kernel = _TracedKernel(program)
+def _compiled(program: Program, seldom: bool) -> Callable[..., Any]:
+    kernel = _TracedKernel(replace(program, seldom=seldom))
     return kernel.function(kernel.__call__)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.control.reference import requests
 from robot_dynamics.control.reference.goal import INVALID_GOAL, Goal, Outcome, Refusal, Tolerances
 from robot_dynamics.control.reference.plan import Plan
+from robot_dynamics.control.reference.wrench import checked_wrench
 from robot_dynamics.control.tuning.plan import TuningPlan
 from robot_dynamics.control.tuning.routine import Setups
 from robot_dynamics.control.tuning.run import Tuning, plan_for
@@ -119,14 +121,27 @@ class Controller:
         return self._goal(lambda: self._loop.plan(waypoints))
 
     def set_target(
-        self, joints: ArrayLike | Mapping[str, float] | None = None, pose: ArrayLike | None = None
+        self,
+        joints: ArrayLike | Mapping[str, float] | None = None,
+        pose: ArrayLike | None = None,
+        wrench: ArrayLike | None = None,
+        velocities: ArrayLike | None = None,
     ) -> None:
-        """Move smoothly towards joint positions, or the tool towards a 4 by 4 pose, as a stream."""
-        target = requests.target(self._loop.setup.robot, joints, pose)
-        if self._loop.starting:
-            self._waiting.append(lambda: self._loop.aim(target) if self.state == "active" else None)
-        else:
-            self._loop.aim(target)
+        """Stream joint positions, perhaps with their `velocities`, or the tool's 4 by 4 pose.
+
+        In the Cartesian modes the tool also exerts `wrench`, a force and a moment, along the axes
+        where that is not 0, until another is given.
+        """
+        loop, robot, requested = self._loop, self._loop.setup.robot, []
+        if wrench is not None:
+            requested.append(partial(loop.press, checked_wrench(robot, wrench)))
+        if wrench is None or joints is not None or pose is not None:
+            requested.append(partial(loop.aim, requests.target(robot, joints, pose, velocities)))
+        for request in requested:
+            if loop.starting:
+                self._waiting.append(partial(self._if_active, request))
+            else:
+                request()
 
     def set(self, **parameters: Any) -> None:
         """Change parameters on the running arm, with no step in the effort. A new mode compiles."""
@@ -190,6 +205,10 @@ class Controller:
         else:
             begin()
         return goal
+
+    def _if_active(self, request: Callable[[], None]) -> None:
+        if self.state == "active":
+            request()
 
     def _resume(self) -> None:
         """Do what was asked for before the first state."""

@@ -32,14 +32,15 @@ from robot_dynamics.control.reference.plan import Plan, join, make_plan
 from robot_dynamics.control.reference.servo import Chase, chase
 from robot_dynamics.control.reference.stream import Stream, Target
 from robot_dynamics.control.reference.waypoints import Waypoints
+from robot_dynamics.control.reference.wrench import checked_wrench
 from robot_dynamics.control.runner import Runner, Task
-from robot_dynamics.control.safety.stability import check_stability
+from robot_dynamics.control.safety.stability import Pace, check_payload, check_stability
 from robot_dynamics.control.safety.supervisor import ACTIVE, FAULT, IDLE, Memory
 from robot_dynamics.control.sensing.joint_states import RobotState
 from robot_dynamics.control.sensing.state_timeout import StateMonitor
 from robot_dynamics.control.setup import Setup
 from robot_dynamics.control.tick import coast
-from robot_dynamics.errors import RobotDynamicsError
+from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.spline import Sample
 
@@ -91,6 +92,7 @@ class ControlLoop:
         self._end = -math.inf
         self._goal: tuple[Goal, Judge] | None = None
         self._updates: Task | None = None
+        self._wrench = np.zeros(6)
         self._doubt = ""
         self._sent = 0.0
         self._unanswered: RobotState | None = None
@@ -143,7 +145,8 @@ class ControlLoop:
             max(self._end, self._motion.end if self._motion else -math.inf),
         )
         floats = self._active and not self.setup.law.follows_reference
-        if floats or read("fault.code") == findings.COLLISION:
+        # A joint in doubt is not held, so nothing is gained by waiting for the others to brake.
+        if floats or read("fault.code") == findings.COLLISION or read("watch.doubted").any():
             return False
         if read("brakes") and read("braking.v").any():
             end = read("braking.start") + read("braking.duration")
@@ -189,6 +192,7 @@ class ControlLoop:
             raise RobotDynamicsError(self.unready)
         if self.state == IDLE:
             self.starting = False
+            self._check(self.setup)
             self._restart_law()
             self._event(Memory.started)
 
@@ -213,6 +217,7 @@ class ControlLoop:
         if self.state == FAULT:
             if self.unready:
                 raise RobotDynamicsError(self.unready)
+            self._check(self.setup)
             self._restart_law()
         self._event(Memory.reset)
 
@@ -224,8 +229,9 @@ class ControlLoop:
         """Take up `setup.changed(...)`, if it can hold the arm, and `blend` the step away."""
         if self.tuning:
             raise Refusal(_TUNING)
+        check_payload(setup.robot)
         if self.state != IDLE:
-            check_stability(setup.robot, self.runner.read("seen.q"), self.setup.robot)
+            self._check(setup, self.setup)
         self.take_up(setup, blend=blend)
 
     def take_up(self, setup: Setup, anew: bool = False, blend: bool = True) -> None:
@@ -314,6 +320,11 @@ class ControlLoop:
         self._follow(None)
         self.runner.apply(Memory.braked)
 
+    def press(self, wrench: ArrayLike) -> None:
+        """Exert a wrench along the axes where it is not 0, until the next, or another law."""
+        self._require_steerable()
+        self._exert(checked_wrench(self.setup.robot, wrench))
+
     def add_effort(self, effort: Motion | None, fade_time: float = _TO_UNKNOWN) -> None:
         """Add a curve of efforts to the law's, until the next motion. The step to it fades."""
         self.learning.interrupt()
@@ -327,8 +338,9 @@ class ControlLoop:
         self.learning.clear()
 
     def cancel(self, why: str = "the goal was cancelled") -> None:
-        """End the goal and brake along the reference."""
+        """End the goal and brake along the reference, and exert no more wrench."""
         self._end_goal(why)
+        self._exert(np.zeros(6))
         if self.tuning:
             self.tuning("tuning was cancelled")
         elif self._active and self.setup.law.follows_reference and self.moving:
@@ -407,12 +419,20 @@ class ControlLoop:
         effort = self.runner.hold(time)
         self._read_news()
         if self.starting and not self.unready:
-            self.start()
-            return self.advance(time)
+            try:
+                self.start()
+                return self.advance(time)
+            except InputError as error:
+                self._event(Memory.refused, _TOLD, told=f"the arm was not taken: {error}")
         if self.state != IDLE:
             self.command = self._aimed(effort) if self._motor_pd else Command(effort)
         self.runner.run_tasks(time)
         return None if self.state == IDLE else self.command
+
+    def _check(self, setup: Setup, before: Setup | None = None) -> None:
+        read = self.runner.read
+        pace = Pace(read("pace.interval"), read("pace.slow_for"))
+        check_stability(setup.robot, read("seen.q"), pace, before.robot if before else None)
 
     def _coast(self, dt: float) -> Command:
         parameters = self.setup.parameters
@@ -473,9 +493,17 @@ class ControlLoop:
         if self.runner.feeds("effort"):
             self.add_effort(None)
 
+    def _exert(self, wrench: Array) -> None:
+        before, self._wrench = self._wrench, wrench
+        if not np.array_equal(before, wrench):
+            self.runner.order("wrench", wrench)
+        if not np.array_equal(before != 0, wrench != 0):
+            self.runner.apply(Memory.retuned, 0.0)
+
     def _restart_law(self) -> None:
         self.runner.restart_law()
         self.add_effort(None)
+        self._exert(np.zeros(6))
         self._updates = self._update_law() if self.setup.law.update_period else None
         if self._updates:
             self.runner.schedule(self._updates)
@@ -502,7 +530,9 @@ class ControlLoop:
         if self.state == FAULT:
             raise Refusal(f"the controller is in a fault, so call ~/reset first: {self.cause}")
         if self.state == IDLE:
-            raise Refusal(f"the controller is idle: {self.unready or 'call ~/start first'}")
+            raise Refusal(
+                f"the controller is idle: {self.cause or self.unready or 'call ~/start first'}"
+            )
 
     def _require_steerable(self) -> None:
         self.require_free()

@@ -21,6 +21,7 @@ from robot_dynamics.control.laws.servo import TunedTracking
 from robot_dynamics.control.safety.monitors import Monitors
 from robot_dynamics.control.safety.output_stage import OutputStage
 from robot_dynamics.control.safety.soft_limits import SoftLimits
+from robot_dynamics.control.safety.stability import Stability
 from robot_dynamics.control.safety.supervisor import Memory
 from robot_dynamics.control.tick import Measured, Orders, Parameters, tick
 from robot_dynamics.featherstone.mechanism import skeleton_of
@@ -44,7 +45,9 @@ class Setup:
     def __init__(self, model: Model, settings: Settings, dynamics: CheckedDynamics) -> None:
         self.robot = robot = ControlledRobot(model, settings, dynamics)
         self.law, self.fault_hold = _law_of(robot), FaultHold(robot)
-        self.parameters = Parameters(robot, Monitors(robot), SoftLimits(robot), OutputStage(robot))
+        self.parameters = Parameters(
+            robot, Monitors(robot), SoftLimits(robot), OutputStage(robot), Stability(robot)
+        )
         self.flat, self.law_flat, self.hold_flat = map(
             _flat, (self.parameters, self.law, self.fault_hold)
         )
@@ -92,7 +95,7 @@ class Setup:
             trace, outputs = self.trace(law)
             if len(_compiled) >= _MOST_PROGRAMS:
                 _compiled.clear()
-            stages = _compiled[key] = trace.compile(outputs)
+            stages = _compiled[key] = trace.compile(outputs, seldom=law is self.fault_hold)
 
         def outside(name: Any) -> Callable[..., Array]:
             if isinstance(name, tuple):

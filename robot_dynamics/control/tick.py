@@ -26,6 +26,7 @@ from robot_dynamics.control.reference.motion import Segment
 from robot_dynamics.control.safety.monitors import Monitors
 from robot_dynamics.control.safety.output_stage import OutputStage
 from robot_dynamics.control.safety.soft_limits import SoftLimits
+from robot_dynamics.control.safety.stability import Stability
 from robot_dynamics.control.safety.supervisor import Memory, Seen
 from robot_dynamics.trajectory.spline import Sample
 
@@ -39,6 +40,7 @@ class Parameters(NamedTuple):
     monitors: Monitors
     soft_limits: SoftLimits
     output: OutputStage
+    stability: Stability
 
 
 class Orders(NamedTuple):
@@ -50,13 +52,14 @@ class Orders(NamedTuple):
     effort: Segment
     """It is added to the law's."""
     judge: Judge
+    wrench: Array
     effort_fade_time: Scalar = _BLEND_TIME
     state_timeout: Scalar = 0.0
 
     @staticmethod
     def none(count: int) -> Orders:
         """Return the orders to begin with."""
-        return Orders(*[Segment.nothing(count)] * 3, Judge(*np.zeros((5, count))))
+        return Orders(*[Segment.nothing(count)] * 3, Judge(*np.zeros((5, count))), np.zeros(6))
 
 
 class Measured(NamedTuple):
@@ -84,11 +87,21 @@ def tick(
     robot, holds = given.robot, isinstance(law, FaultHold)
     now, garbage, upset = _sense(robot, dyn, before, orders, measured, holds)
     doubt = first(*dyn.findings)
-    alarm, watch = given.monitors.step(robot, dyn, now, before.output, before.watch)
-    alarm = where(before.output.exists, first(alarm, before.wind_up.finding), Finding())
+    before = before._replace(watch=before.watch.unless(before.broken + upset.code))
+    raw = (robot.joints.pick(measured.q), robot.joints.pick(measured.v))
+    alarm, watch = given.monitors.step(
+        robot, dyn, now, raw, before.output, before.watch, before.fault if holds else None
+    )
+    watch = where(before.output.exists * before.running, watch, before.watch)
+    too_slow, share, pace = given.stability.step(robot, now, before.pace)
+    alarm = where(before.output.exists, first(alarm, before.wind_up.finding, too_slow), Finding())
+    if holds:
+        now.velocity = where(watch.unheeded(raw[0]), now.reference.v, now.velocity)
     memory = _refer(robot, now, before, orders, law, upset)
-    if not holds:
-        memory = memory._replace(watch=where(before.output.exists, watch, before.watch))
+    memory = memory._replace(watch=watch, pace=pace)
+    if holds:
+        # A joint that is taken to be on its reference gets no feedback.
+        now.position = where(watch.unheeded(raw[0]), now.reference.q, now.position)
 
     effort, law_memory = law.step(robot, dyn, now, law_memory)
     if not set(EFFORTS) & set(dyn.operations):
@@ -97,13 +110,16 @@ def tick(
         effort, memory = _with_added(effort, now, memory, orders)
     follows = 1 - before.compliant if holds else float(law.follows_reference)
     push, walls = given.soft_limits.step(robot, now, before.walls, follows)
-    wrong, *details = at_largest(1 - finite(effort + push), effort + push)
+    effort = effort + push
+    if holds:
+        effort = now.gravity + share * watch.response.gain * (effort - now.gravity)
+    wrong, *details = at_largest(1 - finite(effort), effort)
     bad_effort = found(wrong, findings.BAD_EFFORT, *details)
 
     firmware = given.output.firmware_effort(robot, dyn, now.q, now.gravity)
     memory = memory._replace(seen=_seen(now, firmware, before, doubt), doubt=doubt)
     memory = memory._replace(broken=flag(doubt.code))
-    sent = _send(given, now, memory._replace(walls=walls), effort + push)
+    sent = _send(given, now, memory._replace(walls=walls), effort)
     if holds:
         lost = before.interrupted(garbage, 1.0)
         coasting = where(garbage.code, lost, memory), where(garbage.code, robot.period, now.dt)
@@ -142,13 +158,22 @@ def _sense(
         found(dt - longest, findings.TIME_JUMP, 0.0, dt),
     )
     dt = where(upset.code + before.broken + 1 - flag(dt), robot.period, dt)
+    # A position that only repeats, or that is in doubt, is taken to move on with the reference.
+    q_ref, v_ref, a_ref = seen.reference
+    expected = Sample(q_ref + (v_ref + a_ref * dt / 2) * dt, v_ref + a_ref * dt, a_ref)
+    own, counts = joints.pick(q), before.watch.counts
+    blind = counts.stale(own, dt) + before.watch.unheeded(own) if holds else counts.stale(own, dt)
+    blind = blind * before.running
+    carried = own + counts.unchanged(own) * (counts.carried + expected.v * dt)
+    q = joints.spread(where(blind, carried, own), q)
+    v = joints.spread(where(blind, expected.v, joints.pick(v)), v)
     # A law's own inverse dynamics checks gravity. A hold falls back on the last that was agreed.
     gravity = joints.pick((dyn.checked if holds else dyn.unchecked)("gravity_torque", q))
     gravity = where(first(*dyn.findings).code, seen.gravity, gravity)
     M = joints.block(dyn.unchecked("mass_matrix", q))
-    state = (time, q, v, joints.pick(q), joints.pick(v), gravity, M, seen.reference)
+    state = (time, q, v, joints.pick(q), joints.pick(v), gravity, M, expected)
     last = (before.output.total, flag(largest(before.output.excess)), before.changed)
-    return Now(*state, *joint_inertias(M), dt, *last), garbage, upset
+    return Now(*state, *joint_inertias(M), dt, *last, orders.wrench), garbage, upset
 
 
 def _refer(

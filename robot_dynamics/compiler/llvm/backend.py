@@ -33,11 +33,11 @@ class Target:
         features = self.features.split(",")
         return 8 if "+avx512f" in features else 4 if "+avx" in features else 2
 
-    def machine(self) -> Any:
-        """Return a new LLVM target machine."""
+    def machine(self, level: int = 2) -> Any:
+        """Return a new LLVM target machine, at that level of optimisation."""
         target = llvm.Target.from_triple(self.triple)
         relocation = "static" if self.triple.startswith("x86") else "default"
-        return target.create_target_machine(self.cpu, self.features, 2, relocation, jit=True)
+        return target.create_target_machine(self.cpu, self.features, level, relocation, jit=True)
 
 
 @cache
@@ -65,7 +65,7 @@ def compile_program(program: Program, batch: bool, target: Target | None = None)
     )
     with _LOCK:
         module = llvm.parse_assembly(f"{core.text}\n{entry}", llvm.create_context())
-        machine = target.machine()
+        machine = target.machine(0 if program.seldom else 2)
         module.triple, module.data_layout = target.triple, str(machine.target_data)
         image = machine.emit_object(module)
         module.close()

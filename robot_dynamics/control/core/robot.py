@@ -63,6 +63,8 @@ class Now:
     """The flag of an effort limit having cut it."""
     changed: Scalar
     """The flag of being the first tick with other parameters."""
+    wrench: Array
+    """What the tool is to exert, along the axes where this is not 0."""
 
 
 class ControlledRobot(Constants):

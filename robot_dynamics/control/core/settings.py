@@ -247,7 +247,7 @@ class Settings:
     )
     stiffness_axes: str = declared(
         "base",
-        "Whose axes `linear_stiffness` and `angular_stiffness` are along.",
+        "Whose axes `linear_stiffness`, `angular_stiffness` and a wrench target are along.",
         choices=("base", "tool"),
         live=True,
     )
@@ -256,7 +256,7 @@ class Settings:
     )
     max_force: float = declared(
         100.0,
-        "In `cartesian_impedance`: the largest force of the spring and the damper.",
+        "In `cartesian_impedance`: the largest force of the spring, and of a wrench target.",
         "N",
         high=1000000.0,
         positive=True,
@@ -264,7 +264,7 @@ class Settings:
     )
     max_torque: float = declared(
         10.0,
-        "In `cartesian_impedance`: the largest moment of the spring and the damper.",
+        "In `cartesian_impedance`: the largest moment of the spring, and of a wrench target.",
         "N m",
         high=1000000.0,
         positive=True,
@@ -272,7 +272,7 @@ class Settings:
     )
     max_joint_effort: PerJoint | None = declared(
         None,
-        "In `joint_impedance`: the largest effort of spring and damper. Unset: half the limit.",
+        "In `joint_impedance`: the largest effort of the spring. Unset: half the limit.",
         "N m",
         positive=True,
         live=True,
@@ -332,6 +332,18 @@ class Settings:
         high=1000.0,
         positive=True,
         live=True,
+    )
+    stream_smoothing: float | None = declared(
+        None,
+        "The time constant of the way to a streamed target. Less lags less, and overshoots where "
+        "targets stop short. Unset: 0.118.",
+        "s",
+        low=0.02,
+        high=1,
+        live=True,
+    )
+    stream_velocities: bool = declared(
+        False, "Use the velocities in `~/target_joint`, to take out the stream's lag.", live=True
     )
     stream_timeout: float = declared(
         1.0,

@@ -76,8 +76,12 @@ class TaskSpace:
         that is being lost passes smoothly to `wanted`. Refining the solution takes the small error
         that this causes everywhere else to its fourth power.
         """
-        wrench = rest = np.array(self._factors.solve(list(task - self._J @ wanted)))
+        return np.asarray(wanted + self.wrench(task - self._J @ wanted) @ self._response)
+
+    def wrench(self, task: Array) -> Array:
+        """Return Λ task, the wrench that gives the tool this acceleration."""
+        wrench = rest = np.array(self._factors.solve(list(task)))
         for _ in range(3):
             rest = np.array(self._factors.solve(list(self.floor * rest)))
             wrench = wrench + rest
-        return np.asarray(wanted + wrench @ self._response)
+        return wrench

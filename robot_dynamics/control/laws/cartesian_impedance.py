@@ -18,6 +18,7 @@ from robot_dynamics.control.core.tool import moving_tool, workspace
 from robot_dynamics.control.laws.impedance import ImpedanceLaw, Ramp, modal_forces, stiffness_along
 from robot_dynamics.control.laws.posture import posture_gains
 from robot_dynamics.control.laws.tracking import feedforward
+from robot_dynamics.control.reference.wrench import Pressing, block_diagonal
 from robot_dynamics.control.safety.soft_limits import Walls
 from robot_dynamics.featherstone.factorisation import factorise
 
@@ -41,6 +42,8 @@ class Spring(NamedTuple):
     wrench: Array
     squares: Array
     """Each mode's ω², as asked for."""
+    built: Array
+    """How much of a wrench target has been built up."""
 
 
 def _root(axes: Array, stiffness: Array, series: Scalar, mobility: Array) -> Array:
@@ -54,19 +57,17 @@ def _root(axes: Array, stiffness: Array, series: Scalar, mobility: Array) -> Arr
     return np.asarray(rows * sqrt(np.array(factors.inverse_D))[:, None])
 
 
-def _both(linear: Array, angular: Array) -> Array:
-    return np.block([[linear, np.zeros((3, 3))], [np.zeros((3, 3)), angular]])
-
-
-def _limited(wrench: Array, linear: Scalar, angular: Scalar) -> Array:
-    return np.array(m.shortened(list(wrench[:3]), linear) + m.shortened(list(wrench[3:]), angular))
+def _within(wrench: Array, limits: Array) -> Array:
+    """Return a wrench with its direction, and with its force and its moment inside the limits."""
+    force, moment = m.norm(list(wrench[:3])), m.norm(list(wrench[3:]))
+    return np.asarray(wrench / maximum(maximum(force / limits[0], moment / limits[1]), 1.0))
 
 
 class CartesianImpedance(ImpedanceLaw[Spring]):
     """tau = M a_ref + C(q, v_ref) v_ref + g + friction(v_ref) + Jᵀ (K e + D(q) ė) + Nᵀ M a_posture.
 
     The spring needs no inverse of J, and the dynamically consistent N keeps the posture from
-    adding any force at the tool.
+    adding any force at the tool. Along the axes of a wrench target, that takes the spring's place.
     """
 
     def __init__(self, robot: ControlledRobot) -> None:
@@ -82,10 +83,10 @@ class CartesianImpedance(ImpedanceLaw[Spring]):
         self._posture, self._box = posture_gains(robot), Walls(*workspace(robot).reshape(2, 3))
         self._farthest = np.array([s.max_target_distance, s.max_target_angle], dtype=float)
         self._strongest = np.array([s.max_force, s.max_torque], dtype=float)
-        self._tool_axes = float(s.stiffness_axes == "tool")
+        self._pressing = Pressing(robot)
 
     def begin(self) -> Spring:
-        return Spring(Ramp.at(self._goal), Walls.open(3), self._goal[:6], np.zeros(6), np.zeros(6))
+        return Spring(Ramp.at(self._goal), Walls.open(3), self._goal[:6], *np.zeros((3, 6)))
 
     def step(
         self, robot: ControlledRobot, dyn: TracedDynamics, now: Now, memory: Spring
@@ -110,21 +111,26 @@ class CartesianImpedance(ImpedanceLaw[Spring]):
         ahead = x + twist[:3] * 2 / omega
         push = (clip(ahead, low, high) - ahead) * omega**2 / 2 / (A.diagonal() + space.floor)[:3]
 
-        axes, k = where(self._tool_axes, target[:3, :3].T, np.eye(3)), ramp.value
-        root = _both(_root(axes, k[:3], k[6], A[:3, :3]), _root(axes, k[3:6], k[7], A[3:, 3:]))
+        axes, k, error = self._pressing.axes(target), ramp.value, pose_error(pose, target)
+        pressing, others, built = self._pressing.step(now, space, axes, error, twist, memory.built)
+        linear, angular = _root(axes, k[:3], k[6], A[:3, :3]), _root(axes, k[3:6], k[7], A[3:, 3:])
+        root = block_diagonal(linear, angular)
         squares, shapes = map(np.array, eigen(m.symmetric_product(list(root @ A), list(root))))
-        error = root @ _limited(pose_error(pose, target), *self._farthest)
-        rate = root @ (twist_ref - twist)
-        spring, damper = modal_forces(squares, shapes, error, rate, k[8], self.ratio)
-        # The spring is limited first, or one beyond the limit would drown the damper.
-        wrench = _limited(spring @ root, *self._strongest) + damper @ root
-        wrench = _limited(wrench + np.append(push, np.zeros(3)), *self._strongest)
+        rate = root @ (others @ twist_ref - twist)
+        # Limiting force and moment apart would undo the softening of a light mode, and whip it. So
+        # what the offset and the turn each give is limited as a whole, and the damper never is.
+        spring = np.append(m.shortened(list(push), self._strongest[0]), np.zeros(3))
+        for half, farthest in zip((slice(3), slice(3, 6)), self._farthest, strict=True):
+            pull = root[:, half] @ m.shortened(list((others @ error)[half]), farthest)
+            modal, damper = modal_forces(squares, shapes, pull, rate, k[8], self.ratio)
+            spring = spring + _within(modal @ root @ others, self._strongest)
+        wrench = _within(spring, self._strongest) + damper @ root + pressing
 
         kp, kd = self._posture
         posture = kp * (q_ref - now.position) + kd * (v_ref - now.velocity)
         effort = feedforward(robot, dyn, now, v_ref, a_ref + space.nearest(posture, np.zeros(6)))
-        stiffness = stiffness_along(squares, shapes, _both(axes, axes) @ root.T, k[8])
-        return effort + wrench @ J, Spring(ramp, walls, stiffness, wrench, squares)
+        stiffness = stiffness_along(squares, shapes, block_diagonal(axes, axes) @ root.T, k[8])
+        return effort + wrench @ J, Spring(ramp, walls, stiffness, wrench, squares, built)
 
     def published(self, memory: Spring) -> dict[str, Array]:
         return {"stiffness": memory.stiffness, "spring_wrench": memory.wrench}

@@ -8,8 +8,9 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.eigen import eigen
+from robot_dynamics.compiler.linalg import TINY
 from robot_dynamics.compiler.scalar import Scalar
-from robot_dynamics.compiler.vectorize import clip, largest, sqrt
+from robot_dynamics.compiler.vectorize import clip, largest, maximum, minimum, sqrt
 from robot_dynamics.control.core.checked_dynamics import TracedDynamics
 from robot_dynamics.control.core.robot import ControlledRobot, Now
 from robot_dynamics.control.laws.impedance import ImpedanceLaw, Ramp, modal_forces, stiffness_along
@@ -69,13 +70,16 @@ class JointImpedance(ImpedanceLaw[Springs]):
         dyn.checked("mass_matrix", now.q)
         S = sqrt(ramp.value[:-2] + per_inertia * now.mass_matrix.diagonal())
         squares, shapes = _modes(dyn, np.outer(S, S) * now.inverse_mass_matrix)
-        error = S * clip(q_ref - now.position, -self._farthest, self._farthest)
-        rate = S * (v_ref - now.velocity)
-        spring, damper = modal_forces(squares, shapes, error, rate, fastest, self.ratio)
-        # The spring is limited first, or one beyond the limit would drown the damper.
-        most = self._most
-        feedback = clip(clip(S * spring, -most, most) + S * damper, -most, most)
         in_force = stiffness_along(squares, shapes, np.diag(S), fastest)
+        # Limiting the efforts one by one would undo the softening of a light mode, and whip it.
+        # So it is the errors that are limited, then the spring as a whole, and the damper never.
+        farthest = minimum(self._farthest, self._most / (in_force + TINY))
+        error, rate = (
+            S * clip(q_ref - now.position, -farthest, farthest),
+            S * (v_ref - now.velocity),
+        )
+        spring, damper = modal_forces(squares, shapes, error, rate, fastest, self.ratio)
+        feedback = S * spring / maximum(largest(abs(S * spring) / self._most), 1.0) + S * damper
         effort = feedforward(robot, dyn, now, v_ref, a_ref) + feedback
         return effort, Springs(ramp, in_force, largest(squares))
 

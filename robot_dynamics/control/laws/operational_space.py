@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from robot_dynamics.arrays import Array
@@ -10,27 +12,46 @@ from robot_dynamics.control.core.checked_dynamics import TracedDynamics
 from robot_dynamics.control.core.robot import ControlledRobot, Now
 from robot_dynamics.control.core.task_space import TaskSpace, pose_error
 from robot_dynamics.control.core.tool import moving_tool
+from robot_dynamics.control.laws.computed_torque import ComputedTorque
+from robot_dynamics.control.laws.law import Law
 from robot_dynamics.control.laws.posture import posture_gains
-from robot_dynamics.control.laws.tracking import Integral, TrackingLaw, feedforward
+from robot_dynamics.control.laws.tracking import Integral, feedforward
+from robot_dynamics.control.reference.wrench import Pressing
 
 # Near a singularity the posture takes over early, or the elbow could be pushed through it.
 _LOST = 0.25
 
 
-class OperationalSpace(TrackingLaw):
+class Efforts(NamedTuple):
+    """The law's memory."""
+
+    integral: Integral
+    built: Array
+    """How much of a wrench target has been built up."""
+
+
+class OperationalSpace(Law[Efforts]):
     """tau = Jᵀ Λ (ẍ_ref + ω² e + 2 ζ ω ė - J̇ v) + Nᵀ M a_posture + C v + g + friction + integral.
 
-    x_ref is the tool's pose at the joint reference, which is also the posture.
+    x_ref is the tool's pose at the joint reference, which is also the posture. Along the axes of a
+    wrench target w the reference drops out, and Jᵀ w is added.
     """
 
     def __init__(self, robot: ControlledRobot) -> None:
-        super().__init__(robot)
+        self._joint_law = ComputedTorque(robot)
         self._tool, self._posture = moving_tool(robot), posture_gains(robot)
+        self._pressing = Pressing(robot)
         self._kp, self._kd = map(np.min, robot.gains)
 
+    def begin(self) -> Efforts:
+        return Efforts(self._joint_law.begin(), np.zeros(6))
+
+    def published(self, memory: Efforts) -> dict[str, Array]:
+        return self._joint_law.published(memory.integral)
+
     def step(
-        self, robot: ControlledRobot, dyn: TracedDynamics, now: Now, memory: Integral
-    ) -> tuple[Array, Integral]:
+        self, robot: ControlledRobot, dyn: TracedDynamics, now: Now, memory: Efforts
+    ) -> tuple[Array, Efforts]:
         joints, tool, (q_ref, v_ref, a_ref) = robot.joints, self._tool, now.reference
         M = joints.block(dyn.checked("mass_matrix", now.q))
         pose = dyn.checked("frame_pose", now.q, tool)
@@ -38,14 +59,26 @@ class OperationalSpace(TrackingLaw):
         bias = dyn.checked("frame_bias_acceleration", now.q, now.v, tool)
         # The same kinematics have just been checked, at a state close by.
         wanted = (joints.spread(q_ref, now.q), joints.spread(v_ref, now.v))
-        error = pose_error(pose, dyn.unchecked("frame_pose", wanted[0], tool))
+        target = dyn.unchecked("frame_pose", wanted[0], tool)
         J_ref = dyn.unchecked("frame_jacobian", wanted[0], tool)[:, joints.index]
         bias_ref = dyn.unchecked("frame_bias_acceleration", *wanted, tool)
 
-        space, (posture_kp, posture_kd) = TaskSpace(M, J, _LOST), self._posture
-        spring = space.nearest(posture_kp * (q_ref - now.position), self._kp * error)
-        task = J_ref @ a_ref + bias_ref - bias + self._kd * (J_ref @ v_ref - J @ now.velocity)
-        others = space.nearest(a_ref + posture_kd * (v_ref - now.velocity), task)
-        a = where(robot.feeds_back, spring + others, a_ref)
-        effort = feedforward(robot, dyn, now, now.velocity, a)
-        return self.with_integral(now, effort, M @ spring, memory)
+        error, twist = pose_error(pose, target), J @ now.velocity
+        space, axes = TaskSpace(M, J, _LOST), self._pressing.axes(target)
+        wrench, others, built = self._pressing.step(now, space, axes, error, twist, memory.built)
+
+        posture_kp, posture_kd = self._posture
+        spring = space.nearest(posture_kp * (q_ref - now.position), self._kp * (others @ error))
+        task = others @ (J_ref @ (a_ref + self._kd * v_ref) + bias_ref) - bias - self._kd * twist
+        rest = space.nearest(a_ref + posture_kd * (v_ref - now.velocity), task)
+        a = where(robot.feeds_back, spring + rest, a_ref)
+        # Through the tool's inertia, the feedback of the other axes would press too.
+        stray = (
+            space.wrench(J @ spring + self._kd * others @ (J_ref @ v_ref - twist))
+            @ (np.eye(6) - others)
+            @ J
+        )
+        effort = feedforward(robot, dyn, now, now.velocity, a) + wrench @ J - stray
+        pull = M @ spring - space.wrench(J @ spring) @ (np.eye(6) - others) @ J
+        effort, integral = self._joint_law.with_integral(now, effort, pull, memory.integral)
+        return effort, Efforts(integral, built)

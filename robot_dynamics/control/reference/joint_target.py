@@ -21,6 +21,7 @@ from robot_dynamics.control.reference.stream import (
     Stream,
     Target,
     approach,
+    lag,
 )
 from robot_dynamics.errors import did_you_mean
 from robot_dynamics.featherstone.mechanism import Vector
@@ -31,22 +32,26 @@ _OVERREACH = {"rad": 0.2, "m": 0.02}
 
 @cache
 def _chase(n: int) -> Callable[..., Any]:
-    def rule(q: Vector, v: Vector, goal: Vector, limits: Vector) -> Vector:
+    def rule(q: Vector, v: Vector, goal: Vector, limits: Vector, pace: Vector) -> Vector:
         # All joints keep the pace of the slowest, so that the way is straight.
-        way, rate = m.minus(goal, q), POSITION_GAIN
+        way, rate = m.minus(goal, q), POSITION_GAIN * pace[0]
         for x, speed, acceleration in zip(way, limits[2 * n : 3 * n], limits[3 * n :], strict=True):
-            own = approach(abs(x), speed, acceleration) / abs(x)
+            own = approach(abs(x), speed, acceleration, pace[0]) / abs(x)
             rate = select(abs(x) - 1e-9, minimum(rate, own), rate)
-        return m.scaled(m.minus(m.scaled(way, rate), v), SPEED_GAIN)
+        return m.scaled(m.minus(m.scaled(way, rate), v), SPEED_GAIN * pace[0])
 
-    return compile_kernel(rule, {"q": n, "v": n, "goal": n, "limits": 4 * n})
+    return compile_kernel(rule, {"q": n, "v": n, "goal": n, "limits": 4 * n, "pace": 1})
 
 
 class JointTarget(Target):
     """Positions by name. Commanded joints that are left out keep their goals."""
 
     def __init__(
-        self, robot: ControlledRobot, names: Sequence[str], positions: Sequence[float]
+        self,
+        robot: ControlledRobot,
+        names: Sequence[str],
+        positions: Sequence[float],
+        velocities: Sequence[float] = (),
     ) -> None:
         super().__init__(robot)
         joints = robot.joints
@@ -64,6 +69,12 @@ class JointTarget(Target):
                 raise Refusal(f"joint '{name}' is not in robot '{robot.model.name}'. {hint}")
         if np.isnan(self._positions).all():
             raise Refusal(f"a joint target names no commanded joint: {', '.join(joints.names)}")
+        if len(velocities):
+            if len(velocities) != len(names) or not np.isfinite(velocities).all():
+                raise Refusal(f"a joint target needs a velocity for each of: {', '.join(names)}")
+            given = dict(zip(names, velocities, strict=True))
+            most = joints.velocity_limit
+            self.velocity = np.clip([given.get(name, 0.0) for name in joints.names], -most, most)
         self._chase = _chase(joints.count)
 
     def _take(self, i: int, position: float) -> None:
@@ -80,6 +91,11 @@ class JointTarget(Target):
         turns = self.robot.joints.continuous * np.round((last - final) / math.tau)
         return start, final + math.tau * turns
 
+    def lag(self, stream: Stream, rate: Array) -> float:
+        return lag(np.abs(rate), stream.limits[-len(rate) :], float(self.pace[0]))
+
     def acceleration(self, stream: Stream, goal: Array) -> Array:
-        wanted: Array = self._chase(stream.reference.q, stream.reference.v, goal, stream.limits)
+        wanted: Array = self._chase(
+            stream.reference.q, stream.reference.v, goal, stream.limits, self.pace
+        )
         return wanted

@@ -28,6 +28,7 @@ from robot_dynamics.control.reference.stream import (
     Stream,
     Target,
     approach,
+    lag,
     speed_range,
 )
 from robot_dynamics.errors import did_you_mean
@@ -82,13 +83,16 @@ def _chase(nv: int, index: tuple[int, ...]) -> Callable[..., Any]:
     n = len(index)
 
     def rule(*inputs: Vector) -> Vector:
-        q, v, pose, flat, bias, goal, posture, limits, (speed, acceleration, length) = inputs
+        q, v, pose, flat, bias, goal, posture, limits, constants = inputs
+        speed, acceleration, length, quick = constants
         J, twist = m.block(flat, nv, range(6), index), []
         way = m.minus(goal[:3], position_of(pose))
         turn = turn_between(rotation_of(pose), rotation_of_quaternion(goal[3:]))
         for error, unit in ((way, 1.0), (turn, _RADIANS_PER_METRE)):
             size = m.norm(error) + m.TINY
-            twist += m.scaled(error, approach(size, speed * unit, acceleration * unit) / size)
+            twist += m.scaled(
+                error, approach(size, speed * unit, acceleration * unit, quick) / size
+            )
         # While the tool moves, the elbow returns to where it began instead of wandering.
         drift = m.scaled(m.minus(posture, q), m.norm(twist[:3]) / length)
 
@@ -112,15 +116,15 @@ def _chase(nv: int, index: tuple[int, ...]) -> Callable[..., Any]:
         gearing = (m.norm(moved[:3]) + m.norm(moved[3:]) / _RADIANS_PER_METRE) / length
         clear = _CLEARANCE * gearing / (m.norm(speeds) + m.TINY)
         for x, top, braking in zip(speeds, tops, limits[3 * n :], strict=True):
-            allowed = approach(minimum(abs(x) * time_left, clear), top, braking)
+            allowed = approach(minimum(abs(x) * time_left, clear), top, braking, quick)
             pace = minimum(pace, (allowed + 1e-9) / (abs(x) + 1e-9))
         pace = minimum(pace, speed / (m.norm(moved[:3]) + m.TINY))
-        wanted = m.scaled(m.minus(m.scaled(speeds, pace), v), SPEED_GAIN)
+        wanted = m.scaled(m.minus(m.scaled(speeds, pace), v), SPEED_GAIN * quick)
         room = maximum(acceleration - m.norm(bias[:3]), 0.25 * acceleration)
         return m.scaled(wanted, room / maximum(room, m.norm(m.times(J[:3], wanted))))
 
     sizes = {"q": n, "v": n, "pose": 16, "J": 6 * nv, "bias": 6, "goal": 7, "posture": n}
-    return compile_kernel(rule, {**sizes, "limits": 4 * n, "constants": 3})
+    return compile_kernel(rule, {**sizes, "limits": 4 * n, "constants": 4})
 
 
 def _base_frame(robot: ControlledRobot, frame: str) -> Pose:
@@ -164,7 +168,9 @@ class PoseTarget(Target):
         place = np.clip(np.dot(X_WF.rotation, position) + X_WF.translation, box[:3], box[3:])
         rotation = Mat3.of(X_WF.rotation) @ rotation_of_quaternion(quaternion)
         self._goal = np.append(place, quaternion_of(rotation))
-        self._constants = np.array([s.stream_tool_speed, s.stream_tool_acceleration, length])
+        self._constants = np.array(
+            [s.stream_tool_speed, s.stream_tool_acceleration, length, *self.pace]
+        )
         self._chase = _chase(robot.model.nv, tuple(robot.joints.index.tolist()))
         dynamics, q = robot.dynamics.featherstone, robot.model.neutral()
         # Whatever compiles does so now.
@@ -186,6 +192,11 @@ class PoseTarget(Target):
         if start[3:].dot(final[3:]) < 0:
             final[3:] *= -1
         return start, final
+
+    def lag(self, stream: Stream, rate: Array) -> float:
+        # A quaternion changes at half the rate of turning.
+        speeds = np.array([math.hypot(*rate[:3]), 2 * math.hypot(*rate[3:]) / _RADIANS_PER_METRE])
+        return lag(speeds, self._constants[1:2], float(self.pace[0]))
 
     def acceleration(self, stream: Stream, goal: Array) -> Array:
         dynamics, spread = self.robot.dynamics.featherstone, self.robot.joints.spread

@@ -86,13 +86,16 @@ def waypoints_of(robot: ControlledRobot, trajectory: Any) -> Waypoints:
     return Waypoints(own.joint_names, times, own.position, own.velocity, own.acceleration)
 
 
-def target(robot: ControlledRobot, joints: Any, pose: Any) -> Target:
+def target(robot: ControlledRobot, joints: Any, pose: Any, velocities: Any = None) -> Target:
     """Return the streamed target of joint positions, or of the tool's 4 by 4 pose."""
     if (joints is None) == (pose is None):
-        raise InputError("a target is either `joints` or `pose`")
+        raise InputError("a target is `joints` or `pose`, and perhaps a `wrench`")
     if pose is None:
         names, positions = named_positions(robot.joints, joints)
-        return JointTarget(robot, names, positions.tolist())
+        speeds = [] if velocities is None else np.ravel(velocities).tolist()
+        return JointTarget(robot, names, positions.tolist(), speeds)
+    if velocities is not None:
+        raise InputError("`velocities` are those of `joints`, and a pose has none")
     return PoseTarget(robot, *place(pose))
 
 

@@ -1,4 +1,4 @@
-"""Conditions that trip a fault: lasting saturation, lasting overspeed and collision."""
+"""Conditions that trip a fault: bad sensors, a bad response, saturation, overspeed, collision."""
 
 from __future__ import annotations
 
@@ -6,33 +6,70 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.records import Constants
 from robot_dynamics.compiler.scalar import Scalar
-from robot_dynamics.compiler.vectorize import UNBOUNDED, at_largest, decay, maximum, where
+from robot_dynamics.compiler.vectorize import (
+    UNBOUNDED,
+    at_largest,
+    decay,
+    flag,
+    largest,
+    maximum,
+    minimum,
+    where,
+)
 from robot_dynamics.control.core import findings
 from robot_dynamics.control.core.checked_dynamics import TracedDynamics
 from robot_dynamics.control.core.findings import Finding, first, found
 from robot_dynamics.control.core.robot import ControlledRobot, Now
 from robot_dynamics.control.estimation.momentum_observer import BANDWIDTH, Momentum, friction
 from robot_dynamics.control.safety.output_stage import Output
+from robot_dynamics.control.safety.response import Response
+from robot_dynamics.control.safety.sensors import Counts
 from robot_dynamics.errors import InputError
 from robot_dynamics.featherstone.momentum import momentum
 
-_OVERSPEED = 1.5
-_OVERSPEED_TIME = 0.1
+# As shares of the speed limit: what may last for a moment, and what may not.
+_OVERSPEED, _RUSH = 1.5, 3.0
+_OVERSPEED_TIME, _DRAIN = 0.1, 0.25
+_STIFF_MODES = ("computed_torque", "pd_feedforward", "adaptive")
+# As shares of the effort limit: the most friction of an arm that was not tuned, the most that a
+# load which it was not told of needs, and the least swing that is ringing, or is so in a hold.
+_FRICTION, _LOAD, _SWING, _SWING_IN_HOLD = 0.2, 0.5, 0.25, 0.05
+# A tuned law backs off by itself, and is given time to.
+_SWINGS, _SWINGS_IF_TUNED = 6.0, 20.0
 
 
 class Watch(NamedTuple):
     """What the monitors remember."""
 
     observer: Momentum
+    counts: Counts
+    response: Response
+    doubted: Array
+    """The flag of each joint whose sensor or sign is in doubt, and that gets no more feedback."""
+    frozen: Scalar = 0.0
+    """The flag of a position having frozen. Others that stand still may have, too."""
     saturated_for: Scalar = 0.0
     too_fast_for: Scalar = 0.0
 
     @staticmethod
     def blank(count: int) -> Watch:
         """Return the memory with no past."""
-        return Watch(Momentum.blank(count))
+        return Watch(
+            Momentum.blank(count), Counts.blank(count), Response.blank(count), np.zeros(count)
+        )
+
+    def unless(self, broken: Scalar) -> Watch:
+        """Return this, or, where the states do not continue, the same with no last position."""
+        return self._replace(
+            counts=self.counts._replace(primed=where(broken, 0.0, self.counts.primed))
+        )
+
+    def unheeded(self, q: Array) -> Array:
+        """Return the flag of each joint whose state, at the positions q, does not count."""
+        return np.asarray(flag(self.doubted + self.frozen * self.counts.still(q)))
 
 
 class Monitors(Constants):
@@ -47,22 +84,65 @@ class Monitors(Constants):
             )
         self._threshold = np.where(threshold > 0, threshold, UNBOUNDED)
         self._saturation_timeout = float(robot.settings.saturation_timeout)
+        joints, s, limit = robot.joints, robot.settings, robot.joints.effort_limit
+        if s.tracking_bandwidth is not None and s.mode in _STIFF_MODES:
+            # A tuned joint is stiff, and its friction is known.
+            self._breakaway = 1.8 * joints.coulomb + 0.015 * limit
+            self._large = np.maximum(self._breakaway, 0.1 * limit)
+            self._swings = _SWINGS_IF_TUNED
+            return
+        self._swings = _SWINGS
+        # Feedback that grows until a joint moves finds all the friction that there is.
+        share = _FRICTION * (1 + (s.mode == "adaptive") + (joints.setting("integral_rate") > 0))
+        # A limit that was lowered for safety says nothing of the friction.
+        rated = np.maximum(limit, np.nan_to_num(joints.pick(robot.model.effort_limits), posinf=0))
+        self._breakaway = np.maximum(share * rated, 2.5 * joints.coulomb)
+        self._large = np.maximum(self._breakaway, _LOAD * limit)
 
     def step(
-        self, robot: ControlledRobot, dyn: TracedDynamics, now: Now, last: Output, watch: Watch
+        self,
+        robot: ControlledRobot,
+        dyn: TracedDynamics,
+        now: Now,
+        measured: tuple[Array, Array],
+        last: Output,
+        watch: Watch,
+        fault: Finding | None,
     ) -> tuple[Finding, Watch]:
-        """Return what is wrong now, given the output that led here, and the next memory."""
+        """Return what is wrong now, given the output that led here, and the next memory.
+
+        In a hold, `fault` is the one that is latched.
+        """
         joints, dt, timeout = robot.joints, now.dt, self._saturation_timeout
 
-        # It drains rather than restarts, so that an effort that bangs between its limits counts.
+        breakaway = self._breakaway + 0.1 * abs(now.gravity)
+        sensor, unsound, counts = watch.counts.step(robot, now, *measured, breakaway)
+        large, holds = self._large, fault is not None
+        if fault is not None:
+            # A hold is soft, and a load that it lets sag must not pass for a reversed motor.
+            soft = maximum(large, _LOAD * joints.effort_limit)
+            large = where(abs(fault.code - findings.RUNS_AWAY), soft, minimum(large, breakaway))
+        swing = (_SWING_IN_HOLD if holds else _SWING) * joints.effort_limit
+        answer, runs, response = watch.response.step(
+            robot, now, large, (swing, self._swings), holds
+        )
+        frozen = maximum(watch.frozen, 1 - flag(abs(sensor.code - findings.FROZEN)))
+        doubts = (flag(watch.doubted + unsound + runs), frozen)
+
+        # Each timer drains rather than restarts, so that what swings to and fro counts.
         saturated_for = maximum(0.0, watch.saturated_for + where(now.saturated, dt, -dt))
         excess, i, limit = at_largest(last.excess, joints.effort_limit)
         saturation = found(saturated_for - timeout, findings.SATURATED, i, limit + excess, timeout)
 
         speed, top = abs(now.velocity), joints.velocity_limit
         excess, *details = at_largest(speed - _OVERSPEED * top, speed, top)
-        too_fast_for = where(excess, watch.too_fast_for + dt, 0.0)
-        overspeed = found(too_fast_for - _OVERSPEED_TIME, findings.TOO_FAST, *details)
+        too_fast_for = maximum(0.0, watch.too_fast_for + where(excess, dt, -_DRAIN * dt))
+        # A velocity alone may be a glitch, so the positions must bear it out.
+        borne_out = minimum(speed, watch.counts.primed * abs(measured[0] - watch.counts.q) / dt)
+        rush = largest(borne_out - _RUSH * top)
+        overspeed = found(
+            maximum(too_fast_for - _OVERSPEED_TIME, rush), findings.TOO_FAST, *details
+        )
 
         p, drift = (joints.pick(np.array(x)) for x in momentum(dyn.mechanism, now.q, now.v))
         coulomb = joints.coulomb + joints.load_friction * abs(now.gravity)
@@ -76,4 +156,5 @@ class Monitors(Constants):
         share, *details = at_largest(abs(external) / self._threshold, external, self._threshold)
         collision = found(share - 1, findings.COLLISION, *details)
 
-        return first(saturation, overspeed, collision), Watch(observer, saturated_for, too_fast_for)
+        finding = first(sensor, answer, saturation, overspeed, collision)
+        return finding, Watch(observer, counts, response, *doubts, saturated_for, too_fast_for)

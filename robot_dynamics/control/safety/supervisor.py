@@ -20,6 +20,7 @@ from robot_dynamics.control.safety.fade import Fade
 from robot_dynamics.control.safety.monitors import Watch
 from robot_dynamics.control.safety.output_stage import Output
 from robot_dynamics.control.safety.soft_limits import Walls
+from robot_dynamics.control.safety.stability import Pace
 from robot_dynamics.control.safety.windup import WindUp
 from robot_dynamics.trajectory.spline import Sample
 
@@ -58,6 +59,7 @@ class Memory(NamedTuple):
     added: Array
     """The effort that was last added to the law's, as learning does."""
     leftover: Fade
+    pace: Pace = Pace()
     fault: Finding = Finding()
     """It latches, also through a stop, until a reset."""
     doubt: Finding = Finding()
@@ -87,7 +89,14 @@ class Memory(NamedTuple):
         seen = Seen(0.0, whole, whole, rest, zero, zero, zero)
         safety = (Walls.open(n), Watch.blank(n), WindUp())
         return Memory(
-            seen, Output.none(n), rest, Braking(*rest), *safety, Fade(zero), zero, Fade(zero)
+            seen,
+            Output.none(n),
+            rest,
+            Braking(*rest),
+            *safety,
+            Fade(zero),
+            zero,
+            Fade(zero),
         )
 
     @property
@@ -106,6 +115,10 @@ class Memory(NamedTuple):
         fresh = fresh._replace(running=1.0, brake_next=1.0, changed=0.0)
         return where(self.running + self.fault.code, self, fresh)
 
+    def refused(self, why: Finding) -> Memory:
+        """Latch why an idle arm was not taken, where nobody had asked and could be told."""
+        return self._replace(fault=why)
+
     def stopped(self) -> Memory:
         """Let go of the arm."""
         return self._replace(running=0.0, judging=0.0)
@@ -122,7 +135,8 @@ class Memory(NamedTuple):
 
     def reset(self) -> Memory:
         """Clear the fault. An arm that is held stays held, and an idle one idle."""
-        blended = self._afresh()._replace(changed=1.0)
+        anew = flag(self.brake_next + self.watch.doubted.sum())
+        blended = self._afresh()._replace(changed=1.0, brake_next=anew)
         return where(self.running * self.fault.code, blended, self)._replace(fault=Finding())
 
     def retuned(self, new_law: Scalar) -> Memory:

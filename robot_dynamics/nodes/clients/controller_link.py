@@ -18,7 +18,7 @@ import numpy as np
 from action_msgs.msg import GoalStatus
 from control_msgs.action import FollowJointTrajectory
 from control_msgs.msg import JointTolerance
-from geometry_msgs.msg import InertiaStamped, PoseStamped
+from geometry_msgs.msg import InertiaStamped, PoseStamped, WrenchStamped
 from rcl_interfaces.msg import Parameter as ParameterMessage
 from rcl_interfaces.srv import GetParameters, SetParametersAtomically
 from rclpy.action import ActionClient
@@ -35,13 +35,14 @@ from robot_dynamics.control.core.settings import MODE_NAMES
 from robot_dynamics.control.reference import requests
 from robot_dynamics.control.reference.goal import INVALID_GOAL, Goal, Outcome, Refusal, Tolerances
 from robot_dynamics.control.reference.waypoints import Waypoints
+from robot_dynamics.control.reference.wrench import six_numbers
 from robot_dynamics.control.samples import titles
 from robot_dynamics.control.tuning.report import TuningReport
 from robot_dynamics.errors import InputError, RobotDynamicsError, RobotDynamicsWarning
 from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import Model
 from robot_dynamics.nodes.clients.client import connect, trajectory_message
-from robot_dynamics.nodes.runtime.geometry import pose_message
+from robot_dynamics.nodes.runtime.geometry import pose_message, wrench_message
 from robot_dynamics.nodes.runtime.payload import payload_message
 from robot_dynamics.nodes.runtime.qos import BATCHES, LATCHED, RELIABLE
 from robot_dynamics.nodes.runtime.stamps import seconds
@@ -84,6 +85,9 @@ class ControllerLink:
                 JointState, f"{name}/target_joint", RELIABLE
             )
             self._pose_targets = node.create_publisher(PoseStamped, f"{name}/target_pose", RELIABLE)
+            self._wrench_targets = node.create_publisher(
+                WrenchStamped, f"{name}/target_wrench", RELIABLE
+            )
             self._payloads: Any = None
             self.client.service(Trigger, f"{name}/hold")  # Ctrl-C must not wait for discovery.
             self._tuner = self.client.service(SetParametersAtomically, f"{name}/tune_with")
@@ -223,11 +227,13 @@ class ControllerLink:
             raise Refusal(goal.message, goal.outcome.code)
         return goal
 
-    def set_target(self, joints: Any, pose: Any) -> None:
-        if pose is None:
+    def set_target(self, joints: Any, pose: Any, wrench: Any) -> None:
+        if wrench is not None:
+            self._publish(self._wrench_targets, wrench_message(six_numbers(wrench).tolist()))
+        if joints is not None:
             names, positions = requests.named_positions(Joints(self.model, self.settings), joints)
             self._publish(self._joint_targets, JointState(name=names, position=positions.tolist()))
-        else:
+        if pose is not None:
             self._publish(self._pose_targets, pose_message(*requests.place(pose)))
 
     def set(self, **parameters: Any) -> None:

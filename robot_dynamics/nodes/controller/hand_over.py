@@ -12,7 +12,6 @@ import numpy as np
 from std_msgs.msg import Bool
 
 from robot_dynamics.control.reference.goal import Refusal
-from robot_dynamics.control.safety.stability import check_stability
 from robot_dynamics.control.safety.supervisor import ACTIVE, FAULT, IDLE
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.nodes.clients.controller_manager import ControllerManager
@@ -126,8 +125,6 @@ class HandOver:
         loop = self._loop
         if self._ending or self.stops != stops_before:
             raise RobotDynamicsError("the controller was stopped before it had taken the arm")
-        if (now := loop.snapshot) and not loop.unready:
-            check_stability(loop.setup.robot, now.q)
         loop.start()
 
     def _ask_stop(self) -> Any:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped, TwistStamped
+from geometry_msgs.msg import PoseStamped, TwistStamped, WrenchStamped
 from sensor_msgs.msg import JointState
 
 from robot_dynamics.control.core.robot import ControlledRobot
 from robot_dynamics.control.core.tool import tool_name
+from robot_dynamics.control.reference.goal import Refusal
 from robot_dynamics.control.reference.joint_target import JointTarget
 from robot_dynamics.control.reference.pose_target import PoseTarget
 from robot_dynamics.control.reference.requests import place
@@ -24,17 +25,18 @@ from robot_dynamics.nodes.runtime.stamps import time_message
 
 
 class Targets:
-    """Serves `~/target_joint` and `~/target_pose`, in one queue with the trajectories."""
+    """Serves the `~/target_*` topics, in one queue with the trajectories."""
 
     def __init__(self, owner: Owner, trajectories: Trajectories) -> None:
         self._node = node = owner.node
         self._loop, self._trajectories = owner.loop, trajectories
         self.refusal = ""
         """Why the last target was refused; empty if it was taken."""
-        self._newest: deque[Callable[[ControlledRobot], Target]] = deque(maxlen=1)
+        self._newest: dict[str, Callable[[], Callable[[], None]]] = {}
         self._kind = ""
         node.create_subscription(JointState, "~/target_joint", self._on_joints, STATES_IN)
         node.create_subscription(PoseStamped, "~/target_pose", self._on_pose, STATES_IN)
+        node.create_subscription(WrenchStamped, "~/target_wrench", self._on_wrench, STATES_IN)
         self._publishers = [
             node.create_publisher(PoseStamped, "~/tool_pose", RELIABLE),
             node.create_publisher(TwistStamped, "~/tool_twist", RELIABLE),
@@ -67,23 +69,41 @@ class Targets:
         return True
 
     def _on_joints(self, message: JointState) -> None:
-        self._queue(lambda robot: JointTarget(robot, message.name, message.position))
+        speeds = message.velocity if self._loop.settings.stream_velocities else ()
+        self._aim(lambda robot: JointTarget(robot, message.name, message.position, speeds))
 
     def _on_pose(self, message: PoseStamped) -> None:
         p, r, frame = message.pose.position, message.pose.orientation, message.header.frame_id
-        self._queue(lambda robot: PoseTarget(robot, (p.x, p.y, p.z), (r.x, r.y, r.z, r.w), frame))
+        self._aim(lambda robot: PoseTarget(robot, (p.x, p.y, p.z), (r.x, r.y, r.z, r.w), frame))
 
-    def _queue(self, make: Callable[[ControlledRobot], Target]) -> None:
-        self._newest.append(make)
-        self._trajectories.worker.submit(self._aim)
+    def _on_wrench(self, message: WrenchStamped) -> None:
+        f, m, frame = message.wrench.force, message.wrench.torque, message.header.frame_id
 
-    def _aim(self) -> None:
+        def request() -> Callable[[], None]:
+            robot = self._loop.setup.robot
+            axes = robot.settings.stiffness_axes
+            if frame not in ("", own := tool_name(robot) if axes == "tool" else robot.model.root):
+                raise Refusal(
+                    f"with 'stiffness_axes' {axes}, a wrench is in '{own}', not '{frame}'"
+                )
+            return partial(self._loop.press, (f.x, f.y, f.z, m.x, m.y, m.z))
+
+        self._queue("wrench", request)
+
+    def _aim(self, make: Callable[[ControlledRobot], Target]) -> None:
+        self._queue("motion", lambda: partial(self._loop.aim, make(self._loop.setup.robot)))
+
+    def _queue(self, kind: str, request: Callable[[], Callable[[], None]]) -> None:
+        """Keep the newest request of a kind. The worker makes it, and the hot loop does it."""
+        self._newest[kind] = request
+        self._trajectories.worker.submit(partial(self._serve, kind))
+
+    def _serve(self, which: str) -> None:
         node = self._node
-        if not self._newest:
+        if not (request := self._newest.pop(which, None)):
             return
         try:
-            target = self._newest.popleft()(self._loop.setup.robot)
-            self._trajectories.hand_over.steer(lambda: self._loop.aim(target))
+            self._trajectories.hand_over.steer(request())
             self.refusal = ""
         except RobotDynamicsError as error:
             self.refusal = f"target refused: {error}"

@@ -1,10 +1,10 @@
-"""Poses and twists, as messages."""
+"""Poses, twists and wrenches, as messages."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from geometry_msgs.msg import PoseStamped, TwistStamped
+from geometry_msgs.msg import PoseStamped, TwistStamped, WrenchStamped
 
 
 def pose_message(position: Sequence[float], quaternion: Sequence[float]) -> PoseStamped:
@@ -21,4 +21,12 @@ def twist_message(twist: Sequence[float]) -> TwistStamped:
     message = TwistStamped()
     linear, angular = message.twist.linear, message.twist.angular
     linear.x, linear.y, linear.z, angular.x, angular.y, angular.z = twist
+    return message
+
+
+def wrench_message(wrench: Sequence[float]) -> WrenchStamped:
+    """Return the message of a force and then a moment."""
+    message = WrenchStamped()
+    force, torque = message.wrench.force, message.wrench.torque
+    force.x, force.y, force.z, torque.x, torque.y, torque.z = wrench
     return message

@@ -22,7 +22,7 @@ def feedback_of(controller):
     setup, seen, n = controller.setup, controller.snapshot, len(controller.joints)
     robot, law = setup.robot, setup.law
     dyn = SimpleNamespace(checked=robot.dynamics.checked)
-    now = Now(*seen, *joint_inertias(seen.mass_matrix), 0.0, np.zeros(n), 0.0, 0.0)
+    now = Now(*seen, *joint_inertias(seen.mass_matrix), 0.0, np.zeros(n), 0.0, 0.0, np.zeros(6))
 
     def effort(nudge):
         reference = Sample(seen.position + nudge[:n], nudge[n:], np.zeros(n))

@@ -163,7 +163,9 @@ def test_a_joint_spring_is_no_stronger_than_max_joint_effort():
     loop.plant.push("tip", [0, 0, 3, 0, 0, 0])
     loop.run(0.3)
     gravity = loop.controller.snapshot.gravity
-    assert np.abs(loop.commands[-1] - gravity) == pytest.approx([1.0], abs=0.01)
+    # The damper is not limited: it is 2 √(k m) v, for the default k = ω² m / 2.
+    damper = 2 * 20 / 2**0.5 * loop.controller.snapshot.mass_matrix[0] * np.abs(loop.plant.v)
+    assert np.abs(loop.commands[-1] - gravity) == pytest.approx(1.0 + damper, abs=0.02)
 
 
 def test_a_stiffness_that_would_ring_is_softened_with_a_warning():

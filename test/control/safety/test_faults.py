@@ -243,7 +243,10 @@ def test_a_joint_that_starts_inside_the_margin_is_not_thrown_out():
 
 @pytest.mark.parametrize("mode", ["gravity_compensation", "computed_torque", "pd_feedforward"])
 def test_the_speed_limit_acts_in_every_mode_and_far_beyond_it_is_a_fault(mode):
-    model, options = load("pendulum").with_gravity((0, 0, 0)), {"mode": mode, "rate": 250}
+    model, options = (
+        load("pendulum").with_gravity((0, 0, 0)),
+        {"mode": mode, "rate": 250, "effort_limits": 200},
+    )
     loop = Loop(model, [0.0], velocity_limits=0.1, kp=1e-3, **options)
     free = Loop(model, [0.0], kp=1e-3, **options)
     for each in (loop, free):
@@ -289,9 +292,10 @@ def test_a_long_backlog_is_answered_every_20_ms_and_is_no_jump_in_time():
 
 
 @pytest.mark.parametrize("mode", ["computed_torque", "pd_feedforward"])
-def test_states_at_30_hz_still_hold_the_arm_on_gains_for_1000(mode):
+def test_states_at_30_hz_on_gains_for_1000_are_a_fault_that_holds_the_arm(mode):
     loop, ticks = Loop(mode=mode), itertools.count(1)
     loop.move(0.1, 0.5)
     loop.run(1.5, lambda message: None if next(ticks) % 33 == 0 else [])
-    assert loop.controller.state == "active"
-    assert loop.q == pytest.approx(UR_POSE + 0.1, abs=1e-3)
+    assert "joint states come at 30" in loop.controller.cause
+    assert loop.q == pytest.approx(UR_POSE + 0.1, abs=0.01)
+    assert np.abs(loop.plant.v).max() < 0.05

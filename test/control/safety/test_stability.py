@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from closed_loop import UR_POSE, Loop, load, swap_in
 
-from robot_dynamics.control.safety.stability import check_stability
+from robot_dynamics.control.safety.stability import Pace, check_stability
 from robot_dynamics.dynamics.interface import Dynamics
 from robot_dynamics.errors import InputError
 
@@ -53,6 +53,6 @@ def test_a_payload_given_in_grams_is_refused_and_the_arm_stays():
 def test_an_arm_that_its_effort_limits_cannot_hold_is_found_with_its_true_effort():
     loop = Loop(effort_limits=10.0)
     with pytest.raises(InputError, match=r"'shoulder_lift_joint' .* limit is 10 N m") as refusal:
-        check_stability(loop.robot, UR_POSE)
+        check_stability(loop.robot, UR_POSE, Pace())
     needed = abs(EXACT.gravity_torque(UR_POSE)[1])
     assert number_after("need", refusal) == pytest.approx(needed, rel=1e-3)

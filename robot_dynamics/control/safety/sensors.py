@@ -1,0 +1,131 @@
+"""Whether each joint's position and velocity can be believed. docs/safety.md has the three tests.
+
+Distances are in rad, and count the same in m.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from robot_dynamics.arrays import Array
+from robot_dynamics.compiler.scalar import Scalar
+from robot_dynamics.compiler.vectorize import (
+    UNBOUNDED,
+    at_largest,
+    clip,
+    flag,
+    maximum,
+    minimum,
+    sqrt,
+    where,
+)
+from robot_dynamics.control.core.findings import FROZEN, WRONG_VELOCITY, Finding, first, found
+from robot_dynamics.control.core.robot import ControlledRobot, Now
+
+_COARSEST = 0.002
+# A joint is too quick to stop dead above this speed, if it brakes no harder than at this rate or
+# on this share of its effort limit.
+_BRISK, _HARDEST_STOP, _MOST_FRICTION = 0.15, 25.0, 0.02
+_LONGEST_REPEAT, _STILL = 0.05, 0.02
+_UNSEEN_TRAVEL, _UNSEEN_SPEED, _AT_STOP = 0.01, 0.1, 0.005
+# Velocities may disagree with positions by a distance, by this much lag, and by a share of the way.
+_MISMATCH, _LONGEST_LAG, _SHARE, _FORGETTING = 0.02, 0.03, 0.3, 0.3
+
+
+class Counts(NamedTuple):
+    """What is remembered of each joint's sensor."""
+
+    q: Array
+    v: Array
+    count: Array
+    """The least change of position so far."""
+    still_for: Array
+    stale_after: Array
+    """When a position that stays the same must be a repeat, as the joint was too quick to stop."""
+    carried: Array
+    """How far the reference has moved since the position last changed."""
+    anchor: Array
+    """The effort beyond gravity at that time."""
+    unseen: Array
+    unseen_speed: Array
+    """How the effort past breakaway would have moved the joint since."""
+    mismatch: Array
+    """The recent change of position that the velocities do not explain."""
+    travel: Array
+    top_speed: Array
+    primed: Scalar = 0.0
+
+    @staticmethod
+    def blank(count: int) -> Counts:
+        """Return the memory with no past."""
+        blank = Counts(*np.zeros((12, count)))
+        return blank._replace(
+            count=np.full(count, _COARSEST), stale_after=np.full(count, UNBOUNDED)
+        )
+
+    def unchanged(self, q: Array) -> Array:
+        """Return the flag of each position being exactly the last."""
+        return where(abs(q - self.q), 0.0 * self.q, self.primed + 0.0 * self.q)
+
+    def stale(self, q: Array, dt: Scalar) -> Array:
+        """Return the flag of each position being a repeat."""
+        return np.asarray(self.unchanged(q) * flag(self.still_for + dt - self.stale_after))
+
+    def still(self, q: Array) -> Array:
+        """Return the flag of each position having been the same for a while."""
+        return np.asarray(self.unchanged(q) * flag(self.still_for - _STILL))
+
+    def step(
+        self, robot: ControlledRobot, now: Now, q: Array, v: Array, breakaway: Array
+    ) -> tuple[Finding, Array, Counts]:
+        """Judge the measured q and v. Return the worst, each joint's flag, and the next memory.
+
+        No joint sticks under more than `breakaway` beyond the effort with which it last moved.
+        """
+        joints, dt, same, zero = robot.joints, now.dt, self.unchanged(q), 0.0 * q
+        moved, still_for = self.primed * (q - self.q), same * (self.still_for + dt)
+        count = where(abs(moved), minimum(self.count, abs(moved)), self.count)
+        free = flag(minimum(q - joints.lower, joints.upper - q) - _AT_STOP)
+
+        speed = minimum(abs(moved) / (self.still_for + dt), maximum(abs(v), abs(self.v)))
+        braking = maximum(
+            _HARDEST_STOP, _MOST_FRICTION * joints.effort_limit / now.apparent_inertia
+        )
+        brisk = maximum(maximum(_BRISK, 2 * braking * dt), sqrt(8 * braking * count))
+        soon = where(free * flag(speed - brisk), 2.5 * count / maximum(speed, _BRISK), UNBOUNDED)
+        stale = self.stale(q, dt)
+        repeats = stale * flag(still_for - maximum(_LONGEST_REPEAT, 3 * robot.period))
+
+        net = now.effort - now.gravity
+        low, high = minimum(self.anchor, 0.0) - breakaway, maximum(self.anchor, 0.0) + breakaway
+        astray = flag(abs(now.reference.q - q) - _COARSEST - 2 * count)
+        excess = robot.feeds_back * free * astray * (net - clip(net, low, high))
+        pushed = self.unseen_speed + excess / now.mass_matrix.diagonal() * dt
+        unseen_speed = where(same * abs(excess), pushed, zero)
+        unseen = same * (self.unseen + unseen_speed * dt)
+        far = maximum(abs(unseen) - _UNSEEN_TRAVEL - 4 * count, abs(unseen_speed) - _UNSEEN_SPEED)
+        driven = flag(far) * flag(still_for - _STILL)
+
+        # Over a stall, the mean speed may have been anything near the two that were seen.
+        kept, gap = 1 / (1 + dt / _FORGETTING), moved - self.primed * (v + self.v) / 2 * dt
+        mismatch = kept * self.mismatch + gap * minimum(2 * robot.period / dt, 1.0)
+        agreed = flag(moved * v) * minimum(abs(moved), abs(v) * dt)
+        travel, top_speed = kept * self.travel + agreed, maximum(kept * self.top_speed, agreed / dt)
+        allowed = _MISMATCH + _LONGEST_LAG * top_speed + _SHARE * minimum(travel, abs(mismatch))
+        contradicts = flag(abs(mismatch) - allowed) * flag(1 - stale)
+
+        frozen = flag(repeats + driven + contradicts * flag(abs(self.carried) - _AT_STOP))
+        worst, *details = at_largest(frozen * still_for, still_for)
+        wrong, *others = at_largest(contradicts * abs(mismatch), abs(mismatch))
+        finding = first(found(worst, FROZEN, *details), found(wrong, WRONG_VELOCITY, *others))
+        return (
+            finding,
+            flag(frozen + contradicts),
+            Counts(
+                *(q, v, count, still_for, where(same, self.stale_after, soon)),
+                *(same * (self.carried + now.reference.v * dt), where(same, self.anchor, net)),
+                *(unseen, unseen_speed, mismatch, travel, top_speed, 1.0),
+            ),
+        )

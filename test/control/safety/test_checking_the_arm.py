@@ -1,0 +1,98 @@
+"""Frozen sensors, wrong signs and gains that ring."""
+
+import campaign
+import numpy as np
+import pytest
+from closed_loop import UR_POSE, Loop, load
+
+from robot_dynamics.simulation.hardware.imperfections import Imperfections
+
+NAMES = load("ur5e").joint_names
+ROTORS, FRICTION = dict.fromkeys(NAMES, 0.1), dict(zip(NAMES, [8, 8, 8, 2, 2, 2], strict=True))
+GEARED = load("ur5e").with_rotor_inertia(ROTORS).with_friction(FRICTION, FRICTION)
+SENSED = Imperfections(delay=0.002, position_resolution=5e-5, velocity_noise=0.005)
+
+
+def tuned_arm():
+    return Loop(GEARED, plant={"imperfections": SENSED}, tracking_bandwidth=50, command_lag=0.0025)
+
+
+@pytest.mark.parametrize("after", [0.0, 0.5])
+@pytest.mark.parametrize("joint", [1, 4])
+@pytest.mark.parametrize(
+    ("kind", "factor", "words"),
+    [
+        ("frozen_position", None, "frozen"),
+        ("frozen_state", None, "frozen"),
+        ("scaled_velocity", -1.0, "contradicts"),
+        ("scaled_velocity", 0.0175, "contradicts"),
+        ("reversed_motor", None, "reversed"),
+    ],
+)
+def test_a_fault_names_its_joint_before_that_is_a_tenth_of_a_radian_off(
+    kind, factor, words, joint, after
+):
+    loop = tuned_arm()
+    loop.move(0.5, 1.0)
+    loop.plant.inject(kind, NAMES[joint], factor, after)
+    while not loop.controller.cause and loop.plant.time < 1:
+        assert np.abs(loop.errors[-1]).max() < 0.1
+        loop.tick()
+    assert words in loop.controller.cause and NAMES[joint] in loop.controller.cause
+    assert not loop.controller.moving
+
+
+@pytest.mark.parametrize("after", [0.0, 0.2, 0.5])
+def test_with_every_state_frozen_no_joint_outruns_the_move(after):
+    loop = tuned_arm()
+    loop.move(0.5, 1.0)
+    loop.plant.inject("frozen_state", (), None, after)
+    loop.run(after + 0.5)
+    assert "frozen" in loop.controller.cause
+    assert np.abs(np.diff(loop.positions, axis=0)).max() / 0.001 < 1.875 * 0.5 + 0.5
+
+
+def test_a_joint_that_ran_away_gets_its_gravity_torque_alone():
+    loop = tuned_arm()
+    loop.plant.inject("swapped_commands", NAMES[2:4])
+    loop.run(0.1)
+    assert "another joint's command" in loop.controller.cause
+    i = next(i for i in (2, 3) if NAMES[i] in loop.controller.cause)
+    assert loop.commands[-1][i] == pytest.approx(loop.controller.snapshot.gravity[i])
+
+
+def test_samples_that_repeat_for_40_ms_are_ridden_out():
+    loop, held = tuned_arm(), {}
+
+    def slow_sensor(message):
+        if not held or round(loop.plant.time * 1000) % 40 == 0 or loop.plant.time < 0.3:
+            held.update(position=message["position"], velocity=message["velocity"])
+        message.update(held)
+
+    loop.move(0.5, 1.0)
+    assert loop.run(0.7, slow_sensor) < 0.5 * 0.04 and loop.controller.state == "active"
+
+
+def test_an_inertia_far_too_high_is_a_fault_whose_hold_calms_down():
+    believed = GEARED.with_rotor_inertia({NAMES[5]: 5.0})
+    loop = Loop(believed)
+    loop.plant = type(loop.plant)(GEARED, UR_POSE, imperfections=SENSED)
+    loop.move(0.2, 1.0)
+    loop.run(1.0)
+    assert "rings" in loop.controller.cause and NAMES[5] in loop.controller.cause
+    assert np.abs(loop.errors).max() < 0.1 and np.ptp(loop.positions[-200:], axis=0).max() < 1e-3
+
+
+def test_a_hold_carries_a_load_that_it_was_not_told_of():
+    loop = Loop(GEARED, plant={"imperfections": Imperfections(payload=4.0)}, tracking_bandwidth=50)
+    loop.run(0.5)
+    loop.controller.trip("a test")
+    loop.run(1.0)
+    assert np.abs(loop.q - UR_POSE).max() < 0.15 and np.abs(loop.plant.v).max() < 0.01
+
+
+@pytest.mark.parametrize("faulty", [False, True])
+def test_a_slice_of_the_campaign_breaks_no_promise_and_has_no_false_fault(faulty):
+    results = [campaign.run(seed, faulty, campaign.QUICK_ROBOTS) for seed in range(30)]
+    assert not [result for result in results if result.broken]
+    assert any(result.cause for result in results) == faulty
