@@ -63,7 +63,7 @@ class ControllerLink:
     """
 
     def __init__(self, name: str, timeout: float) -> None:
-        self._timeout, self._closed = timeout, False
+        self.timeout, self._closed = timeout, False
         self._jobs: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self._interrupts: list[int] = []
         self._batches: deque[Array] = deque(maxlen=_BATCHES_KEPT)
@@ -165,9 +165,9 @@ class ControllerLink:
         """Wait a moment for samples. Raise why a target or a payload of ours was refused."""
         if self._news.wait(_POLL):
             self._news.clear()
-        elif time.monotonic() - self._heard > self._timeout:
+        elif time.monotonic() - self._heard > self.timeout:
             raise RobotDynamicsError(
-                f"no joint state has come through {self.name} for {self._timeout:g} s: look at "
+                f"no joint state has come through {self.name} for {self.timeout:g} s: look at "
                 f"the arm and at its log. It last said: {self.health['message']}"
             )
         if self._refusals is not None and self._refusals != self.health["refusals"]:
@@ -189,7 +189,7 @@ class ControllerLink:
     def hold(self) -> None:
         """Brake, whatever is under way or on its way."""
         if sent := self._sent:
-            self.on_thread(lambda: self.client.wait(sent.done, self._timeout))
+            self.on_thread(lambda: self.client.wait(sent.done, self.timeout))
         self._trigger("hold")
 
     def follow(self, waypoints: Waypoints, tolerances: Tolerances) -> Goal:
@@ -216,7 +216,7 @@ class ControllerLink:
 
         def send() -> None:
             self._sent = self._action.send_goal_async(request, on_feedback)
-            patience = self._timeout + _TIME_PER_POINT * len(message.points)
+            patience = self.timeout + _TIME_PER_POINT * len(message.points)
             self.client.require(self._sent.done, patience, f"{self.name} did not take the goal")
             self._sent.result().get_result_async().add_done_callback(on_result)
 
@@ -285,7 +285,7 @@ class ControllerLink:
             if doing:
                 busy = time.monotonic()
                 show(float(share), doing)
-            elif time.monotonic() - busy > self._timeout:
+            elif time.monotonic() - busy > self.timeout:
                 raise RobotDynamicsError(f"{self._tuner.srv_name} did not answer")
         if not (result := answer.result().result).successful:
             raise RobotDynamicsError(result.reason)
@@ -312,13 +312,13 @@ class ControllerLink:
             raise RobotDynamicsError(answer.message)
 
     def _call(self, kind: type, service: str, request: Any, patience: float = 0.0) -> Any:
-        name, timeout = f"{self.name}/{service}", self._timeout + patience
+        name, timeout = f"{self.name}/{service}", self.timeout + patience
         answer = self.on_thread(lambda: self.client.call(kind, name, request, timeout))
         self._heard = time.monotonic()
         return answer
 
     def _require(self, condition: Callable[[], T], complaint: str) -> T:
-        return self.on_thread(lambda: self.client.require(condition, self._timeout, complaint))
+        return self.on_thread(lambda: self.client.require(condition, self.timeout, complaint))
 
     def _description(self) -> str:
         topic, heard = f"{self._space}/robot_description", list[str]()

@@ -27,6 +27,7 @@ from robot_dynamics.simulation.scene_file import scene_of
 
 # A controller reports its health every second, so after this many it is taken for silent.
 _SILENCE_S = 3.0
+_DISCOVERY_S = 1.0
 
 
 class Monitor:
@@ -87,10 +88,11 @@ class Monitor:
 
     def _scene_of(self, simulator: str) -> Scene:
         """Return the simulator's planes and spheres, if one runs and its file can be read here."""
-        if self._link.client.node.count_publishers(f"{simulator}/contact_forces"):
+        client, topic = self._link.client, f"{simulator}/contact_forces"
+        if client.wait(lambda: client.node.count_publishers(topic), _DISCOVERY_S):
             service, request = f"{simulator}/get_parameters", GetParameters.Request(names=["scene"])
             with suppress(RobotDynamicsError):
-                (file,) = self._link.client.call(GetParameters, service, request, _SILENCE_S).values
+                (file,) = client.call(GetParameters, service, request, self._link.timeout).values
                 return scene_of(self.model, file.string_value)
         return Scene()
 
