@@ -32,9 +32,10 @@ _DESCRIBED_LINK_ERROR = 0.05
 """The share by which links that are taken as described may yet be off."""
 _MAX_ERROR, _MAX_JOINT_ERROR = 0.2, 0.9
 _MAX_WORSENING = 1.1
-_AS_DESCRIBED = ("payload", "friction")
 _MASS_TOLERANCE = 0.005
 """The share of the moving mass that a description may always be off by."""
+_MAX_MISSING_MASS = {"payload": _MASS_TOLERANCE, "friction": 4 * _MASS_TOLERANCE}
+"""For the scopes that take the links as described. Friction suffers less from an error in them."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,12 @@ class HeldOutError:
 
 
 def _missing_mass(
-    model: Model, log: SampledTrajectory, frame: str | None, drives: Sequence[Unknown]
+    model: Model, log: SampledTrajectory, frame: str | None, drives: Sequence[Unknown], most: float
 ) -> list[str]:
-    """Return a sentence if the payload, where it is allowed to be negative, clearly is."""
+    """Return a sentence if the payload, where it is allowed to be negative, clearly is.
+
+    `most` is the share of the moving mass that may be missing.
+    """
     try:
         unknowns = [payload := payload_unknown(model, frame), *drives]
     except InputError:  # The robot has no one tool.
@@ -61,7 +65,7 @@ def _missing_mass(
     H, g = normal_equations(*reweighted(equations, unknowns))
     covariance, spread = np.linalg.inv(H + np.eye(len(g)))[:10], payload.spread[0]
     mass, doubt = payload.at(covariance @ g)[0], np.sqrt(spread @ covariance[:, :10] @ spread)
-    if -mass < max(3 * doubt, _MASS_TOLERANCE * scales_of(model)[0]):
+    if -mass < max(3 * doubt, most * scales_of(model)[0]):
         return []
     return [
         f"The arm is {-mass:.2g} kg lighter than described, as if a part near '{payload.name}' "
@@ -88,7 +92,9 @@ def faults_of_log(
     links = link_unknowns(model, frame, *[_DESCRIBED_LINK_ERROR] * (scope != "all"))
     equations = regression_of(model, [*links, *drives], log, list(loads))
     found = wrong_efforts(equations, [*links, *drives], rigid, scope)
-    return found or (_missing_mass(model, log, frame, drives) if scope in _AS_DESCRIBED else [])
+    if found or scope not in _MAX_MISSING_MASS:
+        return found
+    return _missing_mass(model, log, frame, drives, _MAX_MISSING_MASS[scope])
 
 
 def faults_of_estimates(found: Model, scope: str, estimates: Sequence[Estimate]) -> list[str]:
@@ -102,7 +108,9 @@ def faults_of_estimates(found: Model, scope: str, estimates: Sequence[Estimate])
         load, (mass, radius) = found.payload.inertia, scales_of(found)
         # A few grams far away have the inertia of a real load.
         spread = np.trace(pseudo_inertia(load.parameters)[:3, :3])
-        if spread > load.mass * (7 * radius) ** 2 + _MASS_TOLERANCE * mass * (3 * radius) ** 2:
+        most = load.mass * (7 * radius) ** 2 + _MASS_TOLERANCE * mass * (3 * radius) ** 2
+        moments = [e for e in estimates if e.parameter in ("Ixx", "Iyy", "Izz")]
+        if spread > most and any(e.value > 3 * e.uncertainty for e in moments):
             return [
                 f"The payload would lie {np.sqrt(spread / load.mass):.2g} m from "
                 f"'{found.payload.frame}', so it stands for an error in the links. Use --fit all."

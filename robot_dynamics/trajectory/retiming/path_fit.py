@@ -13,7 +13,7 @@ from scipy.interpolate import BSpline
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
-from robot_dynamics.trajectory.smoothing.smoothers import least_squares_spline
+from robot_dynamics.trajectory.smoothing.smoothers import spline_fitter
 
 _DEGREE = 3
 _MAX_PIECES = 5000
@@ -49,7 +49,7 @@ def _fit(corners: Array, places: Array, tolerance: float, most: int) -> BSpline 
         s = np.union1d(places, subdivide(edges, 8))
         s = np.concatenate([s[:1].repeat(100), s, s[-1:].repeat(100)])  # The ends must be met.
         lines = np.column_stack([np.interp(s, places, joint) for joint in corners.T])
-        path = least_squares_spline(s, lines, edges, _DEGREE)
+        path = spline_fitter(s, edges, _DEGREE)(lines)
         path.c[[0, -1]] = corners[[0, -1]]
         astray = s[np.abs(path(s) - lines).max(axis=1) > tolerance]
         if not len(astray):

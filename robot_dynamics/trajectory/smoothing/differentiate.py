@@ -93,6 +93,6 @@ def differentiate(
         return float(t[-1] - t[0])
     clock = Clock(t, even_step(t))
     chosen = [best_half_width(clock, y, max(orders)) for y in signals]
-    for y, rows, (half, noise) in zip(signals, out, chosen, strict=True):
-        _Signal(clock, y, orders, rows).estimate(half, noise)
+    for k in sorted(range(len(signals)), key=chosen.__getitem__):
+        _Signal(clock, signals[k], orders, out[k]).estimate(*chosen[k])
     return 2 * max(half for half, _ in chosen) * clock.usual_step

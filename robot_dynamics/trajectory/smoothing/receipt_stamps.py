@@ -6,6 +6,7 @@ ones trace the clock. It is believed only where the positions are clearly smooth
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -101,6 +102,10 @@ def steady_stamps(t: Array, signals: Sequence[Array], rows: Array) -> Array | No
     if even_step(t) or np.median(np.diff(t[:: min(len(t) // 3, 240)])) < 1e-3 * usual:
         return None
     before = roughness(t, signals)
+    # Wherever no message is lost, the clock is the count of samples.
+    counted = np.sqrt(sum(np.diff(y, _ORDER) ** 2 for y in signals) / math.comb(2 * _ORDER, _ORDER))
+    if np.maximum(before - counted, 0).sum() < 0.1 * before.sum():
+        return None
     guesses = [
         _ticks_with_losses(t, signals),
         np.abs(rows - rows[0]),

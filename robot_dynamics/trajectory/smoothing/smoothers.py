@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -62,8 +62,8 @@ def even_derivatives(
         row[-half:] = ends[-half:] @ (fit @ y[-len(ends) :]) / (half * step) ** order
 
 
-def least_squares_spline(x: Array, y: Array, edges: Array, degree: int) -> BSpline:
-    """Return the spline with these edges that is nearest to y, in time linear in len(x).
+def spline_fitter(x: Array, edges: Array, degree: int) -> Callable[[Array], BSpline]:
+    """Return what gives the spline with these edges that is nearest to any y: BᵀB c = Bᵀ y.
 
     SciPy's make_lsq_spline does the same, but takes many seconds for thousands of edges.
     """
@@ -83,7 +83,7 @@ def least_squares_spline(x: Array, y: Array, edges: Array, degree: int) -> BSpli
             sums = np.add.reduceat(values[i] * values[j], starts)
             bands[degree + i - j, first[starts] + j] += sums
     bands[-1] *= 1 + 1e-14
-    return BSpline(knots, solveh_banded(bands, basis.T @ (y - y[0])) + y[0], degree)
+    return lambda y: BSpline(knots, solveh_banded(bands, basis.T @ (y - y[0])) + y[0], degree)
 
 
 def difference_weights(t: Array, order: int) -> Array:

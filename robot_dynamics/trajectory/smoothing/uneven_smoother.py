@@ -6,13 +6,14 @@ piece undetermined.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.trajectory.smoothing.smoothers import DEGREE, Orders, least_squares_spline
+from robot_dynamics.trajectory.smoothing.smoothers import DEGREE, Orders, spline_fitter
 
 _MAX_END_SAMPLES = 512
 _MIN_GAP_STEPS = 20
@@ -41,6 +42,8 @@ class UnevenSmoother:
 
     def __init__(self, t: Array, usual: float) -> None:
         self._t, self._usual = t, usual
+        self._half = 0
+        self._fits: list[tuple[slice, Callable[[Array], Any]]] = []
         self._gaps = np.flatnonzero(np.diff(t) > _MIN_GAP_STEPS * usual) + 1
         self._gap_steps = (t[self._gaps] - t[self._gaps - 1]) / usual
 
@@ -56,10 +59,12 @@ class UnevenSmoother:
         """Write derivatives about as smooth as the even filter's of that half width."""
         from scipy.interpolate import PPoly
 
-        length = round(2 * half / 3)
-        for part in self._stretches(2 * half + 1):
-            t = self._t[part]
-            spline = least_squares_spline(t, y[part], _edges(t, length, self._usual), DEGREE)
-            pieces = PPoly.from_spline(spline)  # Five times as quick to evaluate.
+        if half != self._half:  # Signals with like noise share the fit's costly part.
+            self._half, self._fits, length = half, [], round(2 * half / 3)
+            for part in self._stretches(2 * half + 1):
+                edges = _edges(self._t[part], length, self._usual)
+                self._fits.append((part, spline_fitter(self._t[part], edges, DEGREE)))
+        for part, fit in self._fits:
+            pieces = PPoly.from_spline(fit(y[part]))  # Five times as quick to evaluate.
             for order, row in zip(orders, out, strict=True):
-                row[part] = pieces(t, order)
+                row[part] = pieces(self._t[part], order)
