@@ -21,6 +21,7 @@ from robot_dynamics.trajectory.files.yaml_text import as_mapping, as_number, loa
 
 VERSION = "1"
 _TORQUES = ("peak_torque", "continuous_torque")
+_MAX_RATIO = 1e12
 _FIELDS = {
     "motor": ("inertia", "mass", *_TORQUES, "max_rpm"),
     "gearbox": ("ratio", "lead", "efficiency", "inertia", "mass", *_TORQUES, "max_rpm"),
@@ -129,8 +130,11 @@ def _drive(where: str, node: Any, joint: Joint, model: Model) -> Drive:
             raise InputError(f"{where}: the gearbox needs its '{key}'")
     if (brake := str(entry.get("brake", "false")).lower()) not in ("true", "false", "yes", "no"):
         raise InputError(f"{where}: 'brake' must be true or false, not '{brake}'")
+    ratio = gearbox.get("ratio", 1.0) * (2 * math.pi / gearbox["lead"] if prismatic else 1.0)
+    if not 1 / _MAX_RATIO < ratio < _MAX_RATIO:
+        raise InputError(f"{where}: no gearbox has a ratio of {ratio:.3g}. Check its numbers.")
     return Drive(
-        ratio=gearbox.get("ratio", 1.0) * (2 * math.pi / gearbox["lead"] if prismatic else 1.0),
+        ratio=ratio,
         efficiency=gearbox.get("efficiency", 1.0),
         inertia=motor["inertia"] + gearbox.get("inertia", 0.0),
         motor=motor_ratings,
