@@ -102,7 +102,8 @@ class Tuning:
                 f"{1e3 * after:.1f} {'mrad' if arm.plan.unit.max() == 1 else 'mm'}"
             )
             self.progress, self.succeeded, self.done = 1.0, True, True
-        except (RobotDynamicsError, np.linalg.LinAlgError) as error:
-            self.cancel(f"tuning stopped while {routine.stage}: {error}")
+        except Exception as error:  # Whatever went wrong with the analysis, the arm is still held.
+            why = error if isinstance(error, RobotDynamicsError) else repr(error)
+            self.cancel(f"tuning stopped while {routine.stage}: {why}")
             if isinstance(error, CannotHold):
                 arm.loop.trip(self.message)

@@ -114,6 +114,16 @@ def test_the_parameters_serve_a_new_controller_through_a_file_and_ride_out_stall
     assert rig.move() < 0.01
 
 
+def test_stalls_while_tuning_spoil_neither_the_drives_nor_the_lag():
+    rig = Rig(PLAIN)
+    rig.stalled = lambda time: time % 0.7 > 0.66
+    run = rig.tune()
+    assert run.succeeded, run.message
+    assert run.parameters["coulomb_friction"] == pytest.approx(COULOMB, rel=0.05)
+    assert run.parameters["command_lag"] == pytest.approx(2.5 / RATE, abs=2e-3)
+    assert rig.move() < 0.01
+
+
 def test_the_margin_is_6_db():
     found = tuned()[1].parameters
     doubled = Hardware(effort_scale=2.0)
