@@ -20,6 +20,7 @@ _STRETCHES = 12
 _MAX_ITERATIONS = 4
 _MIN_IMPROVEMENT = 0.06
 """About 3% of one joint's RMS error."""
+_OFFSET_BESIDE_PAYLOAD = 5
 _CHANCE_IMPROVEMENT = 30
 """Over the number of spans, this is more than noise alone gains in a short log."""
 _MIN_RELATIVE_ERROR = 1e-3
@@ -79,17 +80,20 @@ def supported(
         errors = sum(test @ z @ z for test, z in zip(tested, solutions, strict=True))
         return float(np.log(floor + errors).sum())
 
-    least = max(_MIN_IMPROVEMENT, _CHANCE_IMPROVEMENT / len(rows))
+    least = dict.fromkeys(optional, max(_MIN_IMPROVEMENT, _CHANCE_IMPROVEMENT / len(rows)))
+    if any(unknown.kind == "payload" for unknown in unknowns):
+        # Over a short travel an offset looks much like a weight, and would spoil the weighing.
+        least |= {u: _OFFSET_BESIDE_PAYLOAD * least[u] for u in optional if u.kind == "offset"}
     kept = list(unknowns)
     while candidates := [unknown for unknown in kept if unknown in optional]:
         whole = error(kept)
         losses = {u: error([other for other in kept if other is not u]) - whole for u in candidates}
-        if min(losses.values()) > least:
+        weak = sorted((u for u in candidates if losses[u] <= least[u]), key=losses.__getitem__)
+        if not weak:
             break
-        weak = sorted((u for u in candidates if losses[u] <= least), key=losses.__getitem__)
         # Two terms may each stand in for the other, so each is tried again as its turn comes.
         for unknown in weak:
             without = [other for other in kept if other is not unknown]
-            if (less := error(without)) <= whole + least:
+            if (less := error(without)) <= whole + least[unknown]:
                 kept, whole = without, less
     return kept

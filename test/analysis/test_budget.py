@@ -218,6 +218,7 @@ def test_a_screw_turns_force_into_torque_by_its_lead(tmp_path):
         ("version: 1", "version: 2", "must have 'version: 1'"),
         ("joint1", "joint_1", "Did you mean 'joint1'"),
         ("peak_torque", "peek_torque", "joint 'joint1', motor: .*Did you mean 'peak_torque'"),
+        ("ratio: 100", "ratio: 1e200", "no gearbox has a ratio of 1e.200"),
         ("0.8", "80", "'efficiency' must be above 0 and at most 1"),
         ("3000", "3000 rpm", "'max_rpm' must be a number"),
         ("inertia: 2e-5, ", "", "needs its rotor's 'inertia'"),
