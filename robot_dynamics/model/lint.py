@@ -80,8 +80,8 @@ def _out_of_scale(model: Model) -> Iterator[Defect]:
     lengths: dict[str, float] = defaultdict(float)
     for joint in joints:
         length = math.hypot(*joint.origin.translation)
-        for link in (joint.parent, joint.child):
-            lengths[link] = max(lengths[link], length)
+        for name in (joint.parent, joint.child):
+            lengths[name] = max(lengths[name], length)
         if length > _MAX_LINK_LENGTH:
             problem = "the origin is so far away that it looks like millimetres. URDF has metres"
             yield Defect("joint", joint.name, joint.place, problem, f"{length:.4g} m")

@@ -62,7 +62,7 @@ class TaskSpace:
     def __init__(self, M: Array, J: Array, lost: float) -> None:
         factors, self._J = factorise(M.tolist()), J
         self._response = np.array([factors.solve(row) for row in J.tolist()])
-        self.mobility = np.array(m.symmetric_product(self._response.tolist(), J.tolist()))
+        self.mobility: Array = np.array(m.symmetric_product(self._response.tolist(), J.tolist()))
         """J M⁻¹ Jᵀ, the inverse of the tool's inertia Λ. It stays finite at a singularity."""
         typical = np.repeat([(J[:3] * J[:3]).sum(), (J[3:] * J[3:]).sum()], 3) / M.trace()
         self.floor = lost * typical + 1e-12

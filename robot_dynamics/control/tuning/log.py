@@ -43,4 +43,5 @@ def interpolated(at: Array, times: Array, rows: Array) -> Array:
 def resolution(q: Array) -> Array:
     """Return each column's smallest step, which is an encoder's count; 0 if it never moved."""
     steps = np.abs(np.diff(q, axis=0))
-    return np.nan_to_num(np.where(steps > 1e-12, steps, np.inf).min(axis=0), posinf=0.0)
+    least: Array = np.where(steps > 1e-12, steps, np.inf).min(axis=0)
+    return np.nan_to_num(least, posinf=0.0)
