@@ -89,19 +89,14 @@ def tick(
     doubt = first(*dyn.findings)
     before = before._replace(watch=before.watch.unless(before.broken + upset.code))
     raw = (robot.joints.pick(measured.q), robot.joints.pick(measured.v))
-    alarm, watch = given.monitors.step(
-        robot, dyn, now, raw, before.output, before.watch, before.fault if holds else None
-    )
-    watch = where(before.output.exists * before.running, watch, before.watch)
-    too_slow, share, pace = given.stability.step(robot, now, before.pace)
-    alarm = where(before.output.exists, first(alarm, before.wind_up.finding, too_slow), Finding())
+    alarm, share, memory = _monitor(given, dyn, now, raw, before, holds)
+
+    # A joint in doubt is taken to be on its reference, and so gets no feedback.
     if holds:
-        now.velocity = where(watch.unheeded(raw[0]), now.reference.v, now.velocity)
-    memory = _refer(robot, now, before, orders, law, upset)
-    memory = memory._replace(watch=watch, pace=pace)
+        now.velocity = where(memory.watch.unheeded(raw[0]), now.reference.v, now.velocity)
+    memory = _refer(robot, now, memory, orders, law, upset)
     if holds:
-        # A joint that is taken to be on its reference gets no feedback.
-        now.position = where(watch.unheeded(raw[0]), now.reference.q, now.position)
+        now.position = where(memory.watch.unheeded(raw[0]), now.reference.q, now.position)
 
     effort, law_memory = law.step(robot, dyn, now, law_memory)
     if not set(EFFORTS) & set(dyn.operations):
@@ -112,7 +107,7 @@ def tick(
     push, walls = given.soft_limits.step(robot, now, before.walls, follows)
     effort = effort + push
     if holds:
-        effort = now.gravity + share * watch.response.gain * (effort - now.gravity)
+        effort = now.gravity + share * memory.watch.response.gain * (effort - now.gravity)
     wrong, *details = at_largest(1 - finite(effort), effort)
     bad_effort = found(wrong, findings.BAD_EFFORT, *details)
 
@@ -174,6 +169,23 @@ def _sense(
     state = (time, q, v, joints.pick(q), joints.pick(v), gravity, M, expected)
     last = (before.output.total, flag(largest(before.output.excess)), before.changed)
     return Now(*state, *joint_inertias(M), dt, *last, orders.wrench), garbage, upset
+
+
+def _monitor(
+    given: Parameters,
+    dyn: TracedDynamics,
+    now: Now,
+    raw: tuple[Array, Array],
+    before: Memory,
+    holds: bool,
+) -> tuple[Finding, Scalar, Memory]:
+    """Return what is wrong, the share of a hold's gains that is stable, and the next memory."""
+    robot, last, fault = given.robot, before.output, before.fault if holds else None
+    alarm, watch = given.monitors.step(robot, dyn, now, raw, last, before.watch, fault)
+    watch = where(last.exists * before.running, watch, before.watch)
+    too_slow, share, pace = given.stability.step(robot, now, before.pace)
+    alarm = where(last.exists, first(alarm, before.wind_up.finding, too_slow), Finding())
+    return alarm, share, before._replace(watch=watch, pace=pace)
 
 
 def _refer(

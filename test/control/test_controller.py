@@ -6,7 +6,9 @@ from closed_loop import UR_POSE, load
 from tool_loop import PANDA_POSE
 
 import robot_dynamics as rd
+from robot_dynamics.compiler import kernel
 from robot_dynamics.compiler.stages import Trace
+from robot_dynamics.control import setup
 from robot_dynamics.errors import InputError
 
 
@@ -113,3 +115,19 @@ def test_no_change_of_a_number_or_of_the_payload_compiles(monkeypatch):
     assert controller.state == "active" and plant.q == pytest.approx(UR_POSE, abs=1e-3)
     with pytest.raises(InputError, match="'rate' can only be set when"):
         controller.set(rate=500)
+
+
+@pytest.mark.filterwarnings("ignore:.*generated Python")
+def test_without_llvmlite_the_commands_and_the_faults_are_the_same(monkeypatch):
+    def commands():
+        controller = rd.Controller(load("two_link"), autostart=True)
+        controller.move_to([0.3, 0.1], 0.5)
+        states = [[0.2 + k * 1e-4, np.inf if k == 20 else 0.1] for k in range(30)]
+        sent = [controller.step(k / 1000, q, [0.1, 0.0]).effort for k, q in enumerate(states)]
+        assert controller.cause == "a joint state is not finite"
+        return np.array(sent)
+
+    compiled = commands()
+    monkeypatch.setattr(kernel, "_obstacle", lambda: "llvmlite is not installed")
+    monkeypatch.setattr(setup, "_compiled", {})
+    assert commands() == pytest.approx(compiled, abs=1e-9)
