@@ -165,7 +165,8 @@ class Settings:
     )
     float_damping: PerJoint = declared(
         0.0,
-        "In `gravity_compensation`: how fast a joint that is let go loses its speed.",
+        "In `gravity_compensation`: damping, per unit of the least inertia that a joint shows. The "
+        "lightest motion loses its speed at this rate, and heavier ones several times more slowly.",
         "1/s",
         low=0,
         high=40,
