@@ -68,7 +68,9 @@ def run(args: argparse.Namespace) -> int:
         return show_tuning(args, _robot_parameters(args, model), move)
     heard = run_demo(_robot_parameters(args, model), move, args.lockstep, _stage)
     reference = move.sample(heard.time).q
-    tracking = Tracking(model, joints, heard.time, reference, heard.position, heard.effort)
+    tracking = Tracking(
+        model, joints, heard.time, reference, heard.position, heard.effort, fault=heard.fault
+    )
     title = f"{model.name}: gravity compensation, then computed torque"
     plot_tracking(tracking, args.plot, title, [args.robot])
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,11 +15,12 @@ from robot_dynamics.arm.arm import Arm
 from robot_dynamics.arm.recording import check_recording
 from robot_dynamics.arrays import Array
 from robot_dynamics.cli.arguments import load_joints
-from robot_dynamics.cli.terminal import console, progress
+from robot_dynamics.cli.terminal import ask_whether_space_is_free, console, progress
+from robot_dynamics.cli.tune import tune_with_progress
 from robot_dynamics.control.core.joints import Joints
 from robot_dynamics.control.reference.goal import Tolerances
 from robot_dynamics.control.tuning.plan import DEFAULT_REACH, LEAST_REACH, TuningPlan
-from robot_dynamics.errors import InputError, RobotDynamicsError
+from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.model.model import Model
 from robot_dynamics.trajectory.files.read import read_trajectory
 from robot_dynamics.trajectory.sampled import QUANTITIES, SampledTrajectory
@@ -55,8 +55,7 @@ def logged_motion(
             tuning = _tuning(args, link, motion)
             _announce(args, motion, arm.tuning_plan(*tuning) if tuning else None)
             if tuning:
-                with progress("Tuning", 1.0) as advance:
-                    arm.tune(*tuning, lambda share, _: advance(to=share))
+                tune_with_progress(arm, *tuning)
             # The design knew nothing of the drives and the tool, so it is slowed to fit them.
             joints, goal, _ = motions.prepared(link, motion, taught=True)
             # Only where the arm went counts, and not whether it ended just where it should.
@@ -76,8 +75,8 @@ def logged_motion(
     # At rest, friction holds any effort at all, which would pass for an offset or a load.
     time = log.time - log.time[0] + recording.began - ran.goal.start
     moving = (time >= goal.file_start) & (time <= goal.file_end)
-    kept = {name: getattr(log, name)[moving] for name in ("time", *QUANTITIES)}
-    return replace(log, **kept), joints
+    rows = {name: getattr(log, name)[moving] for name in ("time", *QUANTITIES)}
+    return replace(log, **rows), joints
 
 
 def _tuning(
@@ -102,10 +101,5 @@ def _announce(args: argparse.Namespace, motion: SampledTrajectory, plan: TuningP
     if args.simulate:
         return
     screen.print(*motion.notes, sep="\n", style="bold yellow")
-    if args.yes:
-        return
-    if not sys.stdin.isatty():
-        raise InputError("nobody can be asked here whether the arm may move: pass --yes")
-    screen.print("Is all of that space free? [y/N] ", end="")
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise InputError("nothing has moved. A smaller --reach needs less space")
+    if not args.yes:
+        ask_whether_space_is_free()

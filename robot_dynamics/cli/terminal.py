@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import json
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
+
+from robot_dynamics.errors import InputError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -39,6 +42,15 @@ def console(stderr: bool = False) -> Console:
     if not made.is_terminal:
         made.width = _UNLIMITED_WIDTH
     return made
+
+
+def ask_whether_space_is_free() -> None:
+    """Return only if the user says that a real arm may move as was announced."""
+    if not sys.stdin.isatty():
+        raise InputError("nobody can be asked here whether the arm may move: pass --yes")
+    console(stderr=True).print("Nothing checks for collisions. Is that space free? [y/N] ", end="")
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise InputError("nothing has moved. A smaller --reach needs less space")
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None) -> None:

@@ -8,12 +8,11 @@ the old parameters. With a ROBOT or --params-file it rehearses in simulation, wi
 from __future__ import annotations
 
 import argparse
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from robot_dynamics.cli.arguments import add_controller, add_joints, add_json, numbers
-from robot_dynamics.cli.terminal import console, print_json, progress
+from robot_dynamics.cli.terminal import ask_whether_space_is_free, console, print_json, progress
 from robot_dynamics.errors import InputError, RobotDynamicsError
 
 if TYPE_CHECKING:
@@ -73,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
     with _arm(args) as arm:
         console(stderr=True).print(str(arm.tuning_plan(reach, joints)))
         if not (arm.plant or args.yes):
-            _ask()
+            ask_whether_space_is_free()
         try:
             report = tune_with_progress(arm, reach, joints)
         except RobotDynamicsError as error:
@@ -132,17 +131,9 @@ def _arm(args: argparse.Namespace) -> Arm:
     move = demo_move(model, settings.joints)
     middle = dict(zip(settings.joints, move.positions.mean(axis=0).tolist(), strict=True))
     options = {"q0": middle, "params_file": args.params_file}
-    arm = Arm.simulate(args.simulated, args.preset or "geared", **options)  # type: ignore[arg-type]
+    arm = Arm.simulate(args.simulated, args.preset or "geared", **options)
     arm.start()
     return arm
-
-
-def _ask() -> None:
-    if not sys.stdin.isatty():
-        raise InputError("nobody can be asked here whether the arm may move: pass --yes")
-    console(stderr=True).print("Nothing checks for collisions. Is that space free? [y/N] ", end="")
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise InputError("nothing has moved. A smaller --reach needs less space")
 
 
 def _plot(arm: Arm, report: TuningReport, path: str) -> None:

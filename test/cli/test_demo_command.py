@@ -63,6 +63,7 @@ def test_a_starved_controller_fails_the_demo_with_the_cause_and_the_remedy(ros, 
             time.sleep(0.03)
     assert demo.wait() == 1
     assert "The arm did not track" in demo.output and "with --lockstep" in demo.output
+    assert ("Fault at " in plot.read_text("utf-8")) != ("the error is above" in demo.output)
 
 
 @reads_proc

@@ -45,6 +45,8 @@ class Recording:
     move_end: float
     health: Mapping[str, str]
     """The controller's diagnostics at the end."""
+    fault: tuple[float, str] | None = None
+    """When a fault was first heard of, and its cause."""
 
     @property
     def longest_held_command(self) -> float:
@@ -101,6 +103,7 @@ class _Script:
         self._client, self._joints, self._stage = client, joints, stage
         self._states = client.record("joint_states")
         self._health = client.health_of(_CONTROLLER)
+        self._fault: tuple[int, str] | None = None
         self._trajectories = client.node.create_publisher(
             JointTrajectory, f"{_CONTROLLER}/joint_trajectory", RELIABLE
         )
@@ -142,6 +145,7 @@ class _Script:
             (hold_end - start) / 1e9,
             move.end,
             dict(self._health),
+            self._fault and ((self._fault[0] - start) / 1e9, self._fault[1]),
         )
 
     def _is_up(self) -> bool:
@@ -169,6 +173,8 @@ class _Script:
             def is_over() -> bool:
                 elapsed = (self._now() - start) / 1e9
                 advance(to=elapsed)
+                if not self._fault and (cause := self._health.get("cause")):
+                    self._fault = self._now(), cause
                 return elapsed >= duration
 
             self._client.require(is_over, PATIENCE + duration, "the simulator's time stands still")
