@@ -1,4 +1,4 @@
-# move_group's parameters for the bundled ur5e. They have never been run with MoveIt.
+# move_group's parameters for the bundled ur5e.
 robot_description_kinematics:
   arm:
     kinematics_solver: kdl_kinematics_plugin/KDLKinematicsPlugin

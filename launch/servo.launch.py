@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ament_index_python.packages import get_packages_with_prefixes
 from launch.actions import IncludeLaunchDescription
 from launch_ros.actions import Node
 
@@ -28,6 +29,9 @@ READY = "0,-1.5708,1.5708,-1.5708,-1.5708,0"
 def actions(arguments):
     if (name := arguments["filter"] or "acceleration") not in FILTERS:
         raise InputError(f"launch argument 'filter' takes {' or '.join(FILTERS)}, not '{name}'")
+    # Found any later, its absence would end the launch and leave the simulation running.
+    if "moveit_servo" not in get_packages_with_prefixes():
+        raise InputError("MoveIt Servo is missing: apt install ros-$ROS_DISTRO-moveit-servo")
     servo = shared_yaml("robot_dynamics", "config/ur5e_servo.yaml")
     plugin = f"online_signal_smoothing::{FILTERS[name]}"
     servo["moveit_servo"]["smoothing_filter_plugin_name"] = plugin

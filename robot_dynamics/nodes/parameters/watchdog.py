@@ -9,7 +9,7 @@ PARAMETERS = (
     Parameter(
         "timeout",
         float,
-        0.15,
+        0.3,
         "How long the controller's heartbeat may fail before the fallback takes the arm.",
         unit="s",
         low=0.05,
