@@ -61,7 +61,7 @@ def main():
         loop = PluginLoop(model, Settings(mode=mode), "plugin", 0.04)
 
         def hear(loop=loop, state=state, news=news):
-            list(loop.hear([news[: lib.rd_report(at(state), at(news))].copy()], 0.0))
+            list(loop.hear([news[: lib.rd_report(at(state), at(news))].copy()]))
 
         lib.rd_init(at(state), 1)
         hear()

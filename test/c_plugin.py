@@ -209,7 +209,7 @@ class Cell(Loop):
         report = self.plugin.report().copy() if self.ticks % 2 else None
         if self.alive and report is not None:
             loop.receive(self.names, reading.position, reading.velocity, stamp, stamp)
-            for _ in loop.hear([self.spoil_report(report)], stamp):
+            for _ in loop.hear([self.spoil_report(report)]):
                 self.errors.append(loop.reference.q - loop.runner.read("seen.q"))
             if (message := loop.message()) is not None:
                 self._mail.append((self.ticks + self.delay, message))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 
@@ -26,7 +25,9 @@ from robot_dynamics.realtime.setup import Plugin, PluginSetup
 
 # In N m. Rounding gives about 1e-12, and no motor can tell this.
 _LARGEST_DIFFERENCE = 1e-4
-_LEAST_PATIENCE = 1.0
+_LEAST_PATIENCE, _STALL = 1.0, 0.05
+# Reading every tick of a longer backlog would turn an overload into a lasting delay.
+_LONGEST_BACKLOG = 50
 _UNANSWERED_REPORTS = 200
 _EARLIER = "an earlier run of this node had latched a fault in the plugin: see its log"
 _NO_MEMORY = np.empty(0)
@@ -51,7 +52,8 @@ class PluginLoop(ControlLoop):
         self._places = dict(self.runner.layout.places())
         self._flags = [self._places[x] for x in ("fault.code", "verdict.code", "doubt.code")]
         self._others: Array | None = None
-        self._heard, self._leader, self._unanswered_reports = math.inf, 0.0, 0
+        self._silence = self._checked = self._leader = 0.0
+        self._unanswered_reports = 0
         self._taken_at, self._may_resume, self._deactivated = 0.0, True, False
 
     @property
@@ -107,7 +109,10 @@ class PluginLoop(ControlLoop):
 
     def check_silence(self, now: float) -> None:
         patience = max(_LEAST_PATIENCE, self.state_monitor.timeout)
-        if self.plugin.status and now - self._heard > patience:
+        # A stall of this process is no silence of the plugin's.
+        self._silence += min(max(now - self._checked, 0.0), _STALL)
+        self._checked = now
+        if self.plugin.status and self._silence > patience:
             self.trip(f"no report from the plugin '{self.plugin.name}' for {patience:g} s")
             self.plugin.status, self.runner.mirrors = None, False
         if not self.runner.mirrors:
@@ -119,17 +124,18 @@ class PluginLoop(ControlLoop):
             self._others = self.runner.measured[1:] if self.time is not None else None
         return self.runner.message(self._others)
 
-    def hear(self, reports: Sequence[Array], now: float) -> Iterator[None]:
-        """Take the reports that have come by the steady time `now`. Yield after each tick."""
+    def hear(self, reports: Sequence[Array]) -> Iterator[None]:
+        """Take the reports that have come, and yield after each of their ticks."""
         runner, records = self.runner, []
         for report in reports:
             if (
                 len(report) > len(Status._fields)
                 and np.isfinite(report[: len(Status._fields)]).all()
             ):
-                self._heard = now
+                self._silence = 0.0
                 records += runner.records(self._read_status(report))
-        for record in records:
+        stride = 1 if self.tuning else 1 + len(records) // _LONGEST_BACKLOG
+        for record in records[::-stride][::-1]:
             if self._read_record(record, record is records[-1]):
                 yield
         if runner.mirrors and not (self.plugin.status and self.plugin.status.active):

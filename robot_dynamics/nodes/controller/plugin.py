@@ -47,7 +47,7 @@ class PluginOwner(Owner):
     def _on_reports(self) -> None:
         reports, self._reports, began = self._reports, [], time.monotonic()
         commanded = self.commanding
-        for _ in self.loop.hear(reports, began):
+        for _ in self.loop.hear(reports):
             if not commanded:
                 commanded = True
                 self.on_commanding()
