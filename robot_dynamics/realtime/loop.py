@@ -52,7 +52,7 @@ class PluginLoop(ControlLoop):
         self._places = dict(self.runner.layout.places())
         self._flags = [self._places[x] for x in ("fault.code", "verdict.code", "doubt.code")]
         self._others: Array | None = None
-        self._silence = self._checked = self._leader = 0.0
+        self._silence = self._checked = self._leader = self._rejected = 0.0
         self._unanswered_reports = 0
         self._taken_at, self._may_resume, self._deactivated = 0.0, True, False
 
@@ -152,12 +152,17 @@ class PluginLoop(ControlLoop):
             why = Rejection(int(status.rejection)).name.lower().replace("_", " ")
             self.notices.append(f"the plugin '{plugin.name}' rejected a message as {why}")
         stuck = before and before.accepted == status.accepted != runner.sequence
-        self._unanswered_reports = self._unanswered_reports + 1 if stuck else 0
+        if not stuck:
+            self._unanswered_reports, self._rejected = 0, status.rejected
+        self._unanswered_reports += 1
         if self._unanswered_reports > _UNANSWERED_REPORTS:
             self._unanswered_reports = 0
-            runner.start_anew(status.accepted)
-            if runner.leads and not plugin.why_not(runner.setup):
-                self._take_over(with_law=True)
+            # One that was lost makes the plugin reject the rest. Late ones will still come.
+            if status.rejected > self._rejected:
+                self._rejected = status.rejected
+                runner.start_anew(status.accepted)
+                if runner.leads and not plugin.why_not(runner.setup):
+                    self._take_over(with_law=True)
             self.trip(f"the plugin '{plugin.name}' has not taken this node's messages")
         elif not runner.leads:
             goes_on = before and before.accepted <= status.accepted

@@ -15,7 +15,7 @@
 #define RECORD (RD_CYCLE + 3 * N + RD_MEASURED + RD_ORDERS + RD_MEMORY + RD_LAW_MEMORY)
 #define INBOX 64
 #define OUTBOX 512
-#define RECORDS_IN_A_REPORT 10
+#define RECORDS_IN_A_REPORT 80
 #define MESSAGES_IN_A_TICK 4
 
 #define GRACE 0.02        /* s for which a segment may be used past its end */

@@ -19,6 +19,7 @@ namespace @PACKAGE@
 {
 using controller_interface::CallbackReturn;
 using controller_interface::InterfaceConfiguration;
+using controller_interface::return_type;
 using Names = std::vector<std::string>;
 using Numbers = std_msgs::msg::Float64MultiArray;
 
@@ -74,7 +75,9 @@ public:
         const std::lock_guard<std::mutex> guard(receiving_);
         rd_receive(c_, message.data.data(), message.data.size());
       });
-    timer_ = node->create_wall_timer(std::chrono::milliseconds(5), [this] { report(); });
+    // In a group of its own, or on a busy machine it would starve the subscription.
+    group_ = node->create_callback_group(rclcpp::CallbackGroupType::MutuallyExclusive);
+    timer_ = node->create_wall_timer(std::chrono::milliseconds(10), [this] { report(); }, group_);
     return CallbackReturn::SUCCESS;
   }
 
@@ -102,12 +105,12 @@ public:
     return CallbackReturn::SUCCESS;
   }
 
-  controller_interface::return_type update(const rclcpp::Time & time, const rclcpp::Duration &) override
+  return_type update(const rclcpp::Time & time, const rclcpp::Duration &) override
   {
     read();
     rd_update(c_, time.seconds(), state_, state_ + RD_JOINTS, command_);
     write();
-    return controller_interface::return_type::OK;
+    return return_type::OK;
   }
 
   CallbackReturn on_deactivate(const rclcpp_lifecycle::State &) override
@@ -157,15 +160,12 @@ private:
   void report()
   {
     Numbers message;
-    for (bool first = true;; first = false) {
-      message.data.resize(rd_report_size());
-      {
-        const std::lock_guard<std::mutex> lock(reporting_);
-        message.data.resize(rd_report(c_, message.data.data()));
-      }
-      if (!first && message.data.size() == RD_STATUS + RD_LAWS) return;
-      reports_->publish(message);
+    message.data.resize(rd_report_size());
+    {
+      const std::lock_guard<std::mutex> lock(reporting_);
+      message.data.resize(rd_report(c_, message.data.data()));
     }
+    reports_->publish(message);
   }
 
   const Names parts_{"effort", "position", "velocity"};
@@ -177,6 +177,7 @@ private:
   std::mutex receiving_, reporting_;  // update() takes neither
   rclcpp::Publisher<Numbers>::SharedPtr reports_;
   rclcpp::Subscription<Numbers>::SharedPtr orders_;
+  rclcpp::CallbackGroup::SharedPtr group_;
   rclcpp::TimerBase::SharedPtr timer_;
 };
 }  // namespace @PACKAGE@
