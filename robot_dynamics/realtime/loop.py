@@ -16,7 +16,9 @@ from robot_dynamics.control.core.settings import Settings
 from robot_dynamics.control.loop import ControlLoop
 from robot_dynamics.control.reference.goal import Refusal
 from robot_dynamics.control.reference.motion import Motion
+from robot_dynamics.control.safety.stability import Pace, check_stability
 from robot_dynamics.control.safety.supervisor import IDLE, Memory
+from robot_dynamics.control.setup import Setup
 from robot_dynamics.errors import RobotDynamicsError
 from robot_dynamics.model.model import Model
 from robot_dynamics.realtime.protocol import Leader, Rejection, Status
@@ -54,7 +56,7 @@ class PluginLoop(ControlLoop):
         self._others: Array | None = None
         self._silence = self._checked = self._leader = self._rejected = 0.0
         self._unanswered_reports = 0
-        self._taken_at, self._may_resume, self._deactivated = 0.0, True, False
+        self._taken_at, self._may_resume = 0.0, True
 
     @property
     def unready(self) -> str:
@@ -65,6 +67,7 @@ class PluginLoop(ControlLoop):
         if self.state == IDLE and not (self.cause or self.unready):
             if runner.mirrors and self._leader == Leader.PRESENT and self._may_resume:
                 raise RobotDynamicsError(f"another node leads the plugin '{self.plugin.name}'")
+            self._check(self.setup)
             self._take_over(with_law=True)
         super().start()
 
@@ -93,18 +96,18 @@ class PluginLoop(ControlLoop):
         now: float,
         behind: bool = False,
     ) -> None:
-        if self.runner.mirrors or (self._active and self._deactivated):
-            state = self.state_monitor.update(names, position, velocity, stamp, now)
-            if state and len(state.q) > len(self.joints):
-                self._others = np.append(state.q, state.v)
+        if not (self.runner.mirrors or self._active):
+            super().receive(names, position, velocity, stamp, now, behind)
             return
-        super().receive(names, position, velocity, stamp, now, behind)
-        # The hand-over waits for a command, and must not go on before the plugin has its setup.
-        if not self.plugin.status or self.plugin.status.accepted < self._taken_at:
-            self.command = None
+        state = self.state_monitor.update(names, position, velocity, stamp, now)
+        if state and len(state.q) > len(self.joints):
+            self._others = np.append(state.q, state.v)
+        # The hand-over waits for a command, and may go on once the plugin has its setup.
+        if self._active and self.plugin.status and self.plugin.status.accepted >= self._taken_at:
+            self.command = self.command or self._coast(0.0)
 
     def catch_up(self) -> None:
-        if not self.runner.mirrors:
+        if not (self.runner.mirrors or self._active):
             super().catch_up()
 
     def check_silence(self, now: float) -> None:
@@ -120,7 +123,7 @@ class PluginLoop(ControlLoop):
 
     def message(self) -> Array | None:
         """Return what to send to the plugin now, if anything."""
-        if len(self.runner.q) > len(self.joints) and not self.runner.mirrors:
+        if len(self.runner.q) > len(self.joints) and not (self.runner.mirrors or self.command):
             self._others = self.runner.measured[1:] if self.time is not None else None
         return self.runner.message(self._others)
 
@@ -140,7 +143,7 @@ class PluginLoop(ControlLoop):
                 yield
         if runner.mirrors and not (self.plugin.status and self.plugin.status.active):
             self._give_up(f"the plugin '{self.plugin.name}' was deactivated")
-            runner.mirrors, self._deactivated = False, True
+            runner.mirrors = False
 
     def _read_status(self, report: Array) -> Array:
         """Note a report's status, and return its records if they are for this robot."""
@@ -209,7 +212,7 @@ class PluginLoop(ControlLoop):
     def _take_over(self, with_law: bool) -> None:
         self.runner.take_over(with_law)
         self._taken_at = self.runner.sequence + 1
-        self._may_resume = self._deactivated = False
+        self._may_resume, self.command = False, None
 
     def _give_up(self, why: str) -> None:
         if (
@@ -222,6 +225,7 @@ class PluginLoop(ControlLoop):
         if self.tuning:
             self.tuning(f"tuning stopped: {why}")
         self._follow(None)
+        self._exert(np.zeros(6))
 
     def _cross_check(self, record: Record) -> None:
         """Run the same tick with Pinocchio, and trip unless it gives what the plugin has sent."""
@@ -249,6 +253,14 @@ class PluginLoop(ControlLoop):
                 f"'{joints.names[i]}', and the same tick with Pinocchio gives "
                 f"{effort[i] * scale[i]:.9g}. Generate it again, and build it with no fast math"
             )
+
+    def _check(self, setup: Setup, before: Setup | None = None) -> None:
+        if self.runner.mirrors:
+            super()._check(setup, before)
+        else:
+            # How often joint states reach this process says nothing of the plugin's pace.
+            q = self.runner.read("seen.q")
+            check_stability(setup.robot, q, Pace(), before.robot if before else None)
 
     def _coast(self, dt: float) -> Command:
         return Command(np.zeros(len(self.joints)))

@@ -38,7 +38,7 @@ class Record(NamedTuple):
 class RemoteRunner(Runner):
     """While it `mirrors`, the memory is the plugin's, with the events that are on their way.
 
-    Otherwise it runs its own ticks, whose commands go nowhere.
+    Otherwise it runs the tick of an idle controller itself, whose commands go nowhere.
     """
 
     setup: PluginSetup
@@ -191,8 +191,6 @@ class RemoteRunner(Runner):
         return self._feeds[name].motion is not None
 
     def control(self, time: float) -> tuple[Array, float]:
-        if not self.mirrors:
-            return super().control(time)
         return self._effort, -1.0
 
     def hold(self, time: float) -> Array:
