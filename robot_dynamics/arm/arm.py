@@ -157,11 +157,11 @@ class Arm:
         link, tool = self._open(), None
         with suppress(InputError):
             tool = self._tool()
-        index, recent = self._own().index, motions.recent(link)
+        own, recent = self._own(), motions.recent(link)
         # Motors with a loop of their own add to the command.
         reported = PROFILES[link.settings.hardware].motor_pd or self.state == "idle"
-        efforts = recent.effort[:, index] if reported else recent.command
-        return state_of(self._kinematics(), index, tool, recent, efforts)
+        efforts = recent.effort[:, own.index] if reported else recent.command
+        return state_of(self._kinematics(), own, tool, recent, efforts)
 
     def wait(self, seconds: float) -> None:
         """Let the robot's time pass."""

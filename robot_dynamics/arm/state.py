@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from robot_dynamics.arrays import Array
+from robot_dynamics.control.core.joints import Joints
 from robot_dynamics.control.samples import Samples
 from robot_dynamics.dynamics.interface import Dynamics
 
@@ -35,25 +35,26 @@ class ArmState(NamedTuple):
 
 
 def state_of(
-    dynamics: Dynamics, index: NDArray[np.intp], tool: str | None, recent: Samples, efforts: Array
+    dynamics: Dynamics, joints: Joints, tool: str | None, recent: Samples, efforts: Array
 ) -> ArmState:
     """Return the last of some samples. `efforts` are what the commanded motors gave at each.
 
     The wrench w solves Jᵀ w = M a + C v + g + friction - tau, with each term's mean over `WINDOW`.
     """
-    time, q, v = recent.time, recent.q, recent.v
+    time, q, v, index = recent.time, recent.q, recent.v, joints.index
     own = (q[-1, index], v[-1, index], recent.effort[-1, index], recent.reference[-1].copy())
     if tool is None:
         return ArmState(float(time[-1]), *own, None, None)
-    model = dynamics.model
     first = max(min(int(np.searchsorted(time, time[-1] - WINDOW - 1e-6)), len(time) - 2), 0)
     span = float(time[-1] - time[first]) or np.inf
     speed, acceleration = (q[-1] - q[first]) / span, (v[-1] - v[first]) / span
     middle = q[first:].mean(axis=0)
-    friction = model.friction * speed / np.maximum(np.abs(speed), _SLIDING_SPEED)
-    needed = dynamics.inverse_dynamics(middle, speed, acceleration) + friction
-    needed += model.damping * speed
-    external = needed[index] - efforts[first : max(len(time) - 1, 1)].mean(axis=0)
+    rigid = dynamics.inverse_dynamics(middle, speed, acceleration)[index]
+    coulomb = joints.coulomb + joints.setting("load_friction") * np.abs(rigid)
+    speed = speed[index]
+    friction = coulomb * speed / np.maximum(np.abs(speed), _SLIDING_SPEED) + joints.viscous * speed
+    given = efforts[first : max(len(time) - 1, 1)].mean(axis=0) - joints.setting("effort_offset")
+    external = rigid + friction - given
     J = dynamics.frame_jacobian(middle, tool)[:, index]
     wrench = np.linalg.solve(J @ J.T + _DAMPING**2 * np.eye(6), J @ external)
     return ArmState(float(time[-1]), *own, dynamics.frame_pose(q[-1], tool), wrench)
