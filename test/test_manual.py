@@ -2,10 +2,13 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import robot_dynamics as rd
 from robot_dynamics.cli.main import build_parser, commands
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -15,9 +18,9 @@ PAGES = {
         [*ROOT.glob("README.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")]
     )
 }
-# These need a live ROS graph, a browser, minutes of time or a file of the reader's own.
+# These need ROS nodes or a browser, and have tests of their own. So has the plugin, which is slow.
 ONLY_PARSED = re.compile(
-    r"\b(demo|view|preflight|play)\b|tune($| -)|--view|--trials|\b(arm\.urdf|\w*(move|log)\.csv)"
+    r"^(demo|view|preflight|play|record|tune$|tune -)|--view|--run|--ros2-control"
 )
 
 
@@ -28,6 +31,16 @@ def blocks(page, languages):
 def command_lines(page):
     lines = "".join(blocks(page, "sh|bash")).replace("\\\n", " ").splitlines()
     return [line for line in lines if line.startswith("robot-dynamics ")]
+
+
+def write_the_readers_own_files():
+    shutil.copy(ROOT / "urdf" / "ur5e.urdf", "arm.urdf")
+    start = np.array([0, -1.2, 1.4, -1.8, -1.6, 0])
+    move = rd.joint_move(rd.load_model("ur5e"), start, start + 0.2, duration=1.0, rate=500)
+    rd.write_trajectory("move.csv", move)
+    np.savetxt("bare.txt", move.position)
+    titles = ",".join(["timestamp", *(f"actual_q_{i}" for i in range(6))])
+    np.savetxt("rtde.csv", np.c_[move.time, move.position], "%.9f", ",", header=titles, comments="")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
@@ -43,6 +56,7 @@ def test_python_snippets_run(page, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", [page for page in PAGES if command_lines(page)])
 def test_command_lines_parse_and_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    write_the_readers_own_files()
     for text in blocks(page, "yaml"):
         if named := re.match(r"# (\w+\.yaml)\n", text):
             Path(named[1]).write_text(text, encoding="utf-8")
@@ -75,3 +89,8 @@ def test_every_page_and_command_is_listed():
     assert [x for x in PAGES if x.startswith("docs/") and f"({x})" not in PAGES["README.md"]] == []
     listed = PAGES["docs/command-line.md"]
     assert [x for x in commands() if not re.search(rf"\| `{x}[ `]", listed)] == []
+
+
+def test_no_command_hides_from_these_tests_in_a_text_block():
+    texts = [text for page in PAGES for text in blocks(page, "text")]
+    assert [text for text in texts if re.search(r"^robot-dynamics ", text, re.MULTILINE)] == []
