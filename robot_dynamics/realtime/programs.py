@@ -11,7 +11,7 @@ from typing import Any
 from robot_dynamics.compiler.program import Program
 from robot_dynamics.compiler.records import Layout
 from robot_dynamics.compiler.stages import Trace
-from robot_dynamics.compiler.vectorize import flag, largest, where
+from robot_dynamics.compiler.vectorize import largest, where
 from robot_dynamics.control.core.checked_dynamics import TracedDynamics
 from robot_dynamics.control.core.findings import Finding
 from robot_dynamics.control.core.robot import ControlledRobot, Now, Snapshot
@@ -84,16 +84,14 @@ def event_programs(setup: Setup) -> dict[str, Program]:
         return program(change, sum(4 if kind == "Finding" else 1 for kind in kinds))
 
     def abandoned(p: Parameters, before: Memory, _: Any) -> Memory:
-        """Give up the goal, brake along the reference, and let a wrench fade."""
+        """Give up the goal, and brake along the reference."""
         seen, joints = before.seen, p.robot.joints
         dyn = TracedDynamics(setup.robot.dynamics, p.robot.inertias, 1.0, None)
         M = joints.block(dyn.unchecked("mass_matrix", seen.q))
         own = (joints.pick(seen.q), joints.pick(seen.v), seen.gravity, M)
         now = Snapshot(seen.time, seen.q, seen.v, *own, seen.reference)
         braking = where(before.brakes, before.braking, Braking.of(joints, now, *now.reference[:2]))
-        changed = flag(before.changed + abs(before.wrench).sum())
-        after = before.unjudged().with_other_effort()
-        return after._replace(braking=braking, brakes=1.0, changed=changed)
+        return before.unjudged().with_other_effort()._replace(braking=braking, brakes=1.0)
 
     def let_go(p: Parameters, before: Memory, _: Any) -> Memory:
         """Leave an arm at rest the effort that holds it, and a moving one none that drives it."""

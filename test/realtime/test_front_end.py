@@ -109,6 +109,17 @@ def test_without_its_front_end_the_plugin_brakes_and_holds_and_another_picks_up(
     assert cell.finish(cell.move(-0.2, 0.5)).code == 0
 
 
+def test_a_wrench_fades_when_the_front_end_dies():
+    cell = Cell(mode="cartesian_impedance")
+    start = cell.q
+    cell.controller.press([0, 0, 5.0, 0, 0, 0])
+    cell.run(0.3)
+    assert np.abs(cell.q - start).max() > 0.005
+    cell.alive, died = False, len(cell.commands)
+    cell.run(1.5)
+    assert np.abs(cell.q - start).max() < 0.002 and largest_step(cell, died) < 0.2
+
+
 def test_the_monitors_go_on_while_nobody_leads():
     cell = Cell(mode="gravity_compensation", collision_threshold=20.0)
     cell.alive = False

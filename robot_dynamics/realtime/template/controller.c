@@ -213,10 +213,15 @@ static int leaps(rd_controller *c)
     return 0;
 }
 
-/* Drop all that was ordered, and brake. */
+/* Drop all that was ordered, and brake. A wrench fades. */
 static void abandon(rd_controller *c)
 {
-    const double timeout = c->orders[ORDERS_state_timeout];
+    const double timeout = c->orders[ORDERS_state_timeout], same_law = 0;
+    int presses = 0;
+    for (int k = 0; k < 6; k++)
+        presses |= c->orders[ORDERS_wrench + k] != 0;
+    if (presses)
+        apply(c, EVENT_retuned, &same_law);
     copy(c->orders, rd_blank_orders, RD_ORDERS);
     c->orders[ORDERS_state_timeout] = timeout;
     for (int k = 0; k < RD_FEEDS; k++) {
