@@ -36,7 +36,7 @@ def command_lines(page):
 def write_the_readers_own_files():
     shutil.copy(ROOT / "urdf" / "ur5e.urdf", "arm.urdf")
     start = np.array([0, -1.2, 1.4, -1.8, -1.6, 0])
-    move = rd.joint_move(rd.load_model("ur5e"), start, start + 0.2, duration=1.0, rate=500)
+    move = rd.joint_move(rd.load_model("ur5e"), start, start + 0.2, duration=1.0)
     rd.write_trajectory("move.csv", move)
     np.savetxt("bare.txt", move.position)
     titles = ",".join(["timestamp", *(f"actual_q_{i}" for i in range(6))])

@@ -14,8 +14,8 @@ _MIN_STEPS = 20
 _MAX_SAMPLES = 400_000
 
 
-def between_samples(motion: SampledTrajectory) -> SampledTrajectory | None:
-    """Return the spline through the samples, finely, wherever they are too few to show a peak."""
+def with_samples_between(motion: SampledTrajectory) -> SampledTrajectory | None:
+    """Return the motion with its spline filled in where a peak could hide; None if none could."""
     steps = np.diff(motion.time)
     coarse = np.flatnonzero(
         ((steps > _MAX_STEP_S) & ~gaps_in(motion.time)) | (len(steps) < _MIN_STEPS)
@@ -23,12 +23,14 @@ def between_samples(motion: SampledTrajectory) -> SampledTrajectory | None:
     if not len(coarse):
         return None
     rows = np.union1d(coarse, coarse + 1)
-    states = (x[rows] for x in (motion.position, motion.velocity, motion.acceleration))
+    states = (motion.position, motion.velocity, motion.acceleration)
     each = int(np.clip(_MAX_SAMPLES // len(coarse), 4, 200))
     elapsed = (steps[coarse, None] * (np.arange(each) + 0.5) / each).ravel()
-    time, kept = np.unique(motion.time[coarse].repeat(each) + elapsed, return_index=True)
+    stamps = np.append(motion.time, motion.time[coarse].repeat(each) + elapsed)
+    time, kept = np.unique(stamps, return_index=True)
     segments = np.searchsorted(rows, coarse).repeat(each)
-    fine = Spline(motion.time[rows], *states).sample_segments(segments[kept], elapsed[kept])
+    added = Spline(motion.time[rows], *(x[rows] for x in states)).sample_segments(segments, elapsed)
+    q, v, a = (np.concatenate(both)[kept] for both in zip(states, added, strict=True))
     return SampledTrajectory(
-        motion.joint_names, time, *fine, source=motion.source, payloads=motion.payloads
+        motion.joint_names, time, q, v, a, source=motion.source, payloads=motion.payloads
     )

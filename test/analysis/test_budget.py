@@ -108,6 +108,15 @@ def sized(tmp_path, motion, text=MOTORS, dwell=0.0, model=PENDULUM):
     return budget, {demand.what: demand.needed for demand in budget.motors[0].demands}
 
 
+def test_motors_and_margins_are_judged_between_waypoints_too(tmp_path):
+    text = MOTORS.replace("continuous_torque: 0.1, max_rpm: 3000", "max_rpm: 1000")
+    budget, _ = sized(tmp_path, turning(np.array([0.0, 1.0]), np.array([0.0, 1.0]), 0, 0), text)
+    (violation,) = budget.violations
+    assert violation.startswith("between samples, joint 'joint1': motor speed")
+    # A quintic from rest to rest peaks at 15 / 8 of its mean speed.
+    assert budget.margins[0].needed == pytest.approx(15 / 8 * 100 * 60 / (2 * math.pi), rel=1e-3)
+
+
 @pytest.mark.parametrize(("speed", "losses"), [(2, 1 / 0.8), (-2, 0.8)])
 def test_losses_work_against_a_motor_that_lifts_and_for_one_that_lowers(tmp_path, speed, losses):
     budget, needed = sized(tmp_path, turning(np.arange(101) / 100, 0, speed, 3))

@@ -53,11 +53,6 @@ def tightest(demands: Iterable[Demand]) -> list[Demand]:
     return sorted((d for d in demands if d.limit < math.inf), key=lambda demand: demand.margin)
 
 
-def exceeded(demands: Iterable[Demand]) -> list[str]:
-    """Return a sentence for each demand that is over its limit."""
-    return [str(demand) for demand in demands if demand.exceeded]
-
-
 def peak(values: Array, time: Array) -> tuple[float, float]:
     """Return the largest magnitude, and when it occurs."""
     at = max(values.argmax(), values.argmin(), key=lambda index: abs(values[index]))

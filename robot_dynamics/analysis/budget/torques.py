@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from robot_dynamics.analysis.budget import capacity
-from robot_dynamics.analysis.budget.loads import Demand, exceeded, tightest
+from robot_dynamics.analysis.budget.loads import Demand, tightest
 from robot_dynamics.analysis.budget.motor_file import Drive, load_motors, with_drives
 from robot_dynamics.analysis.budget.sizing import MotorSizing, size_motors
 from robot_dynamics.analysis.budget.sweep import Sweep, sweep
@@ -18,7 +18,7 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InputError
 from robot_dynamics.model.model import Model
 from robot_dynamics.model.parts import Joint, units_of
-from robot_dynamics.trajectory.between_samples import between_samples
+from robot_dynamics.trajectory.between_samples import with_samples_between
 from robot_dynamics.trajectory.cycles.cycle import cycle_motion
 from robot_dynamics.trajectory.cycles.file import is_cycle, read_cycle
 from robot_dynamics.trajectory.efforts import TERMS, TOTAL, terms_along
@@ -59,6 +59,8 @@ class TorqueBudget:
     """A sentence for each limit that is exceeded, at the samples or between them, and for each
     contradiction in the file. It is empty if the motion fits."""
     notes: tuple[str, ...]
+    _finer: TorqueBudget | None = field(default=None, kw_only=True)
+    """Where the samples are far apart, the budget of a controller's spline through them."""
 
     @cached_property
     def parts(self) -> dict[str, Array]:
@@ -69,6 +71,8 @@ class TorqueBudget:
     @property
     def margins(self) -> list[Demand]:
         """Every demand of the motion that has a limit, from the smallest margin up."""
+        if self._finer:
+            return self._finer.margins
         of_joints = [demand for joint in self.joints for demand in (joint.effort, joint.speed)]
         return tightest([*of_joints, *(d for motor in self.motors for d in motor.demands)])
 
@@ -77,6 +81,8 @@ class TorqueBudget:
         """How heavy the payload may be. None if there is none, and so no place for one."""
         if not (self.trajectory.payloads or self.model.payload):
             return None
+        if self._finer:
+            return self._finer.largest_payload
         duties = [motor.duty for motor in self.motors]
         return capacity.largest_payload(self.model, self.trajectory, self.total, duties)
 
@@ -105,9 +111,9 @@ def _joint_budget(joint: Joint, k: int, swept: Sweep) -> JointBudget:
 
 
 def _judge(
-    model: Model, motion: SampledTrajectory
-) -> tuple[Array, tuple[JointBudget, ...], dict[tuple[str, str], str]]:
-    """Return the total efforts, each joint's figures, and a sentence for each limit exceeded."""
+    model: Model, motion: SampledTrajectory, drives: Mapping[str, Drive], dwell: float
+) -> tuple[TorqueBudget, dict[tuple[str, str], str]]:
+    """Return the figures at the samples, and a sentence for each limit exceeded."""
     swept, joints = sweep(model, motion), [model.joint(name) for name in model.joint_names]
     budgets = tuple(_joint_budget(joint, k, swept) for k, joint in enumerate(joints))
     found = {(d.joint, d.what): str(d) for j in budgets for d in (j.effort, j.speed) if d.exceeded}
@@ -120,20 +126,9 @@ def _judge(
                 f"joint '{joint.name}': position is {q[at]:.5g} {units_of(joint.kind)[0]} at "
                 f"{motion.time[at]:.4g} s, outside {joint.lower:.5g} to {joint.upper:.5g}"
             )
-    return swept.total, budgets, found
-
-
-def _judge_between_samples(
-    model: Model, trajectory: SampledTrajectory, known: Mapping[tuple[str, str], str]
-) -> tuple[list[str], list[str]]:
-    """Return a note, and the limits that only a controller's spline through the samples passes."""
-    if (fine := between_samples(trajectory)) is None:
-        return [], []
-    step, found = np.diff(trajectory.time).max(), _judge(model, fine)[2]
-    return (
-        [f"Samples are up to {step:.3g} s apart, and the tables' figures are of those alone."],
-        [f"between samples, {text}" for key, text in found.items() if key not in known],
-    )
+    sized = size_motors(model, motion, swept.total, drives, dwell) if drives else ()
+    found |= {(d.joint, d.what): str(d) for motor in sized for d in motor.demands if d.exceeded}
+    return TorqueBudget(model, motion, swept.total, budgets, sized, (), ()), found
 
 
 def torque_budget(
@@ -156,14 +151,19 @@ def torque_budget(
     trajectory = motion_of(model, trajectory)
     drives: dict[str, Drive] = {} if motors is None else load_motors(motors, model)
     model = with_drives(model, drives)
-    total, joints, found = _judge(model, trajectory)
-    sized = size_motors(model, trajectory, total, drives, dwell) if drives else ()
-    coarse, hidden = _judge_between_samples(model, trajectory, found)
-    notes = [*(x for x in trajectory.notes if x not in trajectory.contradictions), *coarse]
-    if unlimited := [joint.name for joint in joints if np.isinf(joint.effort.limit)]:
+    budget, found = _judge(model, trajectory, drives, dwell)
+    notes = [x for x in trajectory.notes if x not in trajectory.contradictions]
+    finer = None
+    if (fine := with_samples_between(trajectory)) is not None:
+        finer, hidden = _judge(model, fine, drives, dwell)
+        found |= {key: f"between samples, {x}" for key, x in hidden.items() if key not in found}
+        notes.append(
+            f"Samples are up to {np.diff(trajectory.time).max():.3g} s apart, and the tables' "
+            "figures are of those alone. The verdict is of the spline through them."
+        )
+    if unlimited := [joint.name for joint in budget.joints if np.isinf(joint.effort.limit)]:
         notes.append(f"The robot gives no effort limit to check for {', '.join(unlimited)}.")
     if mass := sum(drive.housing.inertia.mass for drive in drives.values() if drive.housing):
         notes.append(f"The drives add {mass:.4g} kg to the masses in the robot's description.")
-    overloads = exceeded(d for motor in sized for d in motor.demands)
-    violations = (*found.values(), *hidden, *overloads, *trajectory.contradictions)
-    return TorqueBudget(model, trajectory, total, joints, sized, violations, tuple(notes))
+    violations = (*found.values(), *trajectory.contradictions)
+    return replace(budget, violations=violations, notes=tuple(notes), _finer=finer)

@@ -13,6 +13,8 @@ MAX_SPEED = 30.0
 _MIN_PULSE_S = 0.04
 """Seconds. No drive builds up an acceleration, and lets it go again, in much less."""
 _MIN_SPIKE = 3.0
+_MAX_ACCELERATION = 2000.0
+"""rad/s²: more than any arm's joint reaches, however briefly."""
 
 
 def warn_of_jumps(log: Log, model: Model) -> bool:
@@ -39,7 +41,7 @@ def warn_of_spikes(log: Log, accelerations: dict[str, Array]) -> None:
     width = max(5, round(_MIN_PULSE_S * len(log.time) / np.ptp(log.time)))
     for name, a in accelerations.items() if len(log.time) > 5 * width else ():
         sustained = np.abs(uniform_filter1d(a, width)).max()
-        if (spikes := np.abs(a) > 1.5 * sustained + _MIN_SPIKE).any():
+        if (spikes := np.abs(a) > min(1.5 * sustained + _MIN_SPIKE, _MAX_ACCELERATION)).any():
             log.warn(
                 f"The estimated acceleration of joint '{name}' has spikes at {log.named(spikes)}, "
                 f"of up to {np.abs(a).max():.3g} where it keeps up {sustained:.3g}. Unless it "

@@ -92,6 +92,17 @@ def compare(t: Array, values: Array, rate: Array, steepest: float = 0.0) -> Comp
     )
 
 
+def _starts_late(t: Array, position: Array, velocity: Array) -> bool:
+    """Return whether a velocity rises from near zero, though its joint is already under way."""
+    first = slice(max(8, int(np.searchsorted(t, t[0] + _WINDOW_S))))
+    span = np.ptp(t[first])
+    cubic, doubt = np.polyfit((t[first] - t[0]) / span, position[first] - position[0], 3, cov=True)
+    speed, noise = cubic[2] / span, np.sqrt(doubt[2, 2]) / span
+    short = abs(speed) - max(velocity[0] * np.sign(speed), 0)
+    rises = (velocity[first][-1] - velocity[0]) * np.sign(speed) > short / 4
+    return bool(rises and short > abs(speed) / 4 + 6 * noise + 2 * _NEGLIGIBLE["velocity"])
+
+
 def _flaw(log: Log, name: str, signal: Channel, quantity: str) -> tuple[bool, str] | None:
     """Return whether a rate contradicts its signal or is only filtered, and how. None: it fits."""
     rate, acceleration = log.channels[name, quantity], log.channels.get((name, "acceleration"))
@@ -119,6 +130,10 @@ def _flaw(log: Log, name: str, signal: Channel, quantity: str) -> tuple[bool, st
     if not rate.values.any() and np.ptp(signal.values) > _NEGLIGIBLE[quantity] + 4 * found.noise:
         return True, f"is all zero while {signal.label} changes"
     if fits(missed, _MAX_MISMATCH):
+        # The settling would pass for a huge acceleration.
+        recorded = log.is_recording and not acceleration
+        if recorded and _starts_late(log.time, signal.values, rate.values):
+            return False, f"starts too slow at {log.place(0)}, as behind a filter that settles"
         return None
     terms = np.column_stack([found.rate_change, np.gradient(found.rate_change)])
     weights = np.linalg.lstsq(terms, missed, rcond=None)[0]

@@ -54,11 +54,12 @@ def number_offsets(cells: Sequence[str], decimal: str | None, fault: Fault) -> t
 
 def unlike_seconds(time: Array) -> str | None:
     """Return why stamps with no unit are probably not in seconds, if they are not."""
-    step = np.median(np.abs(np.diff(time[:99]))) if len(time) > 1 else 0.0
+    steps = np.abs(np.diff(time[:99])) if len(time) > 1 else np.zeros(1)
     # A few waypoints may well be seconds apart.
-    if step >= 1 and len(time) > 20:
+    if (step := np.median(steps)) >= 1 and len(time) > 20:
         return f"time advances by {step:g} a row, which does not look like seconds."
-    if 0 < step < 2e-5:
+    # Within a burst of messages, the stamps may well be that close.
+    if 0 < (step := steps.mean()) < 2e-5:
         return f"time advances by {step:.3g} a row, as a spreadsheet's dates do, which count days."
     return None
 

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 from robot_dynamics.arrays import Array
 from robot_dynamics.errors import InfeasiblePath, InputError, RobotDynamicsWarning
 from robot_dynamics.model.model import Model, carrying
-from robot_dynamics.trajectory.between_samples import between_samples
+from robot_dynamics.trajectory.between_samples import with_samples_between
 from robot_dynamics.trajectory.cycles.cycle import Cycle, end_to_end, joined, step_motion
 from robot_dynamics.trajectory.cycles.file import is_cycle, read_cycle
 from robot_dynamics.trajectory.efforts import (
@@ -280,10 +280,10 @@ def retime(
         for what, limits in (("effort", efforts), ("speed", speeds))
         if np.isinf(limits).any()
     )
-    if fine := between_samples(found.trajectory):
+    if fine := with_samples_between(found.trajectory):
         tau = terms_along(model, fine)[:, TOTAL]
         use = max(np.abs(tau / efforts).max(), np.abs(fine.velocity / speeds).max())
-        if use > 1:
+        if use > 1 + 1e-6:
             text = (
                 f"At {rate:g} Hz, a controller's spline through the samples takes {use:.1%} of a "
                 "limit. Raise the rate, or lower the shares."

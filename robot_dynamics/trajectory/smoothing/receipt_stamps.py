@@ -20,9 +20,9 @@ _BLOCK_S = 0.5
 _ORDER = 4
 
 
-def roughness(t: Array, signals: Sequence[Array]) -> Array:
-    """Return what no cubic explains in each five samples in a row, in the signals' own unit."""
-    count, weights = len(t) - _ORDER, difference_weights(t, _ORDER)
+def roughness(t: Array, signals: Sequence[Array], order: int = _ORDER) -> Array:
+    """Return what no polynomial below an order explains in each order + 1 samples in a row."""
+    count, weights = len(t) - order, difference_weights(t, order)
     left = (sum(w * (y[k : k + count] - y[:count]) for k, w in enumerate(weights)) for y in signals)
     return np.asarray(np.sqrt(sum(x**2 for x in left)))
 
@@ -102,9 +102,11 @@ def steady_stamps(t: Array, signals: Sequence[Array], rows: Array) -> Array | No
     if even_step(t) or np.median(np.diff(t[:: min(len(t) // 3, 240)])) < 1e-3 * usual:
         return None
     before = roughness(t, signals)
+    # A cubic can pass through any two bursts, steeply, and only a line shows how wrong they are.
+    bursts = roughness(t, signals, 2).mean() * (np.median(np.diff(t)) < usual / 4)
     # Wherever no message is lost, the clock is the count of samples.
     counted = np.sqrt(sum(np.diff(y, _ORDER) ** 2 for y in signals) / math.comb(2 * _ORDER, _ORDER))
-    if np.maximum(before - counted, 0).sum() < 0.1 * before.sum():
+    if not bursts and np.maximum(before - counted, 0).sum() < 0.1 * before.sum():
         return None
     guesses = [
         _ticks_with_losses(t, signals),
@@ -112,12 +114,15 @@ def steady_stamps(t: Array, signals: Sequence[Array], rows: Array) -> Array | No
         np.arange(float(len(t))),
         _ticks_by_stamps(t),
     ]
-    best, least = None, 1.05 * (before @ before)
+    best, least = None, np.inf
     for k, ticks in enumerate(guesses):
         if any(np.array_equal(ticks, tried) for tried in guesses[:k]):
             continue
         if (steady := _clock_of(t, ticks)) is not None:
             after = roughness(steady, signals)
-            if after.mean() < 0.7 * before.mean() and after @ after < least:
+            smoother = after.mean() < 0.7 * before.mean() and after @ after < 1.05 * before @ before
+            if bursts and not smoother:
+                smoother = roughness(steady, signals, 2).mean() < 0.5 * bursts
+            if smoother and after @ after < least:
                 best, least = steady, 0.9 * (after @ after)
     return best

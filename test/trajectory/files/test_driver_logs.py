@@ -61,6 +61,18 @@ def test_stamps_taken_on_receipt_give_way_to_the_drivers_clock(read, kind, lost)
     assert "taken on receipt" in motion.notes[0]
 
 
+@pytest.mark.parametrize("burst", [2, 4, 5, 16])
+@pytest.mark.parametrize("apart", [2e-6, 1e-4])
+def test_bursts_are_undone_though_the_encoders_are_coarse(read, burst, apart):
+    stamps = (TICKS // burst + 1) * burst / 500 + TICKS % burst * apart
+    assert_peaks_are_true(read(stamps, Q.round(4)))
+
+
+def test_samples_that_really_came_in_bursts_keep_their_stamps(read):
+    time = (TICKS // 4 / 125 + TICKS % 4 * 1e-4).round(7)
+    assert read(time, waves(time, 2)[0]).time == pytest.approx(time, abs=1e-12)
+
+
 def test_true_uneven_stamps_are_kept(read):
     time = (TIME + rng().uniform(0, 0.0015, len(TIME))).round(7)
     assert read(time, waves(time, 2)[0]).time == pytest.approx(time, abs=1e-12)
@@ -163,6 +175,12 @@ def test_filtered_velocities_give_way_to_the_positions(read, taps):
         motion = read(v=lfilter(*taps, V - V[0], axis=0) + V[0])
     assert motion.velocity == pytest.approx(V, abs=1e-3)
     assert not motion.contradictions
+
+
+@pytest.mark.parametrize("taps", [([0.2], [1, -0.8]), (np.ones(5) / 5, 1), ([0, 1], 1)])
+def test_a_velocity_that_starts_from_zero_on_a_moving_arm_is_no_acceleration(read, taps):
+    with pytest.warns(rd.RobotDynamicsWarning, match="velocity' starts too slow at row 2"):
+        assert_peaks_are_true(read(v=lfilter(*taps, V, axis=0)))
 
 
 @pytest.mark.parametrize(
