@@ -25,7 +25,8 @@ from robot_dynamics.simulation.hardware.motors import Hardware
 from robot_dynamics.simulation.plant import Plant
 
 ROBOT, LAWS = "two_link", ("c_plugin:spring",)
-_FLAGS = "-std=c99 -pedantic -Wall -Wextra -Werror -fsanitize=address,undefined"
+_FLAGS = "-std=c99 -pedantic -Wall -Wextra -Werror"
+_SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
 _CALLS = ("init", "receive", "report", "activate", "update", "step", "deactivate")
 
 
@@ -45,7 +46,8 @@ def program(robot=ROBOT):
     for path, text in ros2_control_package(load(robot), Settings(laws=LAWS)).files.items():
         (folder / Path(path).name).write_text(text)
     sources = [*folder.glob("*.c"), Path(__file__).parent / "realtime" / "driver.c"]
-    flags = [*_FLAGS.split(), "-fno-sanitize-recover=all", "-I."]
+    # The sanitizers take a minute to compile a larger robot's C.
+    flags = [*_FLAGS.split(), *(_SANITIZERS.split() if robot == ROBOT else ()), "-I."]
     subprocess.run(["cc", *flags, *sources, "-lm", "-o", "plugin"], cwd=folder, check=True)
     return folder / "plugin"
 

@@ -32,7 +32,8 @@ def _is_input(value: Any) -> bool:
 
 def _fields(record: Any) -> dict[str, Any]:
     if isinstance(record, Constants):
-        return {name: value for name, value in vars(record).items() if _is_input(value)}
+        # By name, so that the order in which a constructor's branches set them changes no layout.
+        return {name: value for name, value in sorted(vars(record).items()) if _is_input(value)}
     return dict(zip(record._fields, record, strict=True))
 
 

@@ -70,7 +70,8 @@ def test_gains_payload_and_mode_change_with_no_rebuild_and_no_step():
     loop.adopt(loop.setup.changed(model=cell.model.with_payload(Inertia(1.0, (0.3, 0, 0)), tool)))
     assert cell.run(0.6) > 0.002, "the plugin must lift a load that the plant lacks"
     loop.adopt(loop.setup.changed(model=cell.model))
-    for changes in ({"bandwidth": 30}, {"mode": "adaptive"}, {"mode": "spring"}):
+    tuned = {"tracking_bandwidth": 30}
+    for changes in ({"bandwidth": 30}, tuned, {"mode": "adaptive"}, {"mode": "spring"}):
         cell.configure(**changes)
         cell.run(0.4)
     assert largest_step(cell) < 0.2 and loop.state == "active"

@@ -1,7 +1,5 @@
 """The C gives the commands and the faults of `rd.Controller`."""
 
-from contextlib import suppress
-
 import campaign
 import numpy as np
 import pytest
@@ -61,36 +59,27 @@ def test_every_law_moves_trips_holds_and_resumes_as_in_python(parameters):
     assert twin.ticks > 120 and twin.largest_difference < 1e-9
 
 
-class _OtherRobot(Exception):
-    pass
-
-
-def twinned_run(seed, faulty, robots):
-    """Return a run of the campaign's quick slice with its twin, if it is of one of these robots."""
+def twinned_run(seed, faulty):
+    """Return a run of the campaign's quick slice, with its twin and its loop."""
     twins = []
 
     def make_loop(model, settings, setup):
         robot = next(x for x in campaign.QUICK_ROBOTS if load(x).name == model.name)
-        if robot not in robots:
-            raise _OtherRobot
         twins.append(Twin(loop := ControlLoop(model, settings, setup), robot))
         twins.append(loop)
         return loop
 
-    with suppress(_OtherRobot):
-        return campaign.run(seed, faulty, campaign.QUICK_ROBOTS, make_loop), *twins
-    return None
+    return campaign.run(seed, faulty, campaign.QUICK_ROBOTS, make_loop), *twins
 
 
 @pytest.mark.parametrize("faulty", [False, True])
-def test_the_campaigns_slice_has_the_same_commands_and_faults(faulty, robots=(ROBOT,)):
-    """Only for its small robot, as the sanitizers take a minute to compile the other's C."""
+def test_the_campaigns_slice_has_the_same_commands_and_faults(faulty):
     causes = []
-    for result, twin, loop in filter(None, (twinned_run(k, faulty, robots) for k in range(30))):
+    for result, twin, loop in (twinned_run(seed, faulty) for seed in range(30)):
         loop.advance(loop.time + 0.001)
         fault = twin.runner.finding("fault")
         assert twin.largest_difference < 1e-9, result.case
         assert bool(twin.fault().code) == bool(result.cause), result.case
         assert not result.cause or np.allclose(twin.fault(), fault, rtol=1e-9), result.case
         causes.append(result.cause)
-    assert len(causes) > 10 and any(causes) == faulty
+    assert any(causes) == faulty
