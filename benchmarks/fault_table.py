@@ -5,14 +5,13 @@ is how far any joint is from its reference, in rad, up to the fault, or in all i
 Arguments choose arms or cases by name, as in `fault_table.py tuned ur5e reversed`.
 """
 
+import itertools
 import sys
 from typing import NamedTuple
 
 import numpy as np
 from side_by_side import Report
 from tuning_table import Control, plants, tuned
-
-from robot_dynamics.control.controller import loop_of
 
 STROKE, SECONDS, HAND_OVER = 0.8, 1.5, 0.3
 TOP_SPEED = 1.875 * STROKE / SECONDS
@@ -26,54 +25,61 @@ class Outcome(NamedTuple):
     """The highest until a fallback would have the arm."""
     cause: str
     where: str
+    positions: list
 
 
 def run(arm, parameters, case, joint, moving):
-    plant, control = plants.Plant(arm, plants.GEARS), Control(arm, **parameters)
+    plant = plants.Plant(arm, plants.GEARS)
+    # With no tolerance to end the goal, every joint stays driven.
+    control = Control(arm, **parameters, path_tolerance=100.0, goal_time_tolerance=100.0)
     begin, pair = (0.2 + SECONDS / 2 if moving else 0.2), [joint, (joint + 1) % len(arm.start)]
     which = slice(None) if case in OF_THE_ARM else joint
-    off, speed, end, held = 0.0, 0.0, begin + 1.3, None
+    off, speed, end, held, positions = 0.0, 0.0, begin + 1.3, None, []
     while (reading := plant.read())[0] < end:
         time, q, v = reading[0], reading[1].copy(), reading[2].copy()
-        if faulty := time >= begin:
+        now = case if time >= begin else "none"
+        if now.endswith("frozen"):
             held = q.copy() if held is None else held
-            if case.endswith("frozen"):
-                q[which], v[which] = held[which], 0.0
-            v[joint] *= FACTORS.get(case, 1.0)
-        if case == "dropped" and faulty:
+            q[which], v[which] = held[which], 0.0
+        v[joint] *= FACTORS.get(now, 1.0)
+        if now == "dropped":
             plant.model.body_mass[-1], plant.model.body_inertia[-1] = 1e-9, 1e-12
-        effort, sound = control(time, q, v).copy(), not control.controller.cause
+        effort = control(time, q, v).copy()
         if moving and plant.ticks == 200:
             control.move(np.add(arm.start, STROKE), SECONDS)
-        if faulty and case == "reversed":
+        if now == "reversed":
             effort[joint] *= -1
-        if faulty and case == "swapped":
+        if now == "swapped":
             effort[pair] = effort[pair[::-1]]
-        if sound:
-            wanted = np.add(arm.start, moving * STROKE * plants.quintic(time - 0.2, SECONDS))
-            # An aborted goal brakes from where the arm is, and that is its reference from then on.
-            if control.goals and control.goals[0].done:
-                wanted = loop_of(control.controller).reference.q
-            off = max(off, np.abs(wanted - plant.q).max())
-        else:
+        if control.controller.cause:
             end = min(end, time + HAND_OVER)
-        speed = max(speed, faulty * np.abs(plant.v).max())
+        else:
+            wanted = np.add(arm.start, moving * STROKE * plants.quintic(time - 0.2, SECONDS))
+            off = max(off, np.abs(wanted - plant.q).max())
+            positions.append(plant.q)
+        speed = max(speed, (time >= begin) * np.abs(plant.v).max())
         plant.step(effort)
     where = f"joint {joint + 1}, " * (case in OF_A_JOINT) + ("moving" if moving else "at rest")
-    return Outcome(off, speed, control.controller.cause, where)
+    return Outcome(off, speed, control.controller.cause, where, positions)
 
 
 def table(report, title, arm, parameters, cases, judged):
+    sound = [run(arm, parameters, "none", 0, moving) for moving in (False, True)]
+    report.line(f"{title}, no fault injected", max(sound).off, sound[0].cause + sound[1].cause)
     for case in cases:
         joints = range(len(arm.start) if case in OF_A_JOINT else 1)
         runs = [run(arm, parameters, case, j, moving) for j in joints for moving in (False, True)]
         worst = max(runs)
         detail = f"{worst.where}: {worst.cause[:60] or 'no fault'}"
         report.line(f"{title}, {case}", worst.off, detail, 0.1 if judged else None)
-        silent = [each for each in runs if not each.cause and each.off > 0.1]
-        if silent and not judged:
-            where = "; ".join(f"{each.where} {each.off:.2f}" for each in silent)
-            report.line("  runs past 0.1 rad with no fault", len(silent), where)
+        silent = [
+            f"{each.where} {apart:.2f}"
+            for each, twin in zip(runs, itertools.cycle(sound))
+            if not each.cause + twin.cause
+            and (apart := np.abs(np.subtract(each.positions, twin.positions)).max()) > 0.1
+        ]
+        if silent:
+            report.line("  0.1 from the sound run with no fault", len(silent), "; ".join(silent))
         if case.endswith("frozen"):
             worst = max(runs, key=lambda each: each.speed)
             over = worst.speed - TOP_SPEED

@@ -100,12 +100,13 @@ def test_a_fault_drops_what_is_left_of_a_blend_at_once():
 @pytest.mark.parametrize(
     ("state", "settings", "seconds", "cause"),
     [
-        ((0.0, 0.31), {"velocity_limits": 0.2}, 0.1, "its speed limit"),
-        ((0.0, 0.29), {"kd": 500.0, "saturation_timeout": 0.2}, 0.2, "saturated"),
+        ((0.0, 0.031), {"velocity_limits": 0.02}, 0.1, "its speed limit"),
+        ((0.0, 0.029), {"kd": 5000.0, "saturation_timeout": 0.2}, 0.2, "saturated"),
     ],
 )
 def test_a_reset_gives_each_monitor_its_whole_time_again(state, settings, seconds, cause):
-    loop = cart(mode="pd_feedforward", **settings)
+    # At such speeds, a position that stays the same does not yet contradict them.
+    loop = cart(mode="pd_feedforward", mass=10.0, **settings)
     for _ in range(2):
         held_at(loop, *state, seconds - 0.005)
         assert loop.controller.state == "active"
@@ -116,8 +117,29 @@ def test_a_reset_gives_each_monitor_its_whole_time_again(state, settings, second
 
 
 def test_overspeed_begins_at_one_and_a_half_times_the_speed_limit():
-    for speed, state in ((0.299, "active"), (0.301, "fault")):
-        loop = cart(velocity_limits=0.2)
+    for speed, state in ((0.0299, "active"), (0.0301, "fault")):
+        loop = cart(velocity_limits=0.02)
         held_at(loop, 0.0, speed, 0.11)
         assert loop.controller.state == state
         assert np.isfinite(loop.commands).all()
+
+
+@pytest.mark.parametrize(("speed", "state"), [(0.59, "active"), (0.61, "fault")])
+def test_three_times_the_speed_limit_is_a_fault_at_once(speed, state):
+    loop = cart(velocity_limits=0.2)
+    for k in (1, 2):
+        held_at(loop, k * speed / 1000, speed, 0.001)
+    assert loop.controller.state == state
+
+
+@pytest.mark.parametrize(
+    ("settings", "far", "state"),
+    [({}, 0.99, "active"), ({}, 1.01, "fault"), ({"bandwidth": 5.0}, 1.5, "active")],
+)
+def test_a_joint_that_goes_on_leaving_is_a_fault_at_1_unless_it_was_made_soft(settings, far, state):
+    loop = cart(limit=5.0, effort=1e4, **settings)
+    for q in np.arange(0.002, far, 0.002):
+        held_at(loop, q, 2.0, 0.001)
+    assert loop.controller.state == state and ("runs away" in loop.controller.cause) == (
+        far == 1.01
+    )

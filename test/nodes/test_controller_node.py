@@ -98,10 +98,12 @@ def test_a_slow_skewed_robot_with_a_second_description_is_controlled_with_warnin
         "the trajectory to begin",
     )
     topic.publish(move_to([1.3], 0.7, UR_JOINTS[:1]))
-    ros.until(
-        lambda: states.publish(state(time.time() - 300)) or "off its reference" in node.output,
-        "a warning of the arm that does not follow",
-    )
+
+    def blocked():  # its encoders still flicker, or they would count as frozen
+        states.publish(state(time.time() - 300, UR_POSE + 1e-6 * (len(commands) % 7)))
+        return "off its reference" in node.output
+
+    ros.until(blocked, "a warning of the arm that does not follow")
 
 
 def test_silence_is_noticed_by_a_steady_timer_and_sigterm_leaves_the_gravity_torque(ros):

@@ -37,6 +37,8 @@ _STIFF_MODES = ("computed_torque", "pd_feedforward", "adaptive")
 # As shares of the effort limit: the most friction of an arm that was not tuned, the most that a
 # load which it was not told of needs, and the least swing that is ringing, or is so in a hold.
 _FRICTION, _LOAD, _SWING, _SWING_IN_HOLD = 0.2, 0.5, 0.25, 0.05
+# In rad or m. Gains that were chosen by hand may be meant to give way further.
+_FARTHEST = 1.0
 # A tuned law backs off by itself, and is given time to.
 _SWINGS, _SWINGS_IF_TUNED = 6.0, 20.0
 
@@ -85,6 +87,8 @@ class Monitors(Constants):
         self._threshold = np.where(threshold > 0, threshold, UNBOUNDED)
         self._saturation_timeout = float(robot.settings.saturation_timeout)
         joints, s, limit = robot.joints, robot.settings, robot.joints.effort_limit
+        stiff = s.mode in _STIFF_MODES and s.bandwidth is None and not joints.setting("kp").any()
+        self._farthest = np.full(joints.count, _FARTHEST if stiff else UNBOUNDED)
         if s.tracking_bandwidth is not None and s.mode in _STIFF_MODES:
             # A tuned joint is stiff, and its friction is known.
             self._breakaway = 1.8 * joints.coulomb + 0.015 * limit
@@ -124,7 +128,7 @@ class Monitors(Constants):
             large = where(abs(fault.code - findings.RUNS_AWAY), soft, minimum(large, breakaway))
         swing = (_SWING_IN_HOLD if holds else _SWING) * joints.effort_limit
         answer, runs, response = watch.response.step(
-            robot, now, large, (swing, self._swings), holds
+            robot, now, large, self._farthest, (swing, self._swings), holds
         )
         frozen = maximum(watch.frozen, 1 - flag(abs(sensor.code - findings.FROZEN)))
         doubts = (flag(watch.doubted + unsound + runs), frozen)

@@ -14,6 +14,8 @@ from robot_dynamics.control.core.robot import ControlledRobot, Now
 
 # A joint runs away once it has gained this much ground against the effort, and is this far off.
 _GROUND, _OFF = 0.015, 0.03
+# However weak its feedback, it does so once it is very far off and still leaves at this speed.
+_LEAVING = 0.1
 # A swing takes the effort from one side to the other within this time, or this many ticks.
 _QUICK, _QUICK_TICKS = 0.04, 12
 _MEAN_TIME = 0.05
@@ -47,13 +49,14 @@ class Response(NamedTuple):
         robot: ControlledRobot,
         now: Now,
         large: Array,
+        farthest: Array,
         ringing: tuple[Array, Scalar],
         holds: bool,
     ) -> tuple[Finding, Array, Response]:
         """Return the worst finding, the flag of each joint that runs away, and the next memory.
 
-        `large` is more effort than any likely load needs, and `ringing` the least size and
-        number of swings that count as that.
+        `large` is more effort than any likely load needs, `farthest` the most that a joint may
+        be carried off, and `ringing` the least size and number of swings that count as that.
         """
         net, dt = robot.feeds_back * (now.effort - now.gravity), now.dt
         swing, most = ringing
@@ -76,12 +79,16 @@ class Response(NamedTuple):
         ground = leaves * (self.ground + gains * speed * minimum(dt, 2 * robot.period))
         runs = flag(ground - _GROUND) * flag(abs(error) - _OFF) * flag(1.5 - swings)
 
+        # A load can do this too, so the joint keeps its feedback.
+        far = flag(away * now.velocity - _LEAVING) * (abs(error) - farthest)
+
         gain = self.gain
         if holds:
             lowered = maximum(gain * _LOWERING, minimum(gain, _LOWEST))
             gain = where(runs, zero, where(turned * flag(swings - 1.5), lowered, gain))
         finding = first(
             found(*_worst(runs * ground, RUNS_AWAY, against)),
+            found(*_worst(far, RUNS_AWAY, against)),
             found(*_worst(rings * abs(off) / swing, RINGS, off)),
         )
         since = (1 - turned) * (self.since + dt)

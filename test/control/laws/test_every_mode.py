@@ -57,7 +57,9 @@ def test_a_disagreement_on_any_term_that_a_law_uses_is_a_fault(monkeypatch, sett
     monkeypatch.setattr(PinocchioBackend, operation, lambda *given: right(*given) + 1e-2)
     monkeypatch.setattr(PinocchioBackend, "unfolded", spoilt)
     loop = Loop("two_link", **settings)
-    loop.run(0.03 * (operation == "regressor"))
+    if operation == "regressor":  # only learning uses it
+        loop.move(0.1, 1.0)
+        loop.run(0.1)
     assert f"disagree on the {operation.replace('_', ' ')}" in loop.controller.cause
 
 

@@ -69,7 +69,7 @@ def test_a_wrench_that_cannot_be_exerted_is_refused(mode, wrench, reason):
 def test_a_spring_at_its_limit_is_no_livelier_than_one_without(settings, seed):
     speeds, offset = [], np.random.default_rng(seed).uniform(-0.1, 0.1, 6)
     for own in (settings, {k: 1e5 if k.startswith("max_") else x for k, x in settings.items()}):
-        loop = Loop(**own)
+        loop = Loop(**own, velocity_limits=100.0)
         # The reference jumps, as no stream or goal would let it.
         loop.controller.steer(Splines((0.0, Spline([0.0], [UR_POSE + offset]))), "")
         loop.run(0.5)

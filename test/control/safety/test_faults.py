@@ -250,9 +250,9 @@ def test_the_speed_limit_acts_in_every_mode_and_far_beyond_it_is_a_fault(mode):
     loop = Loop(model, [0.0], velocity_limits=0.1, kp=1e-3, **options)
     free = Loop(model, [0.0], kp=1e-3, **options)
     for each in (loop, free):
-        each.plant.push("tip", [0, 0, 0, 0, 20, 0])
-        each.run(0.04)
-    assert 0.1 < abs(loop.plant.v[0]) < 0.8 * abs(free.plant.v[0])
+        each.tick(lambda message: message.update(velocity=[0.25]), deliver=False)
+    # The damper is 2 ω times the inertia, which is 1 kg m², and ω is 0.92 / (0.04 + 6 / rate).
+    assert free.commands[-1] - loop.commands[-1] == pytest.approx(2 * 0.92 / 0.064 * 0.15)
     loop.plant.push("tip", [0, 0, 0, 0, 90, 0])
     loop.run(0.15)
     assert "its speed limit is 0.1 rad/s" in loop.controller.cause

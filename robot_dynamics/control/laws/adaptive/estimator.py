@@ -118,15 +118,16 @@ class Estimator:
 
     def _row(self, last: Interval, latest: Interval, earlier: Array, later: Array) -> Array:
         """Return what `observed` holds, at the state between two intervals."""
-        joints, dynamics = self.robot.joints, self.robot.dynamics.featherstone
+        joints, dynamics = self.robot.joints, self.robot.dynamics
         span = (last.duration + latest.duration) / 2
         q, v, a = last.end.q, (last.v + latest.v) / 2, (latest.v - last.v) / span
         effort = earlier + (later - earlier) * (0.5 - self._lag / span)
         speed, slow = joints.pick(v), _STUCK_SPEED * joints.unit
         sign = np.minimum(np.maximum(speed / slow, -1.0), 1.0)
         known = joints.offset + joints.load_friction * np.abs(last.end.gravity) * sign
-        beyond = effort - known - joints.pick(dynamics.inverse_dynamics(q, v, a))
-        inertial = joints.pick(dynamics.regressor(q, v, a, v)).dot(self._unknowns.to_bodies)
+        beyond = effort - known - joints.pick(dynamics.featherstone.inverse_dynamics(q, v, a))
+        regressor = dynamics.checked("regressor", q, v, a, v)
+        inertial = joints.pick(regressor).dot(self._unknowns.to_bodies)
         drives = self._each * np.concatenate((sign, speed, joints.pick(a)))
         stuck = joints.pick(last.v * latest.v) < slow * slow
         return np.concatenate([inertial, drives, beyond[:, None], stuck[:, None]], axis=1)
