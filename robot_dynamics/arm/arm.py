@@ -43,6 +43,8 @@ Positions = ArrayLike | Mapping[str, float]
 
 _FLOATING = "gravity_compensation"
 _LONGEST_BRAKING = 3.0
+# Within this, a change in the controller shows in its samples.
+_NEWS_S = 0.05
 # From this near a trajectory's start, in rad or m, the arm needs no move of its own to get there.
 _AT_THE_START = 1e-3
 
@@ -58,7 +60,7 @@ class Arm:
         self._link = link
         self._dynamics: Dynamics | None = None
         self._recordings: list[Recording] = []
-        self._steered = self._closed = False
+        self._steered = self._closed = self._pressing = False
         self._holding_mode: Any = "pd_feedforward"
 
     @classmethod
@@ -230,6 +232,7 @@ class Arm:
             raise InputError("a target is `joints` or `pose`, and perhaps a `wrench`")
         with self._steering() as link:
             link.set_target(joints, pose, wrench)
+        self._pressing |= wrench is not None
 
     def set(self, **parameters: Any) -> None:
         """Change the mode or other live parameters, all of them or none."""
@@ -237,6 +240,10 @@ class Arm:
             if (mode := link.status[2]) != _FLOATING:
                 self._holding_mode = link.settings.mode if self.plant else mode
             link.set(**parameters)
+        if self._pressing and "mode" in parameters and self.state == "active":
+            # The reference has moved to the tool, and the next move must start from there.
+            self._pressing = False
+            self.wait(_NEWS_S)
 
     def set_payload(self, inertia: Inertia | float | None, frame: str | None = None) -> None:
         """Tell the controller what a link, by default the tool, carries: an inertia, kg or None."""

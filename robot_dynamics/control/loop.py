@@ -242,6 +242,8 @@ class ControlLoop:
         if not setup.law.follows_reference:
             self._end_goal(f"the mode changed to {setup.robot.settings.mode_name}")
             self._follow(None)
+        elif new_law:
+            self._stop_pressing("the law changed")
         self.runner.adopt(setup, new_law or setup.law_layout.key != before.law_layout.key)
         if new_law:
             self._restart_law()
@@ -340,9 +342,10 @@ class ControlLoop:
     def cancel(self, why: str = "the goal was cancelled") -> None:
         """End the goal and brake along the reference, and exert no more wrench."""
         self._end_goal(why)
-        self._exert(np.zeros(6))
         if self.tuning:
             self.tuning("tuning was cancelled")
+        elif self._wrench.any():
+            self._stop_pressing(why)
         elif self._active and self.setup.law.follows_reference and self.moving:
             now = self._steerable()
             braking = Braking.of(self.setup.robot.joints, now, *now.reference[:2])
@@ -499,6 +502,13 @@ class ControlLoop:
             self.runner.order("wrench", wrench)
         if not np.array_equal(before != 0, wrench != 0):
             self.runner.apply(Memory.retuned, 0.0)
+
+    def _stop_pressing(self, why: str) -> None:
+        """End any wrench and brake where the tool is, or it would spring back to its reference."""
+        if self._wrench.any() and self._active:
+            self._end_goal(why)
+            self.brake_here()
+        self._exert(np.zeros(6))
 
     def _restart_law(self) -> None:
         self.runner.restart_law()

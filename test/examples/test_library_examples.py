@@ -87,6 +87,16 @@ def test_each_torque_in_the_squat_is_the_moment_of_all_that_is_above_the_joint(r
     assert pressure.min() > -0.05 and pressure.max() < 0.18
 
 
+def test_the_tuned_arm_presses_on_the_table_and_records_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    x = SimpleNamespace(**runpy.run_path(str(EXAMPLES / "press.py")))
+    assert len((EXAMPLES / "press.py").read_text("utf-8").splitlines()) <= 20
+    log, dyn = rd.read_trajectory("press.csv", x.arm.model), rd.Dynamics(x.arm.model, "pinocchio")
+    places = dyn.frame_pose(log.position[2000::100], "tool0")[:, :3, 3]
+    assert_allclose(places[:, 2], 0.37, atol=1e-3)
+    assert np.ptp(places[:, 1]) == pytest.approx(0.1, abs=0.02) and not x.recording.missed
+
+
 def test_the_satellite_turns_for_good_though_momentum_stays_zero(run):
     x = run("space_arm")
     peer = rd.Dynamics(x.model, backend="reference")

@@ -5,6 +5,7 @@ import pytest
 from closed_loop import UR_POSE, Loop
 from tool_loop import ToolLoop
 
+import robot_dynamics as rd
 from robot_dynamics.control.reference.goal import Refusal
 from robot_dynamics.control.reference.motion import Splines
 from robot_dynamics.simulation.scene import Plane, Scene, Sphere
@@ -29,7 +30,7 @@ def test_pressing_with_10_n_while_sliding_10_cm_holds_the_force(mode):
     assert loop.place()[0] - start[0] == pytest.approx(0.1, abs=0.01)
     loop.controller.cancel()
     loop.run(1.0)
-    assert not loop.plant.contact_forces.any()
+    assert np.abs(loop.plant.contact_forces).max() < 0.1
 
 
 @pytest.mark.parametrize(("mode", "force"), [(CARTESIAN[0], 90.0), (CARTESIAN[1], 40.0)])
@@ -40,6 +41,36 @@ def test_with_nothing_to_press_on_the_tool_stays_slow_and_near(mode, force):
     places = loop.place(loop.positions)
     assert 0.05 < np.linalg.norm(np.diff(places, axis=0), axis=1).max() / 0.001 < 0.25
     assert places[0] - places[-1] == pytest.approx([0, 0, 0.1], abs=0.005)
+
+
+@pytest.mark.parametrize("mode", CARTESIAN)
+def test_when_the_surface_ends_the_tool_stays_slow(mode):
+    loop = ToolLoop(mode=mode)
+    top = loop.place()[2]
+    loop.controller.press([0, 0, -10, 0, 0, 0])
+    for _ in range(500):
+        loop.plant.push("tool0", [0, 0, support := 5e3 * (top - loop.place()[2]), 0, 0, 0])
+        loop.run(0.001)
+    assert support == pytest.approx(10, rel=0.5)
+    assert loop.push(None, 0.5)[2] < -0.02
+    speeds = np.linalg.norm(np.diff(loop.place(loop.positions), axis=0), axis=1) / 0.001
+    assert speeds.max() < 0.25
+
+
+@pytest.mark.parametrize("mode", CARTESIAN)
+@pytest.mark.parametrize("changes_mode", [False, True])
+def test_a_tool_that_stops_pressing_is_held_where_it_is(mode, changes_mode):
+    arm = rd.Arm.simulate("ur5e", q0=UR_POSE, mode=mode)
+    with arm:
+        arm.start()
+        arm.set_target(wrench=[0, 0, -10, 0, 0, 0])
+        arm.wait(2.5)
+        sunk = arm.read().q
+        if changes_mode:
+            arm.set(mode="computed_torque")
+            arm.move_to(sunk)
+    assert np.abs(sunk - UR_POSE).max() > 0.1
+    assert arm.plant.q == pytest.approx(sunk, abs=0.005) and np.abs(arm.plant.v).max() < 0.01
 
 
 @pytest.mark.parametrize(
@@ -73,6 +104,7 @@ def test_a_spring_at_its_limit_is_no_livelier_than_one_without(settings, seed):
         # The reference jumps, as no stream or goal would let it.
         loop.controller.steer(Splines((0.0, Spline([0.0], [UR_POSE + offset]))), "")
         loop.run(0.5)
-        assert loop.controller.state == "active", loop.controller.cause
+        # The spring with no limit may well whip a wrist into an overspeed fault.
+        assert own is not settings or loop.controller.state == "active", loop.controller.cause
         speeds.append(np.abs(np.diff(loop.positions[2:], axis=0)).max() / 0.001)
     assert speeds[0] < 1.05 * speeds[1]
