@@ -21,6 +21,12 @@ class DefectWarning(RobotDynamicsWarning):
     """The warning that sums up a file's defects as it is loaded."""
 
 
+_PLACEHOLDER = (
+    "the inertia is far too large for the link's mass and size, like a placeholder. "
+    "A controller's gains grow with it"
+)
+
+
 def find_defects(model: Model) -> list[Defect]:
     """Return every defect of a model, the serious ones first."""
     defects = [*loading_defects(model), *_massless(model), *_unlimited(model)]
@@ -36,6 +42,11 @@ def loading_defects(model: Model) -> list[Defect]:
         problem = "no moving link has a mass, so every torque is zero. Add <inertial> elements"
         defects.append(Defect("robot", model.name, None, problem, serious=True))
     return defects
+
+
+def has_placeholder_inertia(model: Model) -> bool:
+    """Return whether a moving link's inertia is far too large for its mass and size."""
+    return any(defect.problem == _PLACEHOLDER for defect in _out_of_scale(model))
 
 
 def summarize(defects: Iterable[Defect]) -> list[str]:
@@ -99,12 +110,8 @@ def _out_of_scale(model: Model) -> Iterator[Defect]:
         body = tree_of(model).bodies[link_frame(model, link.name).body].inertia
         matters = sum(moments) > max(_MIN_INERTIA, 0.3 * sum(body.tensor[k][k] for k in range(3)))
         if matters and radius > max(2 * size, 0.3 if made_up and size else 1.0):
-            problem = (
-                "the inertia is far too large for the link's mass and size, like a placeholder. "
-                "A controller's gains grow with it"
-            )
             detail = f"{max(moments):.4g} kg m² puts {mass:.4g} kg {radius:.2g} m from its centre"
-            yield Defect("link", link.name, link.place, problem, detail)
+            yield Defect("link", link.name, link.place, _PLACEHOLDER, detail)
 
 
 def _massless(model: Model) -> Iterator[Defect]:

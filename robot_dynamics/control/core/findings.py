@@ -58,6 +58,10 @@ RINGS = _kind(
     "joint '{joint}' rings, so its gains are too high for its real inertia: a declared payload is "
     "probably missing, or the URDF's inertia is far too high, or its velocity has the wrong unit"
 )
+LIGHTER = _kind(
+    "joint '{joint}' speeds up {value:.0f} times as fast as its model could, so its gains are "
+    "unstable: the URDF's inertia is probably far too high, or a declared payload is missing"
+)
 TOO_SLOW = _kind(
     "joint states come at {value:.3g} Hz, and the gains of joint '{joint}' are unstable below "
     "{other:.3g} Hz: use the driver's fast topic, or set 'rate' for softer gains"

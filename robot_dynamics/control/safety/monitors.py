@@ -24,11 +24,13 @@ from robot_dynamics.control.core.checked_dynamics import TracedDynamics
 from robot_dynamics.control.core.findings import Finding, first, found
 from robot_dynamics.control.core.robot import ControlledRobot, Now
 from robot_dynamics.control.estimation.momentum_observer import BANDWIDTH, Momentum, friction
+from robot_dynamics.control.safety.lightness import Lightness
 from robot_dynamics.control.safety.output_stage import Output
 from robot_dynamics.control.safety.response import Response
 from robot_dynamics.control.safety.sensors import Counts
 from robot_dynamics.errors import InputError
 from robot_dynamics.featherstone.momentum import momentum
+from robot_dynamics.model.lint import has_placeholder_inertia
 
 # As shares of the speed limit: what may last for a moment, and what may not.
 _OVERSPEED, _RUSH = 1.5, 3.0
@@ -41,6 +43,8 @@ _FRICTION, _LOAD, _SWING, _SWING_IN_HOLD = 0.2, 0.5, 0.25, 0.05
 _FARTHEST = 1.0
 # A tuned law backs off by itself, and is given time to.
 _SWINGS, _SWINGS_IF_TUNED = 6.0, 20.0
+# A joint that is too light is held by this many times the gains that its real inertia would get.
+_LIGHT_GAIN = 2.0
 
 
 class Watch(NamedTuple):
@@ -49,6 +53,7 @@ class Watch(NamedTuple):
     observer: Momentum
     counts: Counts
     response: Response
+    lightness: Lightness
     doubted: Array
     """The flag of each joint whose sensor or sign is in doubt, and that gets no more feedback."""
     frozen: Scalar = 0.0
@@ -59,9 +64,8 @@ class Watch(NamedTuple):
     @staticmethod
     def blank(count: int) -> Watch:
         """Return the memory with no past."""
-        return Watch(
-            Momentum.blank(count), Counts.blank(count), Response.blank(count), np.zeros(count)
-        )
+        parts = (Momentum.blank(count), Counts.blank(count), Response.blank(count))
+        return Watch(*parts, Lightness.blank(count), np.zeros(count))
 
     def unless(self, broken: Scalar) -> Watch:
         """Return this, or, where the states do not continue, the same with no last position."""
@@ -87,6 +91,7 @@ class Monitors(Constants):
         self._threshold = np.where(threshold > 0, threshold, UNBOUNDED)
         self._saturation_timeout = float(robot.settings.saturation_timeout)
         joints, s, limit = robot.joints, robot.settings, robot.joints.effort_limit
+        self._suspect = has_placeholder_inertia(robot.model) * (1.0 - joints.prismatic)
         stiff = s.mode in _STIFF_MODES and s.bandwidth is None and not joints.setting("kp").any()
         self._farthest = np.full(joints.count, _FARTHEST if stiff else UNBOUNDED)
         if s.tracking_bandwidth is not None and s.mode in _STIFF_MODES:
@@ -127,9 +132,20 @@ class Monitors(Constants):
             soft = maximum(large, _LOAD * joints.effort_limit)
             large = where(abs(fault.code - findings.RUNS_AWAY), soft, minimum(large, breakaway))
         swing = (_SWING_IN_HOLD if holds else _SWING) * joints.effort_limit
-        answer, runs, response = watch.response.step(
+        moved = watch.counts.primed * (measured[0] - watch.counts.q)
+        lightness = watch.lightness.step(robot, now, moved, measured[1], watch.counts.v)
+        light, response = lightness.light, watch.response
+        if fault is not None:
+            # With a delay, gains that are far too high look just like a reversed motor.
+            unstable = 1 - flag(abs(fault.code - findings.LIGHTER))
+            response = response._replace(ground=(1 - unstable) * response.ground)
+            large = where(unstable, UNBOUNDED, large)
+        answer, runs, response = response.step(
             robot, now, large, self._farthest, (swing, self._swings), holds
         )
+        if holds:
+            gain = minimum(response.gain, _LIGHT_GAIN * lightness.share)
+            response = response._replace(gain=where(unstable * light, gain, response.gain))
         frozen = maximum(watch.frozen, 1 - flag(abs(sensor.code - findings.FROZEN)))
         doubts = (flag(watch.doubted + unsound + runs), frozen)
 
@@ -142,7 +158,7 @@ class Monitors(Constants):
         excess, *details = at_largest(speed - _OVERSPEED * top, speed, top)
         too_fast_for = maximum(0.0, watch.too_fast_for + where(excess, dt, -_DRAIN * dt))
         # A velocity alone may be a glitch, so the positions must bear it out.
-        borne_out = minimum(speed, watch.counts.primed * abs(measured[0] - watch.counts.q) / dt)
+        borne_out = minimum(speed, abs(moved) / dt)
         rush = largest(borne_out - _RUSH * top)
         overspeed = found(
             maximum(too_fast_for - _OVERSPEED_TIME, rush), findings.TOO_FAST, *details
@@ -160,5 +176,11 @@ class Monitors(Constants):
         share, *details = at_largest(abs(external) / self._threshold, external, self._threshold)
         collision = found(share - 1, findings.COLLISION, *details)
 
-        finding = first(sensor, answer, saturation, overspeed, collision)
-        return finding, Watch(observer, counts, response, *doubts, saturated_for, too_fast_for)
+        # Where the URDF is in doubt already, one jolt is enough.
+        explains = flag(answer.code + overspeed.code) * lightness.shaken
+        times, *details = at_largest(light * flag(explains + self._suspect) / lightness.share)
+        lighter = found(times, findings.LIGHTER, *details, times)
+
+        finding = first(sensor, lighter, answer, saturation, overspeed, collision)
+        timers = (saturated_for, too_fast_for)
+        return finding, Watch(observer, counts, response, lightness, *doubts, *timers)

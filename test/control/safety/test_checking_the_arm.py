@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from closed_loop import UR_POSE, Loop, load
 
+import robot_dynamics as rd
 from robot_dynamics.simulation.hardware.imperfections import Imperfections
 
 NAMES = load("ur5e").joint_names
@@ -79,7 +80,7 @@ def test_an_inertia_far_too_high_is_a_fault_whose_hold_calms_down():
     loop.plant = type(loop.plant)(GEARED, UR_POSE, imperfections=SENSED)
     loop.move(0.2, 1.0)
     loop.run(1.0)
-    assert "rings" in loop.controller.cause and NAMES[5] in loop.controller.cause
+    assert "far too high" in loop.controller.cause and NAMES[5] in loop.controller.cause
     assert np.abs(loop.errors).max() < 0.1 and np.ptp(loop.positions[-200:], axis=0).max() < 1e-3
 
 
@@ -96,3 +97,37 @@ def test_a_slice_of_the_campaign_breaks_no_promise_and_has_no_false_fault(faulty
     results = [campaign.run(seed, faulty, campaign.QUICK_ROBOTS) for seed in range(30)]
     assert not [result for result in results if result.broken]
     assert any(result.cause for result in results) == faulty
+
+
+def light_arm(inertia):
+    """Two links of 0.1 m and 0.4 kg, whose URDF gives each this moment of inertia."""
+    link = (
+        f'<inertial><origin xyz=".05 0 0"/><mass value=".4"/><inertia ixx="{inertia}" '
+        f'iyy="{inertia}" izz="{inertia}" ixy="0" ixz="0" iyz="0"/></inertial>'
+    )
+    parts = "".join(
+        f'<link name="l{k + 1}">{link}</link><joint name="j{k + 1}" type="revolute">'
+        f'<parent link="l{k}"/><child link="l{k + 1}"/><origin xyz="{k / 10} 0 0"/>'
+        '<axis xyz="0 1 0"/><limit lower="-3" upper="3" effort="100" velocity="5"/></joint>'
+        for k in range(2)
+    )
+    return rd.load_model(f'<robot name="light"><link name="l0"/>{parts}</robot>')
+
+
+@pytest.mark.filterwarnings("ignore:.*placeholder")
+@pytest.mark.parametrize("flaws", [Imperfections(), SENSED])
+@pytest.mark.parametrize("real", [0.0004, 0.004])
+def test_a_placeholder_inertia_is_named_and_the_arm_stays_where_it_is(real, flaws):
+    loop = Loop(light_arm(1.0), [0.3, 0.4])
+    loop.plant = type(loop.plant)(light_arm(real), [0.3, 0.4], imperfections=flaws)
+    loop.move(0.3, 1.0)
+    loop.run(1.0)
+    assert "inertia is probably far too high" in loop.controller.cause
+    assert np.abs(np.subtract(loop.positions, [0.3, 0.4])).max() < 0.1
+    assert np.abs(loop.plant.v).max() < 0.01
+
+
+@pytest.mark.filterwarnings("ignore:.*placeholder")
+def test_an_arm_that_really_has_that_inertia_is_controlled():
+    loop = Loop(light_arm(1.0), [0.3, 0.4], {"imperfections": SENSED})
+    assert loop.finish(loop.move(0.3, 0.5)).code == 0
