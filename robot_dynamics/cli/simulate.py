@@ -93,7 +93,8 @@ def run(args: argparse.Namespace) -> int:
     tracking, mode = _tracking(experiment, result), experiment.settings.mode_name
     _write_log(args.csv, experiment, result, inputs)
     pid = _pid_tracking(experiment, seed) if args.pid else None
-    title = f"{experiment.model.name}: {mode}, on the {args.preset} plant with seed {seed}"
+    flaws = ", ".join([*args.imperfection, f"seed {seed}"])
+    title = f"{experiment.model.name}: {mode}, on the {args.preset} plant with {flaws}"
     plot_tracking(tracking, args.plot, title, inputs, ("joint PID", pid) if pid else None)
 
     tracked = not result.fault and tracking.largest_error <= args.tolerance

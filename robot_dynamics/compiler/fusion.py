@@ -17,7 +17,7 @@ Term = tuple[int, tuple[Ref, ...]]
 
 # How many nodes a chain may wait for a plain term to start from. That saves a step, but keeps the
 # waiting factors in registers.
-_PATIENCE = 40
+_MAX_WAIT = 40
 
 
 def _terms(nodes: Sequence[Node], root: int, absorbed: set[int]) -> list[Term]:
@@ -38,7 +38,7 @@ def _terms(nodes: Sequence[Node], root: int, absorbed: set[int]) -> list[Term]:
     terms.sort()
     plain = [refs for _, refs in terms if len(refs) == 1]
     start = min(plain, key=lambda refs: abs(refs[0]), default=None)
-    if start and abs(start[0]) < terms[0][0] + _PATIENCE:
+    if start and abs(start[0]) < terms[0][0] + _MAX_WAIT:
         terms.remove(next(term for term in terms if term[1] == start))
         terms.insert(0, (abs(start[0]), start))
     return terms

@@ -260,7 +260,7 @@ class ControlLoop:
         turns = robot.joints.pick(self.state_monitor.merger.turns)
         plan = make_plan(robot, self._steerable(), waypoints, start, may_end_moving, turns)
         return replace(
-            plan, lesson=(self.learning.last, self.learning.lesson_for(robot, plan.path))
+            plan, learned=(self.learning.last, self.learning.learned_for(robot, plan.path))
         )
 
     def follow(
@@ -270,14 +270,14 @@ class ControlLoop:
         robot, learning = self.setup.robot, self.learning
         motion, fade, zero = join(robot, self._steerable(), plan)
         self.steer(motion, "another trajectory took over", fade, judged=tolerances is not None)
-        known, lesson = plan.lesson
-        if known is not learning.last or not lesson:
-            lesson = learning.lesson_for(robot, plan.path)
-        if lesson:
+        known, learned = plan.learned
+        if known is not learning.last or not learned:
+            learned = learning.learned_for(robot, plan.path)
+        if learned:
             # A command lasts a whole tick, so it takes the effort of that tick's middle.
-            efforts = Splines((zero - robot.period / 2, lesson.efforts))
-            self.add_effort(efforts, _TO_KNOWN if lesson.table.errors else _TO_UNKNOWN)
-            self.runner.schedule(learning.repeat(robot, lesson, self.runner.log(), zero))
+            efforts = Splines((zero - robot.period / 2, learned.efforts))
+            self.add_effort(efforts, _TO_KNOWN if learned.table.errors else _TO_UNKNOWN)
+            self.runner.schedule(learning.repeat(robot, learned, self.runner.log(), zero))
         if not tolerances:
             return None
         end = zero + plan.path.end

@@ -232,7 +232,7 @@ ROBOT_PARAMETERS = (
         "coulomb_friction",
         PER_JOINT,
         None,
-        "Dry joint friction, in place of the description's `friction`.",
+        "Coulomb friction, in place of the description's `friction`.",
         unit="N m",
         low=0,
     ),

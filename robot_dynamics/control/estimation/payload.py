@@ -31,7 +31,7 @@ class Weight(NamedTuple):
 
     inertia: Inertia
     uncertainty: float
-    """How far the model's dry friction, which sticks at rest, could put the mass off, in kg."""
+    """How far the model's Coulomb friction, which sticks at rest, could put the mass off, in kg."""
 
 
 def weigh(dynamics: Dynamics, frame: str, joints: Sequence[int], rests: Sequence[Rest]) -> Weight:

@@ -19,6 +19,6 @@ def friction(velocity: Array, coulomb: Any, viscous: Any, creep: float = CREEP) 
 
 
 def joint_friction(joints: Joints, velocity: Array, gravity: Array, creep: float = CREEP) -> Array:
-    """Return the friction of the commanded joints, whose Coulomb part grows with their load."""
+    """Return the commanded joints' friction, (coulomb + μ |gravity|) sign(v) + viscous v."""
     coulomb = joints.coulomb + joints.load_friction * abs(gravity)
     return friction(velocity, coulomb, joints.viscous, creep)

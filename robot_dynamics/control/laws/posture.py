@@ -12,7 +12,7 @@ _LEAST_BANDWIDTH = 2.0
 
 
 def posture_gains(robot: ControlledRobot) -> Gains:
-    """Return the posture's stiffness and damping per unit of inertia."""
+    """Return ω² and 2 ζ ω, of a_posture = ω² (q_ref - q) + 2 ζ ω (v_ref - v)."""
     omega = robot.joints.setting("posture_bandwidth", np.sqrt(robot.gains.stiffness))
     ratio = robot.joints.setting("damping_ratio")
     return Gains(omega**2, 2 * ratio * np.maximum(omega, _LEAST_BANDWIDTH))

@@ -13,7 +13,7 @@ from robot_dynamics.control.core.joints import Joints
 from robot_dynamics.control.core.robot import Now, Snapshot
 from robot_dynamics.trajectory.spline import Sample, Spline
 
-_GENTLEST, _SLOWEST, _HARDEST = 0.15, 1.0, 0.02
+_MIN_TIME, _MAX_TIME, _MIN_TIME_AT_LIMIT = 0.15, 1.0, 0.02
 """Seconds to brake: the usual least, the most, and the least before a joint limit."""
 _BRAKING_SHARE = 0.5
 # Noise on a joint that rests against its stop must not make the others brake hard.
@@ -23,7 +23,7 @@ _MOVING = 0.01
 def braking_time(joints: Joints, now: Now | Snapshot, v: Array) -> Scalar:
     """Return how long losing the speed v takes on a share of the effort that gravity leaves."""
     spare = _BRAKING_SHARE * joints.spare_effort(now.gravity)
-    return clip(largest(1.5 * abs(now.mass_matrix @ v) / spare), _GENTLEST, _SLOWEST)
+    return clip(largest(1.5 * abs(now.mass_matrix @ v) / spare), _MIN_TIME, _MAX_TIME)
 
 
 class Braking(NamedTuple):
@@ -36,14 +36,16 @@ class Braking(NamedTuple):
     v: Array
     rest: Array
     start: Scalar = 0.0
-    duration: Scalar = _GENTLEST
+    duration: Scalar = _MIN_TIME
 
     @staticmethod
     def of(joints: Joints, now: Now | Snapshot, q: Array, v: Array) -> Braking:
         """Return the braking that begins now."""
         room, speed = maximum(where(v, joints.upper - q, q - joints.lower), 0.0), abs(v)
         before_limit = where(speed - _MOVING, 2 * room / maximum(speed, _MOVING), UNBOUNDED)
-        duration = maximum(smallest([braking_time(joints, now, v), *before_limit]), _HARDEST)
+        duration = maximum(
+            smallest([braking_time(joints, now, v), *before_limit]), _MIN_TIME_AT_LIMIT
+        )
         return Braking(q, v, q + clip(v * duration / 2, -room, room), now.time, duration)
 
     def sample(self, time: Scalar) -> Sample:

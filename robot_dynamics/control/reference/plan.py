@@ -37,7 +37,7 @@ class Plan:
     start: float | None
     """The stamp at which the path's clock reads zero; None for whenever it is followed."""
     ends_moving: bool
-    lesson: tuple[Any, Any] = (None, None)
+    learned: tuple[Any, Any] = (None, None)
     """What had been learned last when it was made, and what learning has for this path."""
 
 

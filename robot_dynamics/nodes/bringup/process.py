@@ -15,7 +15,7 @@ from typing import Any
 from robot_dynamics.control.core.parameter_file import parameter_file
 
 _PR_SET_PDEATHSIG = 1
-_PATIENCE = 15.0
+_TIMEOUT_S = 15.0
 
 
 class Process:
@@ -71,7 +71,7 @@ class Process:
         self.signal(number)
         self.signal(SIGCONT)
         try:
-            return self.wait(_PATIENCE)
+            return self.wait(_TIMEOUT_S)
         except subprocess.TimeoutExpired:
             self._child.kill()
             return self.wait()

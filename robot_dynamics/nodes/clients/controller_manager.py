@@ -17,7 +17,7 @@ from robot_dynamics.errors import InputError, RobotDynamicsError
 from robot_dynamics.nodes.runtime.node import Node
 from robot_dynamics.nodes.runtime.stamps import duration_message
 
-_PATIENCE = 3.0
+_TIMEOUT_S = 3.0
 _SWITCH_TIMEOUT = 1.0
 # A controller that fails in its first cycles is deactivated after the switch has succeeded.
 _READ_BACK_DELAYS = (0.01, 0.04)
@@ -75,7 +75,7 @@ class ControllerManager:
 
     def is_absent(self) -> bool:
         """Return whether neither the manager nor a forward controller can be found."""
-        found = self._list.wait_for_service(_PATIENCE)
+        found = self._list.wait_for_service(_TIMEOUT_S)
         return not (found or any(c.service_is_ready() for c in self._parameters.values()))
 
     def check_joints(self, joints: Sequence[str]) -> None:
@@ -211,12 +211,12 @@ def _is_set(client: Any, name: str) -> bool:
 
 
 def _call(client: Any, **fields: Any) -> Any:
-    if not client.wait_for_service(_PATIENCE):
+    if not client.wait_for_service(_TIMEOUT_S):
         raise RobotDynamicsError(f"there is no service {client.srv_name}: is ros2_control running?")
     answered = threading.Event()
     future = client.call_async(client.srv_type.Request(**fields))
     future.add_done_callback(lambda _: answered.set())
-    if not answered.wait(_PATIENCE):
+    if not answered.wait(_TIMEOUT_S):
         client.remove_pending_request(future)
-        raise RobotDynamicsError(f"{client.srv_name} did not answer in {_PATIENCE:g} s")
+        raise RobotDynamicsError(f"{client.srv_name} did not answer in {_TIMEOUT_S:g} s")
     return future.result()

@@ -6,7 +6,7 @@ from collections import deque
 
 # A stamp of zero means "not stamped" throughout ROS.
 _FIRST_STAMP = 1_000_000_000
-_PATIENCE = 50_000_000
+_TIMEOUT_NS = 50_000_000
 _MOST_STEPS_AT_ONCE = 10
 
 
@@ -61,7 +61,7 @@ class LockStep:
             return False
         self._is_draining = answered is None and self.stamp in self._repeated
         self.stamp += self._step
-        self._due = steady + _PATIENCE
+        self._due = steady + _TIMEOUT_NS
         return True
 
     def skip(self) -> None:
@@ -79,5 +79,5 @@ class LockStep:
             return False
         if not self._is_draining and self.stamp not in self._repeated:
             self._repeated.append(self.stamp)
-        self._is_draining, self._due = False, steady + _PATIENCE
+        self._is_draining, self._due = False, steady + _TIMEOUT_NS
         return True

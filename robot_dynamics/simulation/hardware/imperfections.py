@@ -52,8 +52,10 @@ class Imperfections:
     payload: float = _amount("A point mass that the model lacks.", "kg", per_joint=False)
     payload_frame: str = ""
     """The link that carries `payload`; the tool by default."""
-    stiction: PerJoint = _amount("Dry friction at rest is higher by this share.")
-    load_friction: PerJoint = _amount("More dry friction, as a share of the joint's load.", high=1)
+    stiction: PerJoint = _amount("Coulomb friction at rest is higher by this share.")
+    load_friction: PerJoint = _amount(
+        "More Coulomb friction, as a share of the joint's load.", high=1
+    )
     velocity_lag: PerJoint = _amount("If above 0, velocity is counts differenced through it.", "s")
     gear_stiffness: PerJoint = _amount("A spring from motor to link; 0 is rigid.", "N m/rad")
     backlash: PerJoint = _amount("The whole gap in a gear that has a stiffness.", "rad")

@@ -16,7 +16,7 @@ class JointSetting(NamedTuple):
     """What acts on one joint besides its held effort. A brake is `lower` equal to `upper`.
 
     The servo gives kp (position - q) + kd (velocity - v), and with the motor's held effort stays
-    within its two bounds. A spring gives -stiffness q. Dry friction is
+    within its two bounds. A spring gives -stiffness q. Coulomb friction is
 
         (friction + load_friction |load|) (1 + stiction exp(-(v / stiction_speed)²)).
     """

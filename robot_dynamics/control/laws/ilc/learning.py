@@ -15,11 +15,11 @@ from robot_dynamics.errors import InputError
 from robot_dynamics.trajectory.spline import Spline
 
 _LEARNING_MODES = ("computed_torque", "pd_feedforward", "operational_space")
-_MOST_LESSONS = 32
+_MAX_PATHS = 32
 _SHORTEST, _LONGEST = 0.1, 120.0
 
 
-class Lesson:
+class LearnedPath:
     """A table, and perhaps a run that it has yet to learn from. That waits until it is needed."""
 
     def __init__(
@@ -42,25 +42,25 @@ class Lesson:
 
 
 class Learning:
-    """The lessons of the trajectories that ran while it was armed. None is learned unasked."""
+    """The tables of the trajectories that ran while it was armed. None is learned unasked."""
 
     def __init__(self) -> None:
         self.armed = False
-        self.running: Lesson | None = None
-        """The lesson whose effort is being added."""
-        self._lessons: list[Lesson] = []
+        self.running: LearnedPath | None = None
+        """The path whose effort is being added."""
+        self._paths: list[LearnedPath] = []
         self._log: Log | None = None
 
     @property
     def status(self) -> str:
         """Whether it is armed, and how much it knows."""
-        state = "armed" if self.armed else "frozen" if self._lessons else "off"
-        return f"{state}, trajectories learned: {len(self._lessons)}"
+        state = "armed" if self.armed else "frozen" if self._paths else "off"
+        return f"{state}, trajectories learned: {len(self._paths)}"
 
     @property
-    def last(self) -> Lesson | None:
-        """The lesson of the trajectory that was learned last."""
-        return self._lessons[-1] if self._lessons else None
+    def last(self) -> LearnedPath | None:
+        """The path that was learned last."""
+        return self._paths[-1] if self._paths else None
 
     @property
     def published(self) -> dict[str, Array]:
@@ -81,7 +81,7 @@ class Learning:
 
     def clear(self) -> None:
         """Stop learning, and forget all of it."""
-        self.armed, self._lessons, self.running = False, [], None
+        self.armed, self._paths, self.running = False, [], None
         self._log = None
 
     def interrupt(self) -> None:
@@ -92,31 +92,31 @@ class Learning:
         """Return whether the repeat under way can go on with another setup."""
         return self.running is not None and self.running.before.context == context_of(robot)
 
-    def lesson_for(self, robot: ControlledRobot, path: Spline) -> Lesson | None:
-        """Return a path's lesson, which is blank at first. This only reads, and takes a while."""
-        lesson = next((each for each in self._lessons if each.before.is_for(robot, path)), None)
-        if not lesson and self._learns(robot) and _SHORTEST <= path.end - path.start <= _LONGEST:
-            lesson = Lesson(FeedforwardTable.blank(robot, path))
-        return lesson if lesson and lesson.efforts else None
+    def learned_for(self, robot: ControlledRobot, path: Spline) -> LearnedPath | None:
+        """Return what is known of a path, at first nothing. This only reads, and takes a while."""
+        learned = next((each for each in self._paths if each.before.is_for(robot, path)), None)
+        if not learned and self._learns(robot) and _SHORTEST <= path.end - path.start <= _LONGEST:
+            learned = LearnedPath(FeedforwardTable.blank(robot, path))
+        return learned if learned and learned.efforts else None
 
     def repeat(
-        self, robot: ControlledRobot, lesson: Lesson, log: Log, zero: float
+        self, robot: ControlledRobot, learned: LearnedPath, log: Log, zero: float
     ) -> Iterator[float]:
-        """Begin a run of a lesson's path, whose clock reads zero at that stamp. Return its task."""
-        self.running, self._log = lesson, log if self._learns(robot) else None
-        return self._record(robot, lesson, log, zero)
+        """Begin a run of a path, whose clock reads zero at that stamp. Return its task."""
+        self.running, self._log = learned, log if self._learns(robot) else None
+        return self._record(robot, learned, log, zero)
 
     def _learns(self, robot: ControlledRobot) -> bool:
         return self.armed and robot.settings.mode in _LEARNING_MODES
 
     def _record(
-        self, robot: ControlledRobot, lesson: Lesson, log: Log, zero: float
+        self, robot: ControlledRobot, learned: LearnedPath, log: Log, zero: float
     ) -> Iterator[float]:
-        times = lesson.before.times
+        times = learned.before.times
         spacing, end = float(times[1] - times[0]), zero + float(times[-1]) - 1e-9
         yield zero + float(times[0]) - 1e-9
         while self._log is log and (time := log.take()) < end:
             yield min(time + spacing - robot.period / 2, end)
         if self._log is log:
-            others = [each for each in self._lessons if each is not lesson]
-            self._lessons = [*others, Lesson(lesson.table, (robot, log, zero))][-_MOST_LESSONS:]
+            others = [each for each in self._paths if each is not learned]
+            self._paths = [*others, LearnedPath(learned.table, (robot, log, zero))][-_MAX_PATHS:]

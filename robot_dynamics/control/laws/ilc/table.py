@@ -35,7 +35,7 @@ class FeedforwardTable:
 
     @staticmethod
     def blank(robot: ControlledRobot, path: Spline) -> FeedforwardTable:
-        """Return the lesson with which a path begins."""
+        """Return the table with which a path begins."""
         count = max(math.ceil((path.end - path.start) / max(_SPACING, robot.period)), 1) + 1
         times = np.linspace(path.start, path.end, count)
         return FeedforwardTable(
@@ -93,5 +93,5 @@ def _lacking(robot: ControlledRobot, run: Seen) -> tuple[Array, Array, Array]:
 
 
 def context_of(robot: ControlledRobot) -> tuple[object, ...]:
-    """Return what a lesson depends on besides its path."""
+    """Return what a table depends on besides its path."""
     return robot.settings.mode, robot.model
