@@ -29,6 +29,8 @@ _COARSEST = 0.002
 # on this share of its effort limit.
 _BRISK, _HARDEST_STOP, _MOST_FRICTION = 0.15, 25.0, 0.02
 _LONGEST_REPEAT, _STILL = 0.05, 0.02
+# A coarse velocity may rest a few counts off zero, but a fine one that repeats is no measurement.
+_LONGEST_ECHO, _FINE = 0.1, 20.0
 _UNSEEN_TRAVEL, _UNSEEN_SPEED, _AT_STOP = 0.01, 0.1, 0.005
 # Velocities may disagree with positions by a distance, by this much lag, and by a share of the way.
 _MISMATCH, _LONGEST_LAG, _SHARE, _FORGETTING = 0.02, 0.03, 0.3, 0.3
@@ -41,7 +43,11 @@ class Counts(NamedTuple):
     v: Array
     count: Array
     """The least change of position so far."""
+    speed_count: Array
+    """The same of velocity."""
     still_for: Array
+    echoed_for: Array
+    """For how long the position and the velocity have both been exactly the same."""
     stale_after: Array
     """When a position that stays the same must be a repeat, as the joint was too quick to stop."""
     carried: Array
@@ -60,9 +66,10 @@ class Counts(NamedTuple):
     @staticmethod
     def blank(count: int) -> Counts:
         """Return the memory with no past."""
-        blank = Counts(*np.zeros((12, count)))
+        blank = Counts(*np.zeros((14, count)))
+        unknown = np.full(count, UNBOUNDED)
         return blank._replace(
-            count=np.full(count, _COARSEST), stale_after=np.full(count, UNBOUNDED)
+            count=np.full(count, _COARSEST), speed_count=unknown, stale_after=unknown
         )
 
     def unchanged(self, q: Array) -> Array:
@@ -98,11 +105,20 @@ class Counts(NamedTuple):
         stale = self.stale(q, dt)
         repeats = stale * flag(still_for - maximum(_LONGEST_REPEAT, 3 * robot.period))
 
-        net = now.effort - now.gravity
+        change = self.primed * abs(v - self.v)
+        speed_count = where(change, minimum(self.speed_count, change), self.speed_count)
+        echoed_for = where(change, zero, same * (self.echoed_for + dt))
+        fine = flag(abs(v) - _FINE * speed_count) * flag(abs(v) * echoed_for - 2 * count - 1e-5)
+        echoes = fine * flag(echoed_for - _LONGEST_ECHO)
+
+        net, error = now.effort - now.gravity, now.reference.q - q
         low, high = minimum(self.anchor, 0.0) - breakaway, maximum(self.anchor, 0.0) + breakaway
-        astray = flag(abs(now.reference.q - q) - _COARSEST - 2 * count)
-        excess = robot.feeds_back * free * astray * (net - clip(net, low, high))
-        pushed = self.unseen_speed + excess / now.mass_matrix.diagonal() * dt
+        # Some of the effort may only keep the joint still while the others speed up.
+        M, a = now.mass_matrix, now.reference.a
+        own = net - clip(M @ a - M.diagonal() * a, minimum(net, 0.0), maximum(net, 0.0))
+        astray = flag(abs(error) - _COARSEST - 2 * count) * flag(own * error)
+        excess = robot.feeds_back * free * astray * (own - clip(own, low, high))
+        pushed = self.unseen_speed + excess / M.diagonal() * dt
         unseen_speed = where(same * abs(excess), pushed, zero)
         unseen = same * (self.unseen + unseen_speed * dt)
         far = maximum(abs(unseen) - _UNSEEN_TRAVEL - 4 * count, abs(unseen_speed) - _UNSEEN_SPEED)
@@ -116,7 +132,7 @@ class Counts(NamedTuple):
         allowed = _MISMATCH + _LONGEST_LAG * top_speed + _SHARE * minimum(travel, abs(mismatch))
         contradicts = flag(abs(mismatch) - allowed) * flag(1 - stale)
 
-        frozen = flag(repeats + driven + contradicts * flag(abs(self.carried) - _AT_STOP))
+        frozen = flag(repeats + echoes + driven + contradicts * flag(abs(self.carried) - _AT_STOP))
         worst, *details = at_largest(frozen * still_for, still_for)
         wrong, *others = at_largest(contradicts * abs(mismatch), abs(mismatch))
         finding = first(found(worst, FROZEN, *details), found(wrong, WRONG_VELOCITY, *others))
@@ -124,7 +140,15 @@ class Counts(NamedTuple):
             finding,
             flag(frozen + contradicts),
             Counts(
-                *(q, v, count, still_for, where(same, self.stale_after, soon)),
+                *(
+                    q,
+                    v,
+                    count,
+                    speed_count,
+                    still_for,
+                    echoed_for,
+                    where(same, self.stale_after, soon),
+                ),
                 *(same * (self.carried + now.reference.v * dt), where(same, self.anchor, net)),
                 *(unseen, unseen_speed, mismatch, travel, top_speed, 1.0),
             ),

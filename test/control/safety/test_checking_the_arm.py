@@ -1,5 +1,7 @@
 """Frozen sensors, wrong signs and gains that ring."""
 
+from dataclasses import replace
+
 import campaign
 import numpy as np
 import pytest
@@ -131,3 +133,26 @@ def test_a_placeholder_inertia_is_named_and_the_arm_stays_where_it_is(real, flaw
 def test_an_arm_that_really_has_that_inertia_is_controlled():
     loop = Loop(light_arm(1.0), [0.3, 0.4], {"imperfections": SENSED})
     assert loop.finish(loop.move(0.3, 0.5)).code == 0
+
+
+def test_a_noisy_state_that_repeats_exactly_is_frozen_even_at_rest_and_untuned():
+    loop = Loop(plant={"imperfections": replace(SENSED, position_noise=2e-5)})
+    loop.plant.inject("frozen_state", NAMES[5], None, 0.1)
+    loop.run(0.4)
+    assert "frozen" in loop.controller.cause and NAMES[5] in loop.controller.cause
+
+
+def test_a_coarse_velocity_that_rests_half_a_count_off_zero_is_not():
+    def coarse(message):  # as from twelve bits over 90 rad/s
+        message["velocity"] = (
+            (np.floor(np.array(message["velocity"]) / 0.022) + 0.5) * 0.022
+        ).tolist()
+
+    loop = Loop(GEARED, plant={"imperfections": Imperfections(position_resolution=4e-4)})
+    loop.move(0.2, 0.5)
+    loop.run(1.5, coarse)
+    assert loop.controller.state == "active", loop.controller.cause
+
+
+def test_a_joint_that_sticks_while_it_bears_the_others_acceleration_is_not_frozen():
+    assert not campaign.run(602, faulty=False).cause
