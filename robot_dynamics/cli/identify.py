@@ -147,6 +147,9 @@ def _write(
             "rotor_inertia": [joint.rotor_inertia for joint in own],
             "coulomb_friction": [joint.friction for joint in own],
             "viscous_friction": [joint.damping for joint in own],
+            # Where this fit has none, what `tune` found must not be added to it.
+            "effort_offset": [0.0] * len(joints),
+            "load_friction": [0.0] * len(joints),
         }
         for name, values in result.parameters.items():
             parameters[name] = [values.get(joint, 0.0) for joint in joints]

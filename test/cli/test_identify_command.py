@@ -53,6 +53,15 @@ def test_the_controller_loads_what_is_written_and_holds_the_real_load(cli, ros, 
     assert list(ros.until(answered, "a command")[-1].data) == pytest.approx(holding[::-1], abs=0.02)
 
 
+def test_what_is_written_replaces_the_load_and_the_friction_that_tuning_found(cli, log):
+    found = f"payload_inertia: {rd.Inertia.point(3.0, (0, 0, 0)).parameters.tolist()}"
+    Path("tuned.yaml").write_text(f"/**: {{ros__parameters: {{{found}, load_friction: 0.1}}}}")
+    assert cli("identify", "two_link", "log.csv", *OUTPUTS).code == 0
+    arm = rd.Arm.simulate(params_file=["tuned.yaml", "arm.yaml"])
+    ours, real = (rd.Dynamics(x, "pinocchio").gravity_torque([0.3, 0.4]) for x in (arm.model, REAL))
+    assert ours == pytest.approx(real, abs=0.05) and not np.any(arm._link.settings.load_friction)
+
+
 def test_the_report_gives_held_out_errors_and_what_is_undetermined(cli, log):
     result = cli("identify", "two_link", "log.csv", "--payload-frame", "tip")
     assert result.code == 0 and "held-out" in result.out

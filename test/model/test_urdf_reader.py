@@ -135,6 +135,7 @@ def test_a_useless_limit_is_unspecified_with_a_warning(old, new, attribute, matc
     [
         ("<origin", "<orgin", "<orgin> is ignored. Did you mean 'origin'"),
         ("<origin xyz", "<origin zyx", "zyx is ignored. Did you mean 'xyz'"),
+        ("<axis", "<axes", "<axes> is ignored. Did you mean 'axis'"),
         ("<axis", "<Axis", "<Axis> is ignored"),
         ("inertial>", "intertial>", "Did you mean 'inertial'"),
         (AXIS, AXIS + AXIS, "a second <axis> is ignored"),

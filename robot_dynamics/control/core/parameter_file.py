@@ -32,6 +32,7 @@ MAX_PARAMETERS = 10_000
 
 _SECTION = "ros__parameters"
 _IDENTIFIED = {"robot", "joints", "rotor_inertia", "coulomb_friction", "viscous_friction"}
+_DRIVE_TERMS = {"effort_offset", "load_friction"}
 _Base: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 File = str | os.PathLike[str]
@@ -111,7 +112,7 @@ def merged(layers: Sequence[ParameterValues], parameters: Sequence[Parameter]) -
     for layer in map(dict, layers):
         order = layer.get("joints") or order
         orders |= dict.fromkeys(layer, order)
-        if _IDENTIFIED <= layer.keys() <= {p.name for p in ROBOT_PARAMETERS}:
+        if _IDENTIFIED <= layer.keys() - _DRIVE_TERMS <= {p.name for p in ROBOT_PARAMETERS}:
             # Its URDF is expanded, and has the payload in it.
             result = {k: v for k, v in result.items() if not k.startswith(("xacro", "payload"))}
             order = layer["joints"] = result.get("joints") or order

@@ -55,7 +55,8 @@ def _verdict(element: Element, word: str, spelling: str, absent: Sequence[str]) 
     """Return what to say of an unknown attribute or child, if it seems meant to count."""
     plain = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word).lower()
     swapped = [right for right in absent if sorted(right) == sorted(word.lower())]
-    for right in swapped or difflib.get_close_matches(word[:40].lower(), absent, 1, 0.8):
+    least = 0.75 if len(word) == 4 else 0.8  # One wrong letter of four, as in <axes>.
+    for right in swapped or difflib.get_close_matches(word[:40].lower(), absent, 1, least):
         return f"{spelling} is ignored. Did you mean '{right}'?"
     if ":" in word or word in _OF_OTHER_TOOLS:
         return None

@@ -108,6 +108,7 @@ def test_the_files_of_init_and_identify_work_together_in_either_order(write, ord
         forward_controller="effort_controller",
     )
     drives = dict.fromkeys(("rotor_inertia", "coulomb_friction", "viscous_friction"), [0.1, 0.2])
+    drives["effort_offset"] = [1.0, 0.0]
     both = [init, write(section="/**", robot="two_link", joints=joints[::-1], **drives)][::order]
     model, settings, _ = configure(None, both)
     assert (settings.joints, settings.effort_limits) == (tuple(joints), (20, 10))
