@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
@@ -19,7 +19,7 @@ UNBOUNDED = 1e12
 """Stands for an infinite limit, where inf - inf would give NaN."""
 _LARGEST_FINITE = 1e300
 
-T = TypeVar("T")
+Record = TypeVar("Record", bound=tuple[Any, ...])
 
 
 def _entrywise(on_floats: Callable[..., Any], on_any: Callable[..., Any], *values: Any) -> Any:
@@ -31,14 +31,15 @@ def _entrywise(on_floats: Callable[..., Any], on_any: Callable[..., Any], *value
         return np.frompyfunc(on_any, len(arrays), 1)(*arrays)
 
 
-def where(condition: Any, a: T, b: T) -> T:
+@overload
+def where(condition: Any, a: Record, b: Record) -> Record: ...
+@overload
+def where(condition: Any, a: Any, b: Any) -> Any: ...
+def where(condition: Any, a: Any, b: Any) -> Any:
     """Return a where the condition holds, and b elsewhere. They may be whole named tuples."""
     if isinstance(a, tuple):
-        pairs = zip(a, cast(tuple[Any, ...], b), strict=True)
-        return cast(T, type(a)(*(where(condition, x, y) for x, y in pairs)))
-    return cast(
-        T, _entrywise(lambda c, x, y: np.where(c > 0, x, y), scalar.select, condition, a, b)
-    )
+        return type(a)(*(where(condition, x, y) for x, y in zip(a, b, strict=True)))
+    return _entrywise(lambda c, x, y: np.where(c > 0, x, y), scalar.select, condition, a, b)
 
 
 def sqrt(x: Any) -> Any:

@@ -59,7 +59,8 @@ class Orders(NamedTuple):
     @staticmethod
     def none(count: int) -> Orders:
         """Return the orders to begin with."""
-        return Orders(*[Segment.nothing(count)] * 3, Judge(*np.zeros((5, count))), np.zeros(6))
+        nothing = Segment.nothing(count)
+        return Orders(nothing, nothing, nothing, Judge(*np.zeros((5, count))), np.zeros(6))
 
 
 class Measured(NamedTuple):

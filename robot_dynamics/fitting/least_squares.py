@@ -108,7 +108,7 @@ def reweighted(equations: Regression, unknowns: Sequence[Unknown]) -> tuple[Regr
         about = equations.linearised(unknowns, z)
         weights = _weights(about, about.measured - about.described - about.A @ z, coulomb)
         H, g = normal_equations(about, weights)
-        z = np.linalg.solve(H + np.eye(len(g)), g)
+        z = np.asarray(np.linalg.solve(H + np.eye(len(g)), g), dtype=float)
         for (kind, name), value in values_of(unknowns, z).items():
             if kind == "friction" and name in equations.joints:
                 coulomb[equations.joints.index(name)] = value[0]

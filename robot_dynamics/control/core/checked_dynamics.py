@@ -128,7 +128,7 @@ class TracedDynamics:
         excess = where(UNBOUNDED - gap, gap - allowed, 1.0)
         self.findings.append(found(excess, _code(operation), *details[1:]))
         self.largest_difference = maximum(self.largest_difference, gap)
-        return where(self._use_ours, ours, theirs)
+        return np.asarray(where(self._use_ours, ours, theirs))
 
     def _pinocchio(
         self, trace: Trace, operation: str, arguments: tuple[Any, ...], shape: tuple[int, ...]

@@ -60,7 +60,7 @@ class Joints(Constants):
 
     def block(self, whole: Array) -> Array:
         """Return the commanded joints' rows and columns of a matrix of the whole model."""
-        return whole[self.index][:, self.index]
+        return np.asarray(whole[self.index][:, self.index])
 
     def setting(self, name: str, unset: Array | float = 0.0) -> Array:
         """Return a per-joint setting with one entry for each joint."""

@@ -54,7 +54,7 @@ def move(
     rest = np.zeros(len(own))
 
     def lasting(duration: float) -> T:
-        rows = ([now[own], then] for now, then in zip(here, (target, rest, rest), strict=True))
+        rows = np.stack([np.array(here)[:, own], [target, rest, rest]], axis=1)
         return plan(Waypoints(names, [0.0, duration], *rows))
 
     if seconds is not None:
@@ -101,7 +101,7 @@ def target(robot: ControlledRobot, joints: Any, pose: Any, velocities: Any = Non
 
 def place(pose: Any) -> tuple[list[float], list[Any]]:
     """Return the position and the xyzw quaternion of a 4 by 4 pose."""
-    X = np.zeros(0)
+    X: Array = np.zeros(0)
     with suppress(TypeError, ValueError):
         X = np.array(pose, float)
     R = X[:3, :3] if X.shape == (4, 4) else np.zeros((3, 3))

@@ -62,7 +62,7 @@ class Pressing(Constants):
 
     def axes(self, target: Array) -> Array:
         """Return the rows of `stiffness_axes` in the base's, for the tool's reference pose."""
-        return where(self._tool_axes, target[:3, :3].T, np.eye(3))
+        return np.asarray(where(self._tool_axes, target[:3, :3].T, np.eye(3)))
 
     def step(
         self, now: Now, space: TaskSpace, axes: Array, error: Array, twist: Array, built: Array

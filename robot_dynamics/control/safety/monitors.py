@@ -164,7 +164,7 @@ class Monitors(Constants):
             maximum(too_fast_for - _OVERSPEED_TIME, rush), findings.TOO_FAST, *details
         )
 
-        p, drift = (joints.pick(np.array(x)) for x in momentum(dyn.mechanism, now.q, now.v))
+        p, drift = (joints.pick(np.array(x)) for x in momentum(dyn.mechanism, [*now.q], [*now.v]))
         coulomb = joints.coulomb + joints.load_friction * abs(now.gravity)
         drift = (
             drift - now.gravity - joints.offset - friction(now.velocity, coulomb, joints.viscous)

@@ -52,7 +52,9 @@ class OutputStage(Constants):
     ) -> Array:
         """Return what the firmware adds by itself, where the whole gravity torque is `gravity`."""
         bare = robot.joints.pick(dyn.with_inertias(self._bare).unchecked("gravity_torque", q))
-        return where(self._adds_gravity, where(self._lacks_payload, bare, gravity), 0 * bare)
+        return np.asarray(
+            where(self._adds_gravity, where(self._lacks_payload, bare, gravity), 0 * bare)
+        )
 
     def step(
         self, robot: ControlledRobot, wanted: Array, firmware: Array, last: Output, dt: Scalar

@@ -42,7 +42,7 @@ class Response(NamedTuple):
     @staticmethod
     def blank(count: int) -> Response:
         """Return the memory with no past."""
-        return Response(*np.zeros((6, count)), np.ones(count))
+        return Response(*np.zeros((7, count)))._replace(gain=np.ones(count))
 
     def step(
         self,

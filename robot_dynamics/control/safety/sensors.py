@@ -41,9 +41,9 @@ class Counts(NamedTuple):
 
     q: Array
     v: Array
-    count: Array
+    resolution: Array
     """The least change of position so far."""
-    speed_count: Array
+    speed_resolution: Array
     """The same of velocity."""
     still_for: Array
     echoed_for: Array
@@ -69,12 +69,12 @@ class Counts(NamedTuple):
         blank = Counts(*np.zeros((14, count)))
         unknown = np.full(count, UNBOUNDED)
         return blank._replace(
-            count=np.full(count, _COARSEST), speed_count=unknown, stale_after=unknown
+            resolution=np.full(count, _COARSEST), speed_resolution=unknown, stale_after=unknown
         )
 
     def unchanged(self, q: Array) -> Array:
         """Return the flag of each position being exactly the last."""
-        return where(abs(q - self.q), 0.0 * self.q, self.primed + 0.0 * self.q)
+        return np.asarray(where(abs(q - self.q), 0.0 * self.q, self.primed + 0.0 * self.q))
 
     def stale(self, q: Array, dt: Scalar) -> Array:
         """Return the flag of each position being a repeat."""
@@ -93,7 +93,7 @@ class Counts(NamedTuple):
         """
         joints, dt, same, zero = robot.joints, now.dt, self.unchanged(q), 0.0 * q
         moved, still_for = self.primed * (q - self.q), same * (self.still_for + dt)
-        count = where(abs(moved), minimum(self.count, abs(moved)), self.count)
+        count = where(abs(moved), minimum(self.resolution, abs(moved)), self.resolution)
         free = flag(minimum(q - joints.lower, joints.upper - q) - _AT_STOP)
 
         speed = minimum(abs(moved) / (self.still_for + dt), maximum(abs(v), abs(self.v)))
@@ -106,9 +106,13 @@ class Counts(NamedTuple):
         repeats = stale * flag(still_for - maximum(_LONGEST_REPEAT, 3 * robot.period))
 
         change = self.primed * abs(v - self.v)
-        speed_count = where(change, minimum(self.speed_count, change), self.speed_count)
+        speed_resolution = where(
+            change, minimum(self.speed_resolution, change), self.speed_resolution
+        )
         echoed_for = where(change, zero, same * (self.echoed_for + dt))
-        fine = flag(abs(v) - _FINE * speed_count) * flag(abs(v) * echoed_for - 2 * count - 1e-5)
+        fine = flag(abs(v) - _FINE * speed_resolution) * flag(
+            abs(v) * echoed_for - 2 * count - 1e-5
+        )
         echoes = fine * flag(echoed_for - _LONGEST_ECHO)
 
         net, error = now.effort - now.gravity, now.reference.q - q
@@ -136,20 +140,21 @@ class Counts(NamedTuple):
         worst, *details = at_largest(frozen * still_for, still_for)
         wrong, *others = at_largest(contradicts * abs(mismatch), abs(mismatch))
         finding = first(found(worst, FROZEN, *details), found(wrong, WRONG_VELOCITY, *others))
-        return (
-            finding,
-            flag(frozen + contradicts),
-            Counts(
-                *(
-                    q,
-                    v,
-                    count,
-                    speed_count,
-                    still_for,
-                    echoed_for,
-                    where(same, self.stale_after, soon),
-                ),
-                *(same * (self.carried + now.reference.v * dt), where(same, self.anchor, net)),
-                *(unseen, unseen_speed, mismatch, travel, top_speed, 1.0),
-            ),
+        memory = Counts(
+            q=q,
+            v=v,
+            resolution=count,
+            speed_resolution=speed_resolution,
+            still_for=still_for,
+            echoed_for=echoed_for,
+            stale_after=where(same, self.stale_after, soon),
+            carried=same * (self.carried + now.reference.v * dt),
+            anchor=where(same, self.anchor, net),
+            unseen=unseen,
+            unseen_speed=unseen_speed,
+            mismatch=mismatch,
+            travel=travel,
+            top_speed=top_speed,
+            primed=1.0,
         )
+        return finding, flag(frozen + contradicts), memory

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
+
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.scalar import Scalar
 from robot_dynamics.compiler.vectorize import at_largest, clip, maximum, where
@@ -32,4 +34,6 @@ class WindUp(NamedTuple):
     def calmed(self, joints: Joints, effort: Array, gravity: Array) -> Array:
         """Once it has happened, keep the effort near enough to gravity to swing back in time."""
         most = joints.rate_limit * _SWING_TIME
-        return where(self.finding.code, gravity + clip(effort - gravity, -most, most), effort)
+        return np.asarray(
+            where(self.finding.code, gravity + clip(effort - gravity, -most, most), effort)
+        )

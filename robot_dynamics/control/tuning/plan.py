@@ -150,7 +150,7 @@ def plan_tuning(
     lowest = np.maximum(q - _USED * far, joints.lower + margin)
     highest = np.minimum(q + _USED * far, joints.upper - margin)
     for i in np.flatnonzero(tuned):
-        name, (length, effort) = joints.names[i], joints.units(i)
+        name, (length, effort) = joints.names[i], joints.units(int(i))
         if joints.effort_limit[i] > 1e9:
             raise InputError(
                 f"joint '{name}' has no effort limit, and tuning bounds its efforts by that: "
@@ -187,6 +187,6 @@ def _reaches(reach: ArrayLike | None, tuned: NDArray[np.bool_], unit: Array) -> 
         raise InputError(
             f"'reach' must be from {LEAST_REACH:g} to {4 * DEFAULT_REACH:g} rad, or on a prismatic "
             f"joint from {LEAST_REACH * PRISMATIC_UNIT:g} to {4 * DEFAULT_REACH * PRISMATIC_UNIT:g}"
-            f" m, not {reach}"
+            f" m, not {reach!s}"
         )
     return np.asarray(far)

@@ -124,5 +124,5 @@ def steady_stamps(t: Array, signals: Sequence[Array], rows: Array) -> Array | No
             if bursts and not smoother:
                 smoother = roughness(steady, signals, 2).mean() < 0.5 * bursts
             if smoother and after @ after < least:
-                best, least = steady, 0.9 * (after @ after)
+                best, least = steady, 0.9 * float(after @ after)
     return best

@@ -62,7 +62,9 @@ class OwnLaw(Law[Nothing]):
         if not self._inlined:
             if not dyn.trace:
                 raise InputError("the law is not a pure function of arithmetic on `dyn` and `now`")
-            return dyn.trace.call("_call", ([now.time], now.q, now.v, own), len(own[0])), memory
+            return dyn.trace.call(
+                "_call", (np.array([now.time]), now.q, now.v, own), len(own[0])
+            ), memory
         function, commanded = (
             self._inlined[0],
             CommandedDynamics(dyn.checked, robot.joints, now.q, now.v),
