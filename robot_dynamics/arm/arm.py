@@ -95,8 +95,8 @@ class Arm:
             from robot_dynamics.nodes.clients.controller_link import ControllerLink
         except ModuleNotFoundError as error:
             raise RobotDynamicsError(
-                f"Arm.connect needs ROS 2 with control_msgs, and {error.name} is missing: source "
-                "your ROS installation. Arm.simulate needs none"
+                f"Arm.connect needs ROS 2, and {error.name} is missing: source your ROS "
+                "installation, or install the [ros] extra. Arm.simulate needs none"
             ) from None
         with ExitStack() as stack:
             link = ControllerLink(controller, timeout)

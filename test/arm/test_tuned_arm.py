@@ -1,5 +1,7 @@
 """A day's work on a geared arm: tuning over DDS, and identification in one command."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -9,7 +11,7 @@ START, ROTOR, COULOMB, TOOL = [0.2, 0.5], [4.0, 1.5], [30.0, 10.0], 3.0
 FLAWS = {"rotor_inertia": ROTOR, "friction": COULOMB, "payload": TOOL, "delay": 0.008}
 
 
-def test_a_node_keeps_what_tuning_found_and_forgets_a_tuning_that_was_interrupted(ros):
+def test_a_node_keeps_what_tuning_found_and_forgets_a_tuning_that_was_interrupted(ros, monkeypatch):
     pytest.importorskip("control_msgs.action")
     flaws = {f"imperfections.{name}": value for name, value in FLAWS.items()}
     plant = {"lockstep": True, "discovery_time": 0, "time_step": 0.004, "initial_positions": START}
@@ -20,8 +22,14 @@ def test_a_node_keeps_what_tuning_found_and_forgets_a_tuning_that_was_interrupte
         if share:
             raise KeyboardInterrupt
 
-    with rd.Arm.connect(timeout=120) as arm:
+    # The ROS wheels have no control_msgs, and all but goals must work without it.
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "control_msgs.action", None)
+        arm = rd.Arm.connect(timeout=120)
+    with arm:
         arm.start()
+        with pytest.raises(rd.RobotDynamicsError, match="a goal needs control_msgs"):
+            arm.move_to([0.8, 0.1])
         with pytest.raises(KeyboardInterrupt):
             arm.tune(progress=interrupt)
         arm.wait(1.0)

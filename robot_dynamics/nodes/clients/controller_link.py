@@ -16,8 +16,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 from action_msgs.msg import GoalStatus
-from control_msgs.action import FollowJointTrajectory
-from control_msgs.msg import JointTolerance
 from geometry_msgs.msg import InertiaStamped, PoseStamped, WrenchStamped
 from rcl_interfaces.msg import Parameter as ParameterMessage
 from rcl_interfaces.srv import GetParameters, SetParametersAtomically
@@ -91,14 +89,18 @@ class ControllerLink:
             self._payloads: Any = None
             self.client.service(Trigger, f"{name}/hold")  # Ctrl-C must not wait for discovery.
             self._tuner = self.client.service(SetParametersAtomically, f"{name}/tune_with")
-            action = f"{name}/follow_joint_trajectory"
-            self._action = ActionClient(node, FollowJointTrajectory, action)
-            stack.callback(self._action.destroy)
+            self._action: Any = None
+            with suppress(ImportError):  # It has no wheel, and only goals need it.
+                from control_msgs.action import FollowJointTrajectory
+
+                action = f"{name}/follow_joint_trajectory"
+                self._action = ActionClient(node, FollowJointTrajectory, action)
+                stack.callback(self._action.destroy)
             self._thread = threading.Thread(target=self._serve, daemon=True)
             self._thread.start()
             stack.callback(self._end_thread)
             self._require(
-                lambda: self.health and self._action.server_is_ready(),
+                lambda: self.health and self._tuner.service_is_ready(),
                 f"no controller {name} answers: start one, or give its name with its namespace",
             )
             self._heard = time.monotonic()
@@ -194,6 +196,15 @@ class ControllerLink:
 
     def follow(self, waypoints: Waypoints, tolerances: Tolerances) -> Goal:
         """Send a goal, and return it once it has begun. Raise a Refusal if it does not begin."""
+        if not self._action:
+            raise RobotDynamicsError(
+                "a goal needs control_msgs: install ros-$ROS_DISTRO-control-msgs, or with no ROS "
+                "run scripts/setup"
+            )
+        from control_msgs.action import FollowJointTrajectory
+        from control_msgs.msg import JointTolerance
+
+        self._require(self._action.server_is_ready, f"{self.name} takes no goals: look at its log")
         goal, begun = Goal(), threading.Event()
         message = trajectory_message(waypoints.names, *waypoints.tables())
         request = FollowJointTrajectory.Goal(trajectory=message)
@@ -277,7 +288,6 @@ class ControllerLink:
         options = {"joints": joints, "reach": reach}
         messages = [Parameter(k, value=x).to_parameter_msg() for k, x in options.items()]
         request = SetParametersAtomically.Request(parameters=messages)
-        self._require(self._tuner.service_is_ready, f"nothing serves {self._tuner.srv_name}")
         answer, busy = self.on_thread(lambda: self._tuner.call_async(request)), time.monotonic()
         while not answer.done():
             self.advance()
