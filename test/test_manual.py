@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +19,8 @@ PAGES = {
         [*ROOT.glob("README.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")]
     )
 }
-# These need ROS nodes or a browser, and have tests of their own. So has the plugin, which is slow.
-ONLY_PARSED = re.compile(
-    r"^(demo|view|preflight|play|record|tune$|tune -)|--view|--run|--ros2-control"
-)
+# These need ROS nodes or a browser, and have tests of their own.
+ONLY_PARSED = re.compile(r"^(demo|view|preflight|play|record|tune$|tune -)|--view|--run")
 
 
 def blocks(page, languages):
@@ -30,7 +29,7 @@ def blocks(page, languages):
 
 def command_lines(page):
     lines = "".join(blocks(page, "sh|bash")).replace("\\\n", " ").splitlines()
-    return [line for line in lines if line.startswith("robot-dynamics ")]
+    return [line for line in lines if line.startswith(("robot-dynamics ", "cc "))]
 
 
 def write_the_readers_own_files():
@@ -61,7 +60,10 @@ def test_command_lines_parse_and_run(page, cli, tmp_path, monkeypatch):
         if named := re.match(r"# (\w+\.yaml)\n", text):
             Path(named[1]).write_text(text, encoding="utf-8")
     for line in command_lines(page):
-        words = shlex.split(line, comments=True)[1:]
+        program, *words = shlex.split(line.replace("~", str(tmp_path)), comments=True)
+        if program == "cc":
+            assert not shutil.which(program) or not subprocess.call([program, *words])
+            continue
         assert build_parser(words[0]).parse_args(words).run_command
         if not ONLY_PARSED.search(shlex.join(words)):
             if words[0] == "retime":

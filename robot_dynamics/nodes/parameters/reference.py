@@ -30,6 +30,11 @@ warning. A file may have {MAX_BYTES / 1e6:g} MB, {MAX_PARAMETERS:,} parameters a
 levels, and its aliases may stand for
 {MAX_ALIASED:,} characters.
 """
+_FLAW = "imperfections."
+_FLAWS = (
+    f"`{_FLAW}NAME` sets one of [the imperfections](simulator.md#imperfections), in SI units or as "
+    "a share. Most take one value for each joint too.\n"
+)
 
 
 def declarations() -> dict[str, tuple[Parameter, ...]]:
@@ -55,7 +60,9 @@ def reference() -> str:
     """Return the page, as Markdown."""
     parts = [_INTRODUCTION, "## Every node that has a robot\n", _table(ROBOT_PARAMETERS)]
     for node, parameters in declarations().items():
-        parts += [f"## `{node}`\n", _table(p for p in parameters if p not in ROBOT_PARAMETERS)]
+        own = (p for p in parameters if p not in ROBOT_PARAMETERS)
+        parts += [f"## `{node}`\n", _table(p for p in own if not p.name.startswith(_FLAW))]
+        parts += [_FLAWS] * any(p.name.startswith(_FLAW) for p in parameters)
     return "\n".join(parts)
 
 
