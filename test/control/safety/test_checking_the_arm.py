@@ -156,3 +156,9 @@ def test_a_coarse_velocity_that_rests_half_a_count_off_zero_is_not():
 
 def test_a_joint_that_sticks_while_it_bears_the_others_acceleration_is_not_frozen():
     assert not campaign.run(602, faulty=False).cause
+
+
+@pytest.mark.parametrize("seed", [2589, 2819, 3249])
+def test_adaptation_does_not_whip_a_light_wrist_in_a_run_of_stalls(seed):
+    case, cause, broken = campaign.run(seed, faulty=False)
+    assert "ur5e, adaptive, realistic" in case and not cause and not broken

@@ -30,6 +30,7 @@ from robot_dynamics.control.laws.tracking import ahead
 _RIGIDITY = 0.6
 _FIRST_SHARE, _SPRING_SHARE = 0.5, 0.4
 _FALLING_SPEED = 0.5
+_STALL_SCALE = 0.01
 _SOFTENING_TIME, _FORGIVING_TIME = 2.0, 2.0
 
 
@@ -130,7 +131,9 @@ class Adaptive(Law[Adapting]):
         drives = friction(joints.pick(v), coulomb, viscous) + added_rotor * now.reference.a
 
         links = now.mass_matrix - np.diag(joints.rotor) + learned.carried
-        virtual = memory.stiffening.rotor
+        # It may have grown to the limit of a prompt loop, which a stalling one cannot bear.
+        stall = maximum(memory.servo.stall, now.dt - 2 * robot.period)
+        virtual = memory.stiffening.rotor / (1 + stall / _STALL_SCALE)
         rotor = maximum(learned.least_rotor, virtual)
         real = flag(learned.least_rotor + 0.3 * links.diagonal() - virtual)
         fed, servo = self._servo.step(robot, now, memory.servo, links, rotor, coulomb, real)
@@ -143,7 +146,9 @@ class Adaptive(Law[Adapting]):
         if notes.get("identity") != self._unknowns.identity:
             notes.update(identity=self._unknowns.identity, estimate=self._estimator.begin())
         before, held = notes["estimate"], memory.servo.integral
-        impulse = None if memory.saturated else memory.impulse
+        # Between stalls, feedback could not catch what a new estimate does to a light wrist.
+        stalls = memory.servo.stall > 1.5 * _STALL_SCALE
+        impulse = None if memory.saturated or stalls else memory.impulse
         notes["estimate"], change = self._estimator.step(before, now, impulse, held)
         memory = memory._replace(impulse=np.zeros(len(held)), saturated=0.0)
         if change is None:
