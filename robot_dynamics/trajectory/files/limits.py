@@ -41,16 +41,23 @@ def check_table(source: object, pieces: Iterator[bytes]) -> None:
     """Raise if a table's bytes, in pieces, have too many rows, columns or cells."""
     head = next(pieces, b"")
     marks = (b",", b";", b"\t", b"|")
+    # Spaces separate columns only where nothing else does: titles have them too.
     columns = 1 + max(
-        max(len(line.split()) - 1, *map(line.count, marks))
+        max(map(line.count, marks)) or len(line.split()) - 1
         for line in head.splitlines()[:300] or [b""]
     )
-    refuse_over(source, columns, MAX_COLUMNS, "columns")
+    check_shape(source, 0, columns, 0)
     end = b"\n" if b"\n" in head else b"\r"
     rows, size = head.count(end) - 1, len(head)
     while rows <= MAX_ROWS and (piece := next(pieces, b"")):
         rows += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord(end)))
         size += len(piece)
+    check_shape(source, rows, columns, size)
+
+
+def check_shape(source: object, rows: int, columns: int, size: int) -> None:
+    """Raise if a table of `size` bytes has too many rows, columns or cells."""
+    refuse_over(source, columns, MAX_COLUMNS, "columns")
     refuse_over(source, rows, MAX_ROWS, "rows")
     # Each row takes the memory of a full one, however short it is.
     refuse_over(source, rows * columns, min(MAX_CELLS, 10 * size + 10**7), "cells")

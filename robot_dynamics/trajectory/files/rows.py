@@ -9,6 +9,7 @@ from typing import Any
 
 from robot_dynamics.errors import InputError
 from robot_dynamics.trajectory.files.header import SPACES, Header, split
+from robot_dynamics.trajectory.files.limits import check_shape
 
 # A spreadsheet's #N/A or #VALUE! in the first column is a broken row, not a comment.
 _COMMENT = re.compile(r"^[ \t]*(```|#(?![A-Z/0]+[!?]|N/A|#+[,;\t])).*$", re.MULTILINE)
@@ -42,6 +43,7 @@ def parse_rows(source: str, text: str, header: Header, decimal: str, as_text: in
     import pandas
 
     body, width = "".join(text.split("\n", header.last_row)[header.last_row :]), len(header.titles)
+    check_shape(source, body.count("\n"), width, len(text))
     body = _COMMENT.sub("", body) if "#" in body or "`" in body else body
     try:
         with warnings.catch_warnings():

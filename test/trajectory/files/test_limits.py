@@ -21,7 +21,7 @@ def file(tmp_path):
 
 def test_a_table_may_have_ten_thousand_columns(file):
     def wide(count):
-        titles = ",".join(["time", "joint1", *(f"sensor {k}" for k in range(count - 2))])
+        titles = ",".join(["time", "joint1", *(f"sensor {k} [V]" for k in range(count - 2))])
         return file(titles + "".join(f"\n{t},0.5" + ",0" * (count - 2) for t in range(3)))
 
     assert rd.read_trajectory(wide(10_000), ARM).position[0, 0] == 0.5
@@ -38,6 +38,8 @@ def test_a_table_may_have_ten_million_rows(file):
 def test_short_rows_below_a_wide_header_and_a_huge_file_are_refused(file):
     with pytest.raises(rd.RobotDynamicsError, match="cells"):
         rd.read_trajectory(path := file("time,joint1" + ",x" * 9000 + "\n" * 9000), ARM)
+    with pytest.raises(rd.RobotDynamicsError, match="cells"):
+        rd.read_trajectory(file("time joint1" + " x" * 9000 + " a,b" + "\n" * 9000), ARM)
     with path.open("wb") as huge:
         huge.truncate(2 * 10**9 + 1)
     with pytest.raises(rd.RobotDynamicsError, match="over 2,000,000,000 bytes"):
