@@ -33,6 +33,11 @@ def test_all_three_files_have_one_joint_list_and_name_each_other(cli, tmp_path):
     ours, files = controller(tmp_path).parameters, read(tmp_path)
     control = ros2_control(tmp_path)
     manager = control.pop("controller_manager")
+    assert control.pop("dynamics_plugin")["command_interfaces"] == [
+        "position",
+        "velocity",
+        "effort",
+    ]
     moveit = files["moveit_controllers"]["moveit_simple_controller_manager"]
 
     assert (ours["joints"], ours["effort_limits"]) == (joints, [150, 150])

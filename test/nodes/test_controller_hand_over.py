@@ -226,4 +226,5 @@ def test_the_watchdog_hands_back_when_the_controller_hangs_and_when_it_is_killed
         if number == SIGSTOP:
             cell.controller.signal(SIGCONT)
             arm.wait_until("fault")
+            cell.controller.wait_for("'hold' had already been given the arm")
             assert arm.call("reset").success

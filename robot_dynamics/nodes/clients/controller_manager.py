@@ -156,9 +156,9 @@ class ControllerManager:
         """Give the arm to the forward controllers."""
         self._switch_to(self.forward, [self.fallback])
 
-    def to_fallback(self) -> None:
-        """Give the arm to the fallback."""
-        self._switch_to([self.fallback], self.forward)
+    def to_fallback(self) -> bool:
+        """Give the arm to the fallback. Return False if that had it already."""
+        return self._switch_to([self.fallback], self.forward)
 
     def _listed(self) -> dict[str, Any]:
         return {c.name: c for c in _call(self._list).controller}
@@ -166,7 +166,7 @@ class ControllerManager:
     def _states(self) -> dict[str, str]:
         return {name: c.state for name, c in self._listed().items()}
 
-    def _switch_to(self, on: Sequence[str], off: Sequence[str]) -> None:
+    def _switch_to(self, on: Sequence[str], off: Sequence[str]) -> bool:
         def pending() -> tuple[list[str], list[str]]:
             active = [name for name, state in self._states().items() if state == "active"]
             return [n for n in on if n not in active], [n for n in off if n in active]
@@ -174,7 +174,7 @@ class ControllerManager:
         # A strict switch fails as a whole if a controller is already as asked.
         activate, deactivate = pending()
         if not (activate or deactivate):
-            return
+            return False
         response = _call(
             self._switch,
             activate_controllers=activate,
@@ -191,6 +191,7 @@ class ControllerManager:
                 raise RobotDynamicsError(
                     f"the controller manager did not switch to '{', '.join(on)}': {why}"
                 )
+        return True
 
 
 def _message(response: Any) -> str:

@@ -201,12 +201,18 @@ class HandOver:
                 "controller keeps the arm: send a goal that brings it back"
             )
         try:
-            manager.to_fallback()
+            switched = manager.to_fallback()
         except RobotDynamicsError:
             if can_hold and manager.inactive_forward():
                 self._fallback_fails = True
                 manager.to_forward()
             raise
+        if not switched and self._loop.cause and not self._starting:
+            # To the monitors, an arm that another controller holds looks frozen or blocked.
+            self._node.get_logger().error(
+                f"'{self._fallback}' had already been given the arm, by the watchdog or by another "
+                "caller, and that may be all that the fault has seen"
+            )
 
     def _past_limit(self) -> str:
         joints, now = self._loop.setup.robot.joints, self._loop.snapshot
