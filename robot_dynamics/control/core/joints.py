@@ -43,6 +43,7 @@ class Joints(Constants):
         self.rotor = np.array([model.joint(name).rotor_inertia for name in self.names], dtype=float)
         self.load_friction = self.setting("load_friction")
         self.offset = self.setting("effort_offset")
+        self.resolution = self.setting("encoder_resolution")
         self.unit = np.where(self.prismatic, PRISMATIC_UNIT, 1.0)
         """What stands for one radian in thresholds of position and speed."""
 

@@ -22,6 +22,7 @@ from robot_dynamics.compiler.vectorize import (
     where,
 )
 from robot_dynamics.control.core.findings import FROZEN, WRONG_VELOCITY, Finding, first, found
+from robot_dynamics.control.core.gains import TICKS_OF_DELAY
 from robot_dynamics.control.core.robot import ControlledRobot, Now
 
 _COARSEST = 0.002
@@ -56,7 +57,8 @@ class Counts(NamedTuple):
     """The effort beyond gravity at that time."""
     unseen: Array
     unseen_speed: Array
-    """How the effort past breakaway would have moved the joint since."""
+    pushed_for: Array
+    """How the effort past breakaway would have moved the joint since, and for how long."""
     mismatch: Array
     """The recent change of position that the velocities do not explain."""
     travel: Array
@@ -66,7 +68,7 @@ class Counts(NamedTuple):
     @staticmethod
     def blank(count: int) -> Counts:
         """Return the memory with no past."""
-        blank = Counts(*np.zeros((14, count)))
+        blank = Counts(*np.zeros((15, count)))
         unknown = np.full(count, UNBOUNDED)
         return blank._replace(
             resolution=np.full(count, _COARSEST), speed_resolution=unknown, stale_after=unknown
@@ -94,6 +96,7 @@ class Counts(NamedTuple):
         joints, dt, same, zero = robot.joints, now.dt, self.unchanged(q), 0.0 * q
         moved, still_for = self.primed * (q - self.q), same * (self.still_for + dt)
         count = where(abs(moved), minimum(self.resolution, abs(moved)), self.resolution)
+        count = where(joints.resolution, minimum(count, joints.resolution), count)
         free = flag(minimum(q - joints.lower, joints.upper - q) - _AT_STOP)
 
         speed = minimum(abs(moved) / (self.still_for + dt), maximum(abs(v), abs(self.v)))
@@ -125,8 +128,14 @@ class Counts(NamedTuple):
         pushed = self.unseen_speed + excess / M.diagonal() * dt
         unseen_speed = where(same * abs(excess), pushed, zero)
         unseen = same * (self.unseen + unseen_speed * dt)
-        far = maximum(abs(unseen) - _UNSEEN_TRAVEL - 4 * count, abs(unseen_speed) - _UNSEEN_SPEED)
-        driven = flag(far) * flag(still_for - _STILL)
+        # However quick, a joint must cross a count before its encoder can show it.
+        known = where(_COARSEST - count, count, joints.resolution)
+        quick = minimum(abs(unseen_speed) - _UNSEEN_SPEED, abs(unseen) - known)
+        far = maximum(abs(unseen) - _UNSEEN_TRAVEL - 4 * count, quick)
+        # An effort shows nothing until it has reached the motor.
+        pushed_for = same * (self.pushed_for + flag(abs(excess)) * dt)
+        late = maximum(robot.lookahead, TICKS_OF_DELAY * robot.period) + 2 * robot.period
+        driven = flag(far) * flag(still_for - _STILL) * flag(pushed_for - late)
 
         # Over a stall, the mean speed may have been anything near the two that were seen.
         kept, gap = 1 / (1 + dt / _FORGETTING), moved - self.primed * (v + self.v) / 2 * dt
@@ -152,6 +161,7 @@ class Counts(NamedTuple):
             anchor=where(same, self.anchor, net),
             unseen=unseen,
             unseen_speed=unseen_speed,
+            pushed_for=pushed_for,
             mismatch=mismatch,
             travel=travel,
             top_speed=top_speed,

@@ -17,7 +17,8 @@ SENSED = Imperfections(delay=0.002, position_resolution=5e-5, velocity_noise=0.0
 
 
 def tuned_arm():
-    return Loop(GEARED, plant={"imperfections": SENSED}, tracking_bandwidth=50, command_lag=0.0025)
+    found = {"tracking_bandwidth": 50, "command_lag": 0.0025, "encoder_resolution": 5e-5}
+    return Loop(GEARED, plant={"imperfections": SENSED}, **found)
 
 
 @pytest.mark.parametrize("after", [0.0, 0.5])
