@@ -18,7 +18,7 @@ from robot_dynamics.model.pseudo_inertia import (
     parameters_of,
     pseudo_inertia,
 )
-from robot_dynamics.model.tool import tool_frame
+from robot_dynamics.model.tool import overhang, tool_frame
 from robot_dynamics.model.tree import WORLD
 
 BODIES = ("payload", "link")
@@ -97,6 +97,7 @@ def payload_unknown(model: Model, frame: str | None = None) -> Unknown:
     if known and known.frame != frame:
         raise InputError(f"the robot already has a payload at '{known.frame}', not at '{frame}'")
     mass, radius = scales_of(model)
+    radius = max(radius, overhang(model, frame))
     guess = known.inertia if known else Inertia()
     return _inertial(model, "payload", frame, guess, cloud(mass / 2, (0, 0, 0), radius))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 
 from robot_dynamics.errors import InputError
@@ -64,3 +65,13 @@ def _depth_below(model: Model, body: int) -> int:
         if other.parent in depths:
             depths[index] = depths[other.parent] + 1
     return max(depths.values())
+
+
+def overhang(model: Model, link: str) -> float:
+    """Return how much further from its joint a body's centre of mass is than a link on it, in m.
+
+    Where a long link has no frame at its tip, a load lies at least that far from the one it has.
+    """
+    frame = link_frame(model, link)
+    centre = tree_of(model).bodies[frame.body].inertia.com
+    return math.hypot(*centre) - math.hypot(*frame.X_BF.translation)

@@ -14,6 +14,7 @@ from robot_dynamics.model.inertia import Inertia
 from robot_dynamics.model.model import link_frame, tree_of
 from robot_dynamics.model.pose import Pose
 from robot_dynamics.model.pseudo_inertia import homogeneous, parameters_of, pseudo_inertia
+from robot_dynamics.model.tool import overhang
 from robot_dynamics.model.tree import WORLD, Frame
 
 # What is plausible: a payload's mass as a share of the arm's, a link's error as a share of its own
@@ -90,7 +91,7 @@ class Unknowns:
         for k, frame in enumerate(frames):
             rows = slice(10 * frame.body, 10 * frame.body + 10)
             self.to_bodies[rows, 10 * k : 10 * k + 10] = _moved(frame.X_BF)
-        size = _SIZE * length
+        size = max(_SIZE * length, overhang(model, self.payload_links[0]))
         sizes = np.where(
             np.arange(len(frames)) < len(self.payload_links), size, _LINK_SIZE * length
         )
