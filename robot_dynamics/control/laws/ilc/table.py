@@ -9,7 +9,7 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.control.core.robot import ControlledRobot
-from robot_dynamics.control.laws.friction import friction
+from robot_dynamics.control.laws.friction import joint_friction
 from robot_dynamics.control.safety.supervisor import Seen
 from robot_dynamics.trajectory.spline import Spline
 
@@ -86,9 +86,13 @@ class FeedforwardTable:
 def _lacking(robot: ControlledRobot, run: Seen) -> tuple[Array, Array, Array]:
     """Return the stamps between a run's rows, the effort beyond the model's, and the time cut."""
     joints, dt = robot.joints, np.diff(run.time)[:, None]
-    time, q, v, v_ref = ((x[1:] + x[:-1]) / 2 for x in (run.time, run.q, run.v, run.reference.v))
+    rows = (run.time, run.q, run.v, run.reference.v, run.gravity)
+    time, q, v, v_ref, gravity = ((x[1:] + x[:-1]) / 2 for x in rows)
     rigid = robot.dynamics.featherstone.inverse_dynamics(q, v, np.diff(run.v, axis=0) / dt)
-    known = rigid[:, joints.index] + friction(v_ref, joints.coulomb, joints.viscous)
+    known = rigid[:, joints.index] + joint_friction(joints, v_ref, gravity) + joints.offset
+    if robot.lookahead and len(time):  # A command is for the motion that comes this much later.
+        acts = time + robot.lookahead - robot.period / 2
+        known = np.column_stack([np.interp(acts, time, column) for column in known.T])
     return time, np.diff(run.impulse, axis=0) / dt - known, np.diff(run.saturated_for)
 
 
