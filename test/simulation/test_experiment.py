@@ -48,7 +48,7 @@ def test_the_realistic_plant_shows_up_gains_that_the_ideal_one_forgives():
     model = rd.load_model("two_link")
     ideal = Experiment(model, short_move(model), Settings(bandwidth=250.0))
     assert ringing(ideal.run()) < 1e-6
-    assert ringing(replace(ideal, imperfections=realistic(model)).run()) > 2e-3
+    assert "rings" in replace(ideal, imperfections=realistic(model)).run().fault
 
 
 def test_the_rival_pid_removes_a_steady_error_and_has_a_gain_margin_of_6_to_12_db():

@@ -32,6 +32,8 @@ RING_RECOVERY_TIME = 30.0
 NOTICEABLE_ERROR = 0.005
 _INTEGRAL_SHARE = 0.5
 _FINEST_ERROR = 0.0003
+_STATIC_SHARE, _SLIDING_SPEED = 0.5, 0.03
+"""By what share friction may be higher at rest, and the speed by which that has faded."""
 _RINGING_SPEED, _RINGING_SHARE = 0.15, 0.04
 _LEAST_RIGIDITY, _LEAST_BANDWIDTH = 0.02, 0.3
 """The shares that ringing leaves."""
@@ -76,6 +78,7 @@ class ServoMemory(NamedTuple):
     integral: Array
     at_rest: Array
     """The part of the integral that was gathered since the reference stopped."""
+    nudged_for: Array
     rigidity_cut: Array
     bandwidth_cut: Array
     """The shares that ringing has taken."""
@@ -94,6 +97,8 @@ class Feedback(NamedTuple):
     bandwidth: Array
     inertia: Array
     """The diagonal of Mf."""
+    unrest: Array
+    """How much the joint swings, where 1 begins to count as ringing."""
     calming: Array
     """By what share ringing asks the gains to fall on this tick."""
 
@@ -108,14 +113,14 @@ class Servo(Constants):
         self.bandwidth = setting("tracking_bandwidth", bandwidth)
         self._rigidity = setting("rigidity", rigidity)
         self._root_ratio = np.sqrt(2 * setting("damping_ratio"))
-        self._velocity_lag, count = setting("velocity_lag"), setting("encoder_resolution")
+        self._velocity_lag, count = setting("velocity_lag"), joints.resolution
         self._finest = np.maximum(0.6 * count, _FINEST_ERROR * joints.unit)
         self._speed_noise = 0.6 * count / np.maximum(self._velocity_lag + robot.period, 0.005)
 
     def begin(self) -> ServoMemory:
         """Return the memory with which to take over the arm."""
         zeros = [np.zeros(len(self.bandwidth))] * 5
-        return ServoMemory(*zeros[:4], Ringing(*zeros))  # type: ignore[call-arg,arg-type]
+        return ServoMemory(*zeros, Ringing(*zeros))  # type: ignore[call-arg,arg-type]
 
     def step(
         self,
@@ -155,10 +160,20 @@ class Servo(Constants):
         most = _INTEGRAL_SHARE * joints.effort_limit
         integral = clip(memory.integral + growth - released, -most, most)
 
+        # Friction is higher at rest. A joint that it keeps from following is helped to break away.
+        way = clip(v_ref / CREEP, -1.0, 1.0)
+        behind = clip(way * error / (2 * self._finest), 0.0, 1.0)
+        stuck = clip(1 - way * now.velocity / (_SLIDING_SPEED * joints.unit), 0.0, 1.0)
+        # What has not moved by then is blocked, or its encoder is frozen and it moves unseen.
+        nudged_for = flag(behind - 0.99) * flag(stuck - 0.5) * (memory.nudged_for + dt)
+        patience = clip(2.5 - 2 * nudged_for * self.bandwidth, 0.0, 1.0)
+        nudge = _STATIC_SHARE * coulomb * way * behind * stuck * patience
+
         ringing = memory.ringing.after(rate, dt, 0.6 / self.bandwidth)
         loudest = _RINGING_SHARE * joints.effort_limit / (2 * omega * own)
         loudest = maximum(minimum(loudest, _RINGING_SPEED * joints.unit), self._speed_noise)
-        loudness = clip(sqrt(ringing.power) / loudest - 1, 0.0, 3.0)
+        unrest = sqrt(ringing.power) / loudest
+        loudness = clip(unrest - 1, 0.0, 3.0)
         calming = loudness * flag(ringing.power - 0.85 * ringing.earlier) * self.bandwidth * dt
         # A lower bandwidth alone does not calm a flexible joint, so the rigidity goes first.
         flexible = flag(own_links - 0.3 * rotor) * flag(share * share - 2 * _LEAST_RIGIDITY)
@@ -167,12 +182,14 @@ class Servo(Constants):
         slower = 0.1 * cut * (1 - flexible) * (1 - _LEAST_BANDWIDTH - memory.bandwidth_cut)
         memory = memory._replace(
             integral=integral,
+            nudged_for=nudged_for,
             at_rest=resting * (memory.at_rest + growth),
             rigidity_cut=memory.rigidity_cut * kept + softer,
             bandwidth_cut=memory.bandwidth_cut * kept + slower,
             ringing=ringing,
         )
-        return Feedback(spring + damper + integral, error, rate, omega, own, calming), memory
+        effort = spring + damper + integral + nudge
+        return Feedback(effort, error, rate, omega, own, unrest, calming), memory
 
     def warning(self, memory: ServoMemory) -> str:
         """Name the joint whose gains ringing has cut most, if that is much."""

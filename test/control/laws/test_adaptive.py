@@ -78,7 +78,7 @@ def test_an_arm_lighter_than_its_model_needs_the_links_and_never_gets_a_negative
 
 
 def test_nothing_is_learned_while_an_effort_is_at_its_limit():
-    options = {"mode": "adaptive", "effort_limits": 9.0, "saturation_timeout": 5.0}
+    options = {"mode": "adaptive", "effort_limits": 10.5, "saturation_timeout": 5.0}
     loop = Loop("pendulum", [0.0], {"imperfections": Imperfections(payload=1.0)}, **options)
     loop.run(0.2)
     assert loop.controller.saturated and np.abs(loop.errors[-1]).max() > 0.05

@@ -22,15 +22,15 @@ from robot_dynamics.control.core.gains import cautious_bandwidth
 from robot_dynamics.control.core.robot import ControlledRobot, Now, Snapshot
 from robot_dynamics.control.laws.adaptive.estimator import PERIOD, Estimator
 from robot_dynamics.control.laws.adaptive.unknowns import Unknowns
-from robot_dynamics.control.laws.friction import friction
+from robot_dynamics.control.laws.friction import CREEP, friction
 from robot_dynamics.control.laws.law import Law
 from robot_dynamics.control.laws.servo import NOTICEABLE_ERROR, Feedback, Servo, ServoMemory, lagged
 from robot_dynamics.control.laws.tracking import ahead
 
 _RIGIDITY = 0.6
 _FIRST_SHARE, _SPRING_SHARE = 0.5, 0.4
-_FALLING_SPEED = 0.5
 _STALL_SCALE = 0.01
+_FALLING_SPEED, _IDLE_SPEED, _RESTLESS = 0.5, 0.02, 0.4
 _SOFTENING_TIME, _FORGIVING_TIME = 2.0, 2.0
 
 
@@ -78,7 +78,11 @@ class Stiffening(NamedTuple):
         own = self.rotor + least + _FIRST_SHARE * now.shared_inertia
         falling = falling * clip(10 * (sliding - earlier) * sliding / (sliding**2 + 1e-9), 0.0, 1.0)
         rang = maximum(flag(fed.calming), self.rang * (1 - dt / _FORGIVING_TIME))
-        pace = 2 * omega * urge * (1 + falling) * (1 - 0.85 * rang) * (1 - flag(fed.calming))
+        # Half of each swing looks like losing, and would pump the gains further past stability.
+        calm = maximum(1 - fed.unrest / _RESTLESS, 0.0)
+        # So does noise on a joint that is stuck at rest, whose gains no motion puts to the test.
+        idle = flag(CREEP - abs(now.reference.v)) * flag(_IDLE_SPEED * joints.unit - abs(fed.rate))
+        pace = 2 * omega * urge * (1 + falling) * (1 - 0.85 * maximum(rang, idle)) * calm
         rotor = self.rotor * (1 - dt / _SOFTENING_TIME) / (1 + 0.4 * fed.calming)
         rotor = rotor + losing * pace * own * dt
         strongest = _SPRING_SHARE * joints.effort_limit / (omega * omega * abs(fed.error) + 1e-9)
