@@ -54,6 +54,10 @@ class Drives:
     motor_kd: Array
     notes: list[str]
 
+    def at_least(self, name: str) -> Array:
+        """Return a parameter less three standard errors."""
+        return np.asarray(self.parameters[name] - 3 * np.array(self.errors[name]))
+
     def springs(self, chosen: NDArray[np.bool_]) -> tuple[Array, Array]:
         """Return the damping and the stiffness that some joints have with no feedback of ours."""
         return (self.parameters["viscous_friction"] + self.motor_kd)[chosen], self.motor_kp[chosen]
@@ -113,7 +117,7 @@ def fit_drives(
         parameters[name], errors[name] = merged(each(kind), old), each(kind, 1).tolist()
     parameters["velocity_lag"] = merged(velocity_lag, joints.setting("velocity_lag"))
     counts = resolution(log.q[:, joints.index])
-    parameters["encoder_resolution"] = merged(counts, joints.setting("encoder_resolution"))
+    parameters["encoder_resolution"] = merged(counts, joints.resolution)
     if unknowns[0].kind == "payload":
         values, error = estimates["payload", unknowns[0].name]
         parameters |= {"payload_inertia": values.tolist(), "payload_frame": unknowns[0].name}

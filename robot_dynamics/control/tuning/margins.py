@@ -18,8 +18,9 @@ from robot_dynamics.control.tuning.response import Response
 
 BANDWIDTH_BY_LAG = 0.25
 """ω times the loop's whole lag. On a rigid arm it leaves a phase margin of about 45°."""
-_NOISE_BOUND = 2.7
-"""Standard errors that complex noise exceeds once in 1,500 entries."""
+_NOISE_BOUND = 3.2
+"""Standard errors that complex noise exceeds once in 28,000 entries. Seven joints have 6,000."""
+_NEIGHBOURS = 5.0
 _MOST_STEPS = 300
 _FREQUENCIES_AT_ONCE = 12
 
@@ -48,10 +49,11 @@ class Loop:
         most_noise: Array,
     ) -> None:
         s = 1j * response.frequency[:, None, None]
-        expected = rigid * np.exp(-s * lag)
-        position = _beyond_noise(response.position, expected, response.position_error)
-        expected = expected * s / (1 + s * velocity_lag[:, None])
-        velocity = _beyond_noise(response.velocity, expected, response.velocity_error)
+        # Over that of a unit inertia, a response changes slowly with the frequency.
+        unit, expected = np.exp(-s * lag) / s**2, rigid * s**2
+        position = _denoised(response.position, response.position_error, unit, expected)
+        unit = unit * s / (1 + s * velocity_lag[:, None])
+        velocity = _denoised(response.velocity, response.velocity_error, unit, expected)
         lagging = response.frequency >= min(1 / (lag + velocity_lag.mean()), response.frequency[-1])
         self._position, self._velocity = position[lagging], velocity[lagging]
         self._links, self._rotor = inertia - np.diag(rotor), rotor
@@ -88,6 +90,20 @@ def _worst_mode(loop: Array) -> Steps[tuple[float, NDArray[np.bool_]]]:
     mode = values.real.argmin()
     part = np.abs(vectors[:, mode] * np.linalg.inv(vectors)[mode])
     return max(-min(lowest), 0.1), part > 0.6 * part.max()
+
+
+def _denoised(measured: Array, error: Array, unit: Array, expected: Array) -> Array:
+    """Return `unit` times `expected`, but for what noise cannot explain.
+
+    A resonance shows on one line. Above it the motor is lighter on all of them, which may show only
+    in their mean.
+    """
+    measured, error, lines = measured / unit, error / np.abs(unit), np.arange(len(measured))
+    near = np.exp(-(((lines[:, None] - lines) / _NEIGHBOURS) ** 2))
+    near /= near.sum(axis=1, keepdims=True)
+    mean = expected + np.tensordot(near, measured - expected, 1)
+    broad = _beyond_noise(mean, expected, np.sqrt(np.tensordot(near**2, error**2, 1)))
+    return np.asarray(unit * _beyond_noise(measured, broad, error))
 
 
 def _beyond_noise(measured: Array, expected: Array, error: Array) -> Array:

@@ -16,7 +16,7 @@ from robot_dynamics.trajectory.spline import Spline
 PULSE_TIME, LARGEST_SHARE = 0.02, 0.4
 _ANSWER = 0.001
 _MOST_ROUNDS = 30
-_LONGEST_RAMP = 0.12
+_LONGEST_RAMP, _LONGEST_PAUSE = 0.12, 0.2
 
 
 def prove_signs(arm: Arm, inertia: Array) -> Steps[Array]:
@@ -29,6 +29,7 @@ def prove_signs(arm: Arm, inertia: Array) -> Steps[Array]:
     size = np.minimum(_ANSWER * plan.unit / (np.abs(inverse).max(axis=0) * width**2), largest / 16)
     score, count = np.zeros(joints.count), np.zeros(joints.count)
     ever, silent = np.zeros(joints.count, bool), np.zeros(joints.count)
+    pause = 0.0
     for turn in range(_MOST_ROUNDS):
         if not len(waiting := np.flatnonzero(plan.tuned & (score < 2))):
             break
@@ -36,7 +37,7 @@ def prove_signs(arm: Arm, inertia: Array) -> Steps[Array]:
         ramp = 1 + int((size / steepest)[waiting].max() / arm.period)
         shape = np.convolve(np.ones(ticks + ramp - 1), np.ones(ramp) / ramp)
         watched = (len(shape) + 3) * arm.period + 0.005
-        slot = round(2.2 * watched / arm.period)
+        slot = round((2.2 * watched + pause) / arm.period)
         sign, firsts = (-1) ** turn, slot // 2 + slot * np.arange(len(waiting))
         efforts = np.zeros((slot * len(waiting) + slot // 4, joints.count))
         for i, first in zip(waiting, firsts, strict=True):
@@ -45,16 +46,22 @@ def prove_signs(arm: Arm, inertia: Array) -> Steps[Array]:
         log = yield from arm.play(still, efforts)
         steps = resolution(log.q[:, joints.index])
         count = np.where((count == 0) | ((steps > 0) & (steps < count)), steps, count)
+        restless = False
         for i, first in zip(waiting, firsts, strict=True):
             moved, drift = _answer(log, joints.index[i], first * arm.period, watched)
             least = np.clip(2.5 * count[i], _ANSWER * plan.unit[i], 10 * _ANSWER * plan.unit[i])
-            if abs(moved) > max(least, 2 * drift):
+            if abs(moved) > max(least, 2 * (drift - count[i])):
                 score[i] += np.sign(moved) * sign
                 ever[i] = True
+                continue
+            # With no friction the arm still swings from the last pulse, and harder ones add to it.
+            if max(abs(moved), drift) > least + count[i] and pause < _LONGEST_PAUSE:
+                restless = True
                 continue
             silent[i] += size[i] >= largest[i]
             faint = size[i] < 0.005 * joints.effort_limit[i] and abs(moved) < least / 8
             size[i] = min(size[i] * (1.3 if ever[i] else 4 if faint else 1.8), largest[i])
+        pause += restless * _LONGEST_PAUSE / 2
         if score.min() <= -2:
             raise CannotHold(
                 f"joint '{joints.names[score.argmin()]}' moves against its effort. Its motor or "

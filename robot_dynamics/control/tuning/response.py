@@ -96,11 +96,18 @@ def measure_response(arm: Arm, inertia: Array, lag: float) -> Steps[Response]:
         # What moves at a silent frequency is noise, but for what feedback made of it.
         nearest = np.abs(harmonics[~played, None] - harmonics[played]).argmin(axis=1)
         noise = np.abs(Y[~played] - G[nearest] @ U[~played]) ** 2
-        near = np.exp(-(((harmonics[played, None] - harmonics[~played]) / 6.0) ** 2))
-        noise = np.tensordot(near / near.sum(axis=1, keepdims=True), noise, 1)
+        # The few lines nearby may be quiet by chance, and noise would then pass for a resonance.
+        apart = harmonics[played, None] - harmonics[~played]
+        usual = np.exp(_mean_within(apart, 25.0, np.log(noise + 1e-100)) + np.euler_gamma)
+        noise = np.maximum(_mean_within(apart, 6.0, noise), usual)
         results.append(G)
         errors.append(np.sqrt(noise @ np.abs(inverse) ** 2))
     return Response(w, *results, *errors)
+
+
+def _mean_within(apart: Array, width: float, values: Array) -> Array:
+    weights = np.exp(-((apart / width) ** 2))
+    return np.tensordot(weights / weights.sum(axis=1, keepdims=True), values, 1)
 
 
 def _spectra(

@@ -179,7 +179,9 @@ class Routine:
         whole_lag = 3.5 * self.arm.period + np.maximum(drives.parameters["velocity_lag"], 0.004)
         apparent = joint_inertias(self._robot.mass_matrix(self.arm.q))[1]
         # A direct drive has no gear to flex, and nothing but its links for the gains to count on.
-        direct = self._plan.tuned & (drives.parameters["rotor_inertia"] < 0.02 * apparent)
+        # A small rotor alone does not show one, as a heavy link can hide it. Gears also rub.
+        direct = self._plan.tuned & (drives.at_least("rotor_inertia") < 0.02 * apparent)
+        direct &= drives.at_least("coulomb_friction") < 0.005 * self._robot.joints.effort_limit
         rigidity = np.where(direct, 0.7, _CAUTIOUS_RIGIDITY)
         return {"tracking_bandwidth": BANDWIDTH_BY_LAG / whole_lag, "rigidity": rigidity}
 

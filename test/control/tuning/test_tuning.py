@@ -142,6 +142,25 @@ def test_a_held_arm_does_not_hunt():
     assert np.ptp(rig.positions[-round(3 * RATE) :], axis=0).max() < 2e-4
 
 
+def test_a_light_joint_breaks_away_from_static_friction_before_its_spring_could():
+    rotors = [0.5, 0.2]
+    flaws = replace(GEARS, delay=0.002, rotor_inertia=rotors, friction=[300, 100], payload=0.0)
+    known = {"rotor_inertia": rotors, "coulomb_friction": [300, 100], "viscous_friction": VISCOUS}
+    flat = load("two_link").with_gravity((0, 0, 0))
+    rig = Rig(flaws, flat, rate=1000.0, tracking_bandwidth=45, command_lag=0.0035, **known)
+    stiffness = 45**2 * loop_of(rig.controller).snapshot.mass_matrix[1, 1]
+    assert rig.move(np.array([0, 0.8])) < 0.4 * 100 / stiffness / 3
+
+
+def test_learning_does_not_add_what_the_tuned_law_feeds_forward_already():
+    rig = Rig(replace(GEARS, stiction=0), **tuned()[1].parameters)
+    loop = loop_of(rig.controller)
+    rig.wait(0.5)
+    loop.learning.arm(loop.setup.robot)
+    errors = [max(rig.move(0.5), rig.move(-0.5)) for _ in range(4)]
+    assert errors[-1] < 2 * errors[0]
+
+
 def test_the_tuned_model_floats_the_load_and_holds_it_in_a_fault():
     slippery = replace(GEARS, friction=0, load_friction=0)
     drift = {}
@@ -160,6 +179,19 @@ def test_direct_drives_with_an_unknown_load_tune_within_their_reach():
     assert rig.move() < 0.005
 
 
+def test_coarse_encoders_on_direct_drives_pass_for_neither_frozen_nor_reversed():
+    coarse = {"position_resolution": 2 * np.pi / 2**12, "velocity_lag": 0.008}
+    rig = Rig(replace(GEARS, rotor_inertia=0, friction=0, damping=0, load_friction=0, **coarse))
+    run = rig.tune()
+    assert run.succeeded and rig.travel.max() < 0.25, run.message
+
+
+def test_a_load_far_along_a_last_link_with_no_tip_frame_is_weighed():
+    rig = Rig(replace(PLAIN, payload_frame="tip"), tool_frame="link2")
+    run = rig.tune()
+    assert run.parameters["payload_inertia"][:2] == pytest.approx([TOOL, TOOL * 0.75], rel=0.03)
+
+
 def test_flexible_gears_get_gains_that_do_not_ring():
     flaws = replace(GEARS, delay=0.002, rotor_inertia=[0.5, 0.2], gear_stiffness=[1e5, 3e4])
     rig = Rig(flaws, rate=500.0)
@@ -168,8 +200,8 @@ def test_flexible_gears_get_gains_that_do_not_ring():
     assert rig.move() < 0.015 and not loop_of(rig.controller).warning
 
     rigid = Rig(replace(flaws, damping=0), **run.parameters | {"rigidity": 1.0})
-    rigid.move()
-    rigid.wait(1.0)
+    rigid.controller.move_to(START + 0.8, 1.5)
+    rigid.wait(2.9)
     assert "rang" in loop_of(rigid.controller).warning and np.abs(rigid.plant.v).max() < 0.2
 
 
@@ -195,7 +227,8 @@ def test_firmware_that_adds_gravity_and_cancels_friction_leaves_only_the_rest_to
     rig = Rig(replace(PLAIN, friction=[20.0, 3.0]), driver=Hardware("firmware_gravity"), **told)
     run = rig.tune()
     assert run.parameters["coulomb_friction"] == pytest.approx([20, 3], rel=0.05), run.message
-    assert rig.move() < 0.005
+    # Its rate limit leaves only a faint hum, and the noise in the response is no resonance.
+    assert min(run.parameters.get("bandwidth", [20])) > 5 and rig.move() < 0.005
 
 
 def test_motors_with_their_own_loop_get_only_the_feed_forward_tuned():
