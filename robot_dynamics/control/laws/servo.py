@@ -170,10 +170,15 @@ class Servo(Constants):
         nudge = _STATIC_SHARE * coulomb * way * behind * stuck * patience
 
         ringing = memory.ringing.after(rate, dt, 0.6 / self.bandwidth)
-        loudest = _RINGING_SHARE * joints.effort_limit / (2 * omega * own)
-        loudest = maximum(minimum(loudest, _RINGING_SPEED * joints.unit), self._speed_noise)
-        unrest = sqrt(ringing.power) / loudest
-        loudness = clip(unrest - 1, 0.0, 3.0)
+        swing, straining = (
+            sqrt(ringing.power),
+            _RINGING_SHARE * joints.effort_limit / (2 * omega * own),
+        )
+        unrest = swing / maximum(
+            minimum(straining, _RINGING_SPEED * joints.unit), self._speed_noise
+        )
+        # The gains fall fastest where the swings take much of the motor's effort.
+        loudness = clip(unrest - 1, 0.0, clip(swing / straining, 3.0, 10.0))
         calming = loudness * flag(ringing.power - 0.85 * ringing.earlier) * self.bandwidth * dt
         # A lower bandwidth alone does not calm a flexible joint, so the rigidity goes first.
         flexible = flag(own_links - 0.3 * rotor) * flag(share * share - 2 * _LEAST_RIGIDITY)

@@ -41,7 +41,7 @@ _STIFF_MODES = ("computed_torque", "pd_feedforward", "adaptive")
 _FRICTION, _LOAD, _SWING, _SWING_IN_HOLD = 0.2, 0.5, 0.25, 0.05
 # In rad or m. Gains that were chosen by hand may be meant to give way further.
 _FARTHEST = 1.0
-# A tuned law backs off by itself, and is given time to.
+# A tuned or adaptive law backs off by itself, and is given time to.
 _SWINGS, _SWINGS_IF_TUNED = 6.0, 20.0
 # A joint that is too light is held by this many times the gains that its real inertia would get.
 _LIGHT_GAIN = 2.0
@@ -100,7 +100,7 @@ class Monitors(Constants):
             self._large = np.maximum(self._breakaway, 0.1 * limit)
             self._swings = _SWINGS_IF_TUNED
             return
-        self._swings = _SWINGS
+        self._swings = _SWINGS_IF_TUNED if s.mode == "adaptive" else _SWINGS
         # Feedback that grows until a joint moves finds all the friction that there is.
         share = _FRICTION * (1 + (s.mode == "adaptive") + (joints.setting("integral_rate") > 0))
         # A limit that was lowered for safety says nothing of the friction.

@@ -79,10 +79,11 @@ class Stiffening(NamedTuple):
         falling = falling * clip(10 * (sliding - earlier) * sliding / (sliding**2 + 1e-9), 0.0, 1.0)
         rang = maximum(flag(fed.calming), self.rang * (1 - dt / _FORGIVING_TIME))
         # Half of each swing looks like losing, and would pump the gains further past stability.
-        calm = maximum(1 - fed.unrest / _RESTLESS, 0.0)
+        wary = maximum(rang, minimum(fed.unrest / _RESTLESS, 1.0))
         # So does noise on a joint that is stuck at rest, whose gains no motion puts to the test.
         idle = flag(CREEP - abs(now.reference.v)) * flag(_IDLE_SPEED * joints.unit - abs(fed.rate))
-        pace = 2 * omega * urge * (1 + falling) * (1 - 0.85 * maximum(rang, idle)) * calm
+        pace = 2 * omega * urge * (1 + falling) * (1 - 0.85 * maximum(wary, idle))
+        pace = pace * (1 - flag(fed.calming))
         rotor = self.rotor * (1 - dt / _SOFTENING_TIME) / (1 + 0.4 * fed.calming)
         rotor = rotor + losing * pace * own * dt
         strongest = _SPRING_SHARE * joints.effort_limit / (omega * omega * abs(fed.error) + 1e-9)
