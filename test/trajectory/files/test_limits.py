@@ -39,7 +39,7 @@ def test_short_rows_below_a_wide_header_and_a_huge_file_are_refused(file):
     with pytest.raises(rd.RobotDynamicsError, match="cells"):
         rd.read_trajectory(path := file("time,joint1" + ",x" * 9000 + "\n" * 9000), ARM)
     with pytest.raises(rd.RobotDynamicsError, match="cells"):
-        rd.read_trajectory(file("time joint1" + " x" * 9000 + " a,b" + "\n" * 9000), ARM)
+        rd.read_trajectory(file("time joint1" + " x" * 9000 + "\ty" + "\n0 0" * 9000), ARM)
     with path.open("wb") as huge:
         huge.truncate(2 * 10**9 + 1)
     with pytest.raises(rd.RobotDynamicsError, match="over 2,000,000,000 bytes"):
