@@ -61,12 +61,13 @@ class Stiffening(NamedTuple):
     """ė + ω e, through a short lag and a longer one."""
 
     def after(
-        self, robot: ControlledRobot, now: Now, fed: Feedback, learned: Learned
+        self, robot: ControlledRobot, now: Now, fed: Feedback, learned: Learned, share: Scalar
     ) -> Stiffening:
         """Grow where the feedback is losing. Exponential growth needs no scale.
 
         It is losing while both e and ė + ω e grow. A falling joint thus stops stiffening once
         feedback carries its load, which is before the gains have outgrown its true inertia.
+        Only `share` of the rotor is in use, so no more than that of the growth has been tried.
         """
         joints, dt, omega = robot.joints, minimum(now.dt, 2 * robot.period), fed.bandwidth
         least, most = learned.least_rotor, learned.most_rotor
@@ -85,7 +86,7 @@ class Stiffening(NamedTuple):
         pace = 2 * omega * urge * (1 + falling) * (1 - 0.85 * maximum(wary, idle))
         pace = pace * (1 - flag(fed.calming))
         rotor = self.rotor * (1 - dt / _SOFTENING_TIME) / (1 + 0.4 * fed.calming)
-        rotor = rotor + losing * pace * own * dt
+        rotor = rotor + losing * pace * own * dt * share**4
         strongest = _SPRING_SHARE * joints.effort_limit / (omega * omega * abs(fed.error) + 1e-9)
         rotor = minimum(rotor, minimum(most, strongest))
         return Stiffening(rotor, rang, sliding, earlier)
@@ -138,11 +139,12 @@ class Adaptive(Law[Adapting]):
         links = now.mass_matrix - np.diag(joints.rotor) + learned.carried
         # It may have grown to the limit of a prompt loop, which a stalling one cannot bear.
         stall = maximum(memory.servo.stall, now.dt - 2 * robot.period)
-        virtual = memory.stiffening.rotor / (1 + stall / _STALL_SCALE)
+        share = 1 / (1 + stall / _STALL_SCALE)
+        virtual = memory.stiffening.rotor * share
         rotor = maximum(learned.least_rotor, virtual)
         real = flag(learned.least_rotor + 0.3 * links.diagonal() - virtual)
         fed, servo = self._servo.step(robot, now, memory.servo, links, rotor, coulomb, real)
-        stiffening = memory.stiffening.after(robot, now, fed, learned)
+        stiffening = memory.stiffening.after(robot, now, fed, learned, share)
         impulse, saturated = memory.impulse + now.effort * now.dt, memory.saturated + now.saturated
         effort = joints.pick(rigid) + drives + joints.offset + fed.effort
         return effort, Adapting(learned, servo, stiffening, impulse, saturated)
