@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from time import process_time
 
 import numpy as np
 from side_by_side import Report, best_times, on_cores, robot_file, robots
@@ -99,7 +100,11 @@ def compare(report, robot, text, method):
             "batch": batch,
         }
     with on_cores(1):
-        times = best_times(["theirs()", "ours()", "method(*inputs)", "method(*batch)"], names)
+        times = best_times(
+            ["theirs()", "ours()", "method(*inputs)", "method(*batch)"],
+            names,
+            clock=process_time,
+        )
     theirs, *ours = np.divide(times, [CALLS, CALLS, 1, STATES])
     for what, time in zip(("our C", "from Python", "in a batch"), ours, strict=True):
         detail = f"{time * 1e9:.0f} and {theirs * 1e9:.0f} ns"
