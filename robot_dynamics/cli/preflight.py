@@ -36,9 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_amount(parser, "--timeout", 10.0, "S", "how long to wait for the first state")
     add_amount(parser, "--rate", 1000.0, "HZ", "the controller's parameter of that name")
     parser.add_argument(
-        "--reported-effort-scale",
         "--effort-scale",
-        dest="effort_scale",
+        "--reported-effort-scale",
         type=numbers,
         default=[1.0],
         metavar="A,B,C",
