@@ -134,7 +134,7 @@ class ControllerManager:
                 )
         positions = any(name.endswith("/position") for name in interfaces)
         self.enforces_limits = positions and _is_set(self._get_own, "enforce_command_limits")
-        self.to_fallback()
+        self._switch_to([self.fallback], self.forward)
         if kind.endswith(("ForwardCommandController", "JointGroupPositionController")):
             return (
                 f"the fallback '{self.fallback}' sends nothing when it is activated, so a driver "
@@ -158,7 +158,11 @@ class ControllerManager:
 
     def to_fallback(self) -> bool:
         """Give the arm to the fallback. Return False if that had it already."""
-        return self._switch_to([self.fallback], self.forward)
+        # The arm may be running on an old command, so the switch is not put off by a question.
+        if not self._ask_switch([self.fallback], self.forward).ok:
+            return self._switch_to([self.fallback], self.forward)
+        self._read_back([self.fallback], self.forward)
+        return True
 
     def _listed(self) -> dict[str, Any]:
         return {c.name: c for c in _call(self._list).controller}
@@ -166,32 +170,38 @@ class ControllerManager:
     def _states(self) -> dict[str, str]:
         return {name: c.state for name, c in self._listed().items()}
 
-    def _switch_to(self, on: Sequence[str], off: Sequence[str]) -> bool:
-        def pending() -> tuple[list[str], list[str]]:
-            active = [name for name, state in self._states().items() if state == "active"]
-            return [n for n in on if n not in active], [n for n in off if n in active]
+    def _pending(self, on: Sequence[str], off: Sequence[str]) -> tuple[list[str], list[str]]:
+        active = [name for name, state in self._states().items() if state == "active"]
+        return [name for name in on if name not in active], [name for name in off if name in active]
 
+    def _switch_to(self, on: Sequence[str], off: Sequence[str]) -> bool:
+        """Switch those that need it. Return whether any did."""
         # A strict switch fails as a whole if a controller is already as asked.
-        activate, deactivate = pending()
-        if not (activate or deactivate):
+        if not any(pending := self._pending(on, off)):
             return False
-        response = _call(
+        response = self._ask_switch(*pending)
+        self._read_back(on, off, "" if response.ok else _message(response))
+        return True
+
+    def _ask_switch(self, on: Sequence[str], off: Sequence[str]) -> Any:
+        return _call(
             self._switch,
-            activate_controllers=activate,
-            deactivate_controllers=deactivate,
+            activate_controllers=on,
+            deactivate_controllers=off,
             strictness=self._switch.srv_type.Request.STRICT,
             # Or the switch takes many cycles, in which the driver follows an old command.
             activate_asap=True,
             timeout=duration_message(_SWITCH_TIMEOUT),
         )
+
+    def _read_back(self, on: Sequence[str], off: Sequence[str], refusal: str = "") -> None:
         for delay in _READ_BACK_DELAYS:
             time.sleep(delay)
-            if any(pending()):
-                why = "it failed once it was active" if response.ok else _message(response)
+            if any(self._pending(on, off)):
                 raise RobotDynamicsError(
-                    f"the controller manager did not switch to '{', '.join(on)}': {why}"
+                    f"the controller manager did not switch to '{', '.join(on)}': "
+                    f"{refusal or 'it failed once it was active'}"
                 )
-        return True
 
 
 def _message(response: Any) -> str:
