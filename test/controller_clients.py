@@ -133,6 +133,7 @@ class Ros2Control:
         """A controller that is switched on, and then fails in its first update."""
         self.commands = []
         self.listed_as = {}
+        self.requests = []
         self._dynamics, self._target, self._owed = Dynamics(load("ur5e")), None, False
         self._old_target, self._stale_cycles = None, 0
         node = ros.node
@@ -181,6 +182,7 @@ class Ros2Control:
             self._motors.publish(message)
 
     def _list(self, _, response):
+        self.requests.append("list")
         forward, hold = (
             ControllerState(name=self.listed_as.get(name, name), state=state)
             for name, state in self.states.items()
@@ -193,6 +195,7 @@ class Ros2Control:
         return response
 
     def _switch(self, request, response):
+        self.requests.append("switch")
         on, off = request.activate_controllers, request.deactivate_controllers
         response.ok = (
             not self.refuses

@@ -1,5 +1,6 @@
 """Taking an arm with no brakes from ros2_control's position controller, and giving it back."""
 
+import time
 from signal import SIGCONT, SIGINT, SIGKILL, SIGSTOP, SIGTERM
 from types import SimpleNamespace
 
@@ -175,7 +176,11 @@ def test_the_arm_is_taken_back_from_a_fallback_that_fails_after_its_switch(cell,
     response = arm.call("stop")
     cell.manager.fails = ""
     assert not response.success and "it failed once it was active" in response.message
+    # The arm fell meanwhile, and the fault of that must not give it to the fallback again.
+    let_pass(arm, 0.1)
     assert cell.manager.active == ["effort_controller"]
+    assert arm.call("stop").success
+    let_pass(arm, 1.0)
 
 
 def test_a_forward_controller_switched_off_from_outside_is_a_fault(cell, arm):
@@ -218,7 +223,12 @@ def test_the_watchdog_hands_back_when_the_controller_hangs_and_when_it_is_killed
         arm.set_moving()
         cell.controller.signal(number)
         where = arm.q
+        if number == SIGSTOP:
+            silent = time.monotonic() + 0.5
+            cell.ros.until(lambda t=silent: time.monotonic() > t, "its last request to arrive")
+            cell.manager.requests.clear()
         cell.ros.until(lambda: cell.manager.active == ["hold"], "the fallback")
+        assert number == SIGKILL or cell.manager.requests[0] == "switch", "it must not ask first"
         watchdog.wait_for("'hold' now holds the arm")
         let_pass(arm)
         assert arm.q == pytest.approx(where, abs=0.05)

@@ -234,8 +234,10 @@ class HandOver:
             if self._autostart and not self._call(lambda: loop.unready):
                 self._start(stops)
             elif loop.state == FAULT and self._fallback:
-                if not self._fallback_fails or self._call(lambda: loop.unready):
-                    self._hand_back()
+                # A switch that is under way may be about to find that the fallback fails.
+                with self._switching:
+                    if not self._fallback_fails or self._call(lambda: loop.unready):
+                        self._hand_back()
             elif manager and self._switched and (lost := manager.inactive_forward()):
                 cause = f"'{lost[0]}' is no longer active, so commands go nowhere"
                 self._call(lambda: None if self._under_way else loop.trip(cause))
