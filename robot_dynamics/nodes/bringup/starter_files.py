@@ -132,6 +132,7 @@ def _ros2_control(arm: Arm) -> str:
     )
     return f"""\
 {_HEADER} For ros2_control's controller manager.
+# Keep that off Fast DDS's shared memory, or a `ros2` command can stall it: see docs/safety.md.
 # Start the broadcaster and the fallback, but only load the rest, which ~/start activates:
 #   ros2 run controller_manager spawner joint_state_broadcaster {_FALLBACK}
 #   ros2 run controller_manager spawner --inactive {" ".join(f"{n}_controller" for n in interfaces)}

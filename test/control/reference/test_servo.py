@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from closed_loop import UR_POSE, Loop, load
-from servo_streams import play, servo_points, single_points, windows
+from servo_streams import PERIOD, play, servo_points, single_points, windows
 
 from robot_dynamics.control.reference.goal import OLD_HEADER_TIMESTAMP, Refusal
 from robot_dynamics.control.reference.waypoints import Waypoints
+from robot_dynamics.dynamics.interface import Dynamics
 
 COARSE = {"rate": 250, "bandwidth": 20}
 PAN = ["shoulder_pan_joint"]
@@ -32,6 +33,21 @@ def test_the_arm_stays_within_0_05_rad_of_a_jog_and_ends_on_it(messages, acceler
     assert distances.max() < 0.05 and not warnings
     loop.run(1.0)
     assert loop.q == pytest.approx(points[1][-1], abs=1e-5) and not loop.controller.moving
+
+
+@pytest.mark.parametrize("acceleration", [None, 4.0])
+def test_the_arm_stays_within_0_05_rad_of_a_twist(acceleration):
+    dynamics, q = Dynamics(UR), np.array(UR_POSE)
+
+    def twist(t):
+        asked = np.array([0.2, -0.1, 0.1, 0.3, 0, -0.5]) * (1 if t < 0.6 else -1) * (t < 1.0)
+        speeds = np.linalg.solve(dynamics.frame_jacobian(q, "tool0"), asked)
+        q[:] += PERIOD * speeds
+        return speeds
+
+    points = servo_points(UR_POSE, twist, 1.6, acceleration)
+    distances, warnings = play(Loop(**COARSE), windows(*points), *points)
+    assert np.ptp(points[1], axis=0).max() > 0.2 and distances.max() < 0.05 and not warnings
 
 
 @pytest.mark.parametrize("hardware", ["effort", "firmware_gravity"])
