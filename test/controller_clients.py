@@ -173,6 +173,9 @@ class Ros2Control:
             target = self._old_target if stale and self._old_target is not None else self._target
             pull = np.clip(900 * (target - q) - 60 * v, -30, 30)
             effort = self._dynamics.inverse_dynamics(q, v, pull)
+        elif self._stale_cycles < -80:
+            # A fall that lasted for as long as the wall clock says would end anywhere.
+            effort = self._dynamics.inverse_dynamics(q, v, -60 * v)
         self._motors.publish(Float64MultiArray(data=effort.tolist()))
 
     def _on_command(self, message):

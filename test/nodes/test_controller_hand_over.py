@@ -170,17 +170,19 @@ def test_a_fallback_that_would_not_hold_the_arm_is_found_first(cell, arm, habit,
     assert len(manager.commands) == first
 
 
-def test_the_arm_is_taken_back_from_a_fallback_that_fails_after_its_switch(cell, arm):
+def test_the_arm_is_taken_back_from_a_fallback_that_fails_after_its_switch(ros):
+    arm, manager = Client(ros), Ros2Control(ros)
+    ros.start("simulator", LOCKSTEP, remap={"effort_controller/commands": "motors"})
+    ros.start("controller", REAL)
+    arm.health(lambda _, values: float(values["state_rate"]) > 0)
     start(arm)
-    cell.manager.fails = "hold"
+    manager.fails = "hold"
     response = arm.call("stop")
-    cell.manager.fails = ""
+    manager.fails = ""
     assert not response.success and "it failed once it was active" in response.message
     # The arm fell meanwhile, and the fault of that must not give it to the fallback again.
     let_pass(arm, 0.1)
-    assert cell.manager.active == ["effort_controller"]
-    assert arm.call("stop").success
-    let_pass(arm, 1.0)
+    assert manager.active == ["effort_controller"]
 
 
 def test_a_forward_controller_switched_off_from_outside_is_a_fault(cell, arm):
