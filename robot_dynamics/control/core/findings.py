@@ -51,8 +51,9 @@ WRONG_VELOCITY = _kind(
 )
 RUNS_AWAY = _kind(
     "joint '{joint}' runs away from its reference against {value:.3g} {effort}: its motor is "
-    "probably reversed or gets another joint's command, or else a load overpowers it. Check the "
-    "order of 'joints' and the signs in 'effort_scale'"
+    "probably reversed or gets another joint's command, or else a load overpowers it or commands "
+    "have stopped reaching the driver. Check the order of 'joints', the signs in 'effort_scale', "
+    "and that the driver keeps Fast DDS off shared memory"
 )
 RINGS = _kind(
     "joint '{joint}' rings, so its gains are too high for its real inertia: a declared payload is "
