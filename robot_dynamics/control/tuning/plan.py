@@ -102,13 +102,13 @@ class TuningPlan:
         hertz = 2.0 + np.arange(len(sizes)) * 0.618 % 1
         return np.asarray(self.tuned * sizes * fade * np.sin(2 * np.pi * hertz * t))
 
-    def test_move(self) -> Spline:
+    def test_move(self, size: float = 1.0) -> Spline:
         """Return the move on which tracking is judged: out, a pause, back, a pause."""
         above = self.highest - self.start >= self.start - self.lowest
-        way = 0.5 * (np.where(above, self.highest, self.lowest) - self.start)
+        way = 0.5 * size * (np.where(above, self.highest, self.lowest) - self.start)
         points = self.start + np.outer([0, 1, 1, 0, 0], way)
-        seconds = max(self._seconds_for(way), 0.8)
-        times = np.cumsum([0, seconds, 0.4, seconds, 0.4])
+        seconds = max(self._seconds_for(way), 0.8 * size**0.5)
+        times = np.cumsum([0, seconds, 0.4 * size, seconds, 0.4 * size])
         return Spline(times, points, np.zeros_like(points), np.zeros_like(points))
 
     def approach(self, here: Array, there: Array) -> Spline:

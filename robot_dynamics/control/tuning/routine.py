@@ -269,6 +269,8 @@ class Routine:
             arm.limit_errors(leash, _ASTRAY)
         arm.use(setup, here)
         yield from arm.play(plan.approach(here, plan.start))
+        if not self._robot.feeds_back:  # Or friction would still hold the last trial's error.
+            yield from arm.play(plan.test_move(0.3))
         log = yield from arm.play(plan.test_move())
         rows = slice(None, None, max(round(0.005 / arm.period), 1))
         columns = {

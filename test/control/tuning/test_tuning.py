@@ -238,6 +238,8 @@ def test_motors_with_their_own_loop_get_only_the_feed_forward_tuned():
     assert run.succeeded and "tracking_bandwidth" not in run.parameters, run.message
     assert run.parameters["coulomb_friction"] == pytest.approx(COULOMB, rel=0.1)
     assert run.parameters["payload_inertia"][0] == pytest.approx(TOOL, rel=0.1)
+    before, after = map(run.report.largest_errors, (run.report.before, run.report.after))
+    assert (after < before / 3).all()
     untuned = Rig(PLAIN, driver=motors, hardware="motor_pd", goal_tolerance=1.0)
     assert rig.move() < untuned.move() / 5
 
