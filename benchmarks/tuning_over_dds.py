@@ -41,7 +41,11 @@ def main(chosen):
         ends = demo_move(model, joints).positions
         own = {"robot": robot, "joints": joints}
         with arm_over_dds(own, ends.mean(axis=0), False, preset) as arm:
-            print(arm.tune())
+            try:
+                print(arm.tune())
+            except rd.RobotDynamicsError as error:
+                report.line(f"{model.name}, {preset}: tuned", 0, str(error), at_least=1)
+                continue
             succeeded = 0
             for share in random.uniform(0, 1, (GOALS, len(joints))):
                 path = as_moveit_sends(joints, arm.read().q, ends[0] + share * (ends[1] - ends[0]))

@@ -2,7 +2,7 @@
 
 The controller is given the URDF, the effort limits and the rate. Errors are in mrad: the largest of
 a move of every joint by 0.8 rad and back, and the largest 0.4 s after one. Arguments choose rows or
-arms by name, as in `tuning_table.py gears rough ur5e`. All of it takes about ten minutes.
+arms by name, as in `tuning_table.py gears rough ur5e`. All of it takes about three minutes.
 """
 
 import statistics
