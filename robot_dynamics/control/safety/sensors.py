@@ -57,8 +57,7 @@ class Counts(NamedTuple):
     """The effort beyond gravity at that time."""
     unseen: Array
     unseen_speed: Array
-    pushed_for: Array
-    """How the effort past breakaway would have moved the joint since, and for how long."""
+    """How the effort past breakaway would have moved the joint since."""
     mismatch: Array
     """The recent change of position that the velocities do not explain."""
     travel: Array
@@ -68,7 +67,7 @@ class Counts(NamedTuple):
     @staticmethod
     def blank(count: int) -> Counts:
         """Return the memory with no past."""
-        blank = Counts(*np.zeros((15, count)))
+        blank = Counts(*np.zeros((14, count)))
         unknown = np.full(count, UNBOUNDED)
         return blank._replace(
             resolution=np.full(count, _COARSEST), speed_resolution=unknown, stale_after=unknown
@@ -128,14 +127,12 @@ class Counts(NamedTuple):
         pushed = self.unseen_speed + excess / M.diagonal() * dt
         unseen_speed = where(same * abs(excess), pushed, zero)
         unseen = same * (self.unseen + unseen_speed * dt)
-        # However quick, a joint must cross a count before its encoder can show it.
+        # An effort shows only once it has reached the motor, and that has crossed a count.
+        late = maximum(robot.lookahead, TICKS_OF_DELAY * robot.period)
+        shown = abs(unseen) - abs(unseen_speed) * late
         known = where(_COARSEST - count, count, joints.resolution)
-        quick = minimum(abs(unseen_speed) - _UNSEEN_SPEED, abs(unseen) - known)
-        far = maximum(abs(unseen) - _UNSEEN_TRAVEL - 4 * count, quick)
-        # An effort shows nothing until it has reached the motor.
-        pushed_for = same * (self.pushed_for + flag(abs(excess)) * dt)
-        late = maximum(robot.lookahead, TICKS_OF_DELAY * robot.period) + 2 * robot.period
-        driven = flag(far) * flag(still_for - _STILL) * flag(pushed_for - late)
+        quick = minimum(abs(unseen_speed) - _UNSEEN_SPEED, shown - 2 * known)
+        driven = flag(maximum(shown - _UNSEEN_TRAVEL - 4 * count, quick)) * flag(still_for - _STILL)
 
         # Over a stall, the mean speed may have been anything near the two that were seen.
         kept, gap = 1 / (1 + dt / _FORGETTING), moved - self.primed * (v + self.v) / 2 * dt
@@ -161,7 +158,6 @@ class Counts(NamedTuple):
             anchor=where(same, self.anchor, net),
             unseen=unseen,
             unseen_speed=unseen_speed,
-            pushed_for=pushed_for,
             mismatch=mismatch,
             travel=travel,
             top_speed=top_speed,
