@@ -107,6 +107,10 @@ class Stages(NamedTuple):
             calls = [(outside(n), slice(e - c, e)) for (n, c), e in zip(counts, ends, strict=True)]
             stages.append((kernel, calls))
 
+        if len(stages) == 1 and len(stages[0][1]) == 1:  # The usual case, a sixth quicker so.
+            early, only = stages[0][0], stages[0][1][0][0]
+            return lambda *inputs: last(*inputs, only(*early(*inputs)))
+
         def run(*inputs: Array) -> Any:
             for kernel, calls in stages:
                 vectors = kernel(*inputs)

@@ -31,6 +31,12 @@ def _entrywise(on_floats: Callable[..., Any], on_any: Callable[..., Any], *value
         return np.frompyfunc(on_any, len(arrays), 1)(*arrays)
 
 
+def _alike(a: Any, b: Any) -> bool:
+    """Return whether both are arrays of floats, of one shape."""
+    arrays = isinstance(a, np.ndarray) and isinstance(b, np.ndarray)
+    return arrays and a.shape == b.shape != () and a.dtype == b.dtype == float
+
+
 @overload
 def where(condition: Any, a: Record, b: Record) -> Record: ...
 @overload
@@ -39,6 +45,10 @@ def where(condition: Any, a: Any, b: Any) -> Any:
     """Return a where the condition holds, and b elsewhere. They may be whole named tuples."""
     if isinstance(a, tuple):
         return type(a)(*(where(condition, x, y) for x, y in zip(a, b, strict=True)))
+    if isinstance(condition, float) and isinstance(a, float) and isinstance(b, float):
+        return np.float64(a if condition > 0 else b)
+    if isinstance(condition, float) and _alike(a, b):
+        return (a if condition > 0 else b).copy()
     return _entrywise(lambda c, x, y: np.where(c > 0, x, y), scalar.select, condition, a, b)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from robot_dynamics.compiler.scalar import Matrix as Matrix
 from robot_dynamics.compiler.scalar import Scalar
@@ -121,6 +122,7 @@ def tunable_values(model: Model) -> list[float]:
     return [*model.inertial_parameters.tolist(), *model.gravity, *rotors]
 
 
+@lru_cache(maxsize=8)
 def skeleton_of(model: Model) -> Mechanism:
     """Return a model's kinematics alone, with no mass and no gravity."""
     bodies = tuple(

@@ -118,20 +118,21 @@ class Experiment:
         plant, controller = self._start(seed)
         steps, begin, stopped = self.steps, round(HOLD * self.settings.rate), ""
         nq, touches = self.model.nq, bool(self.scene.spheres)
-        table = _Table(steps, [nq, 3 * nq, len(self.joints), 3 * len(self.scene.spheres)])
+        # Bytes take small arrays several times faster than the rows of a table do.
+        rows, read = bytearray(), controller.runner.read
         changes, carried, fault_time = self.payload_changes(), plant.payloads, None
-        payloads = {0: carried}
+        payloads, may_change = {0: carried}, bool(changes or self.faults)
         for step in range(steps):
             stamp, position, velocity, effort = plant.read()
-            is_stalled = stamp != plant.time
+            is_stalled = stamp != step * plant.dt
             command = None if is_stalled else controller.step(stamp, position, velocity)
-            reference = controller.runner.read("seen.reference.q")
-            table.pending += plant.q, position, velocity, effort, reference
+            rows += plant.q.tobytes() + position.tobytes() + velocity.tobytes()
+            rows += effort.tobytes() + read("seen.reference.q").tobytes()
             if touches:
-                table.pending.append(plant.contact_forces.ravel())
-            if plant.payloads is not carried:
+                rows += plant.contact_forces.tobytes()
+            if may_change and plant.payloads is not carried:
                 payloads[step] = carried = plant.payloads
-            if controller.cause and fault_time is None:
+            if controller.status.cause and fault_time is None:
                 fault_time = plant.time
             if command:
                 plant._send(command)
@@ -148,9 +149,9 @@ class Experiment:
                 steps, stopped = step + 1, str(error)
                 break
             if step % _STEPS_PER_REPORT == 0:
-                table.store()
                 advance(_STEPS_PER_REPORT)
-        q, measured, reference, forces = table.columns()
+        table = np.frombuffer(rows).reshape(steps, -1)
+        q, measured, reference, forces = np.hsplit(table, np.cumsum([nq, 3 * nq, len(self.joints)]))
         measured, forces = measured.reshape(steps, 3, nq), forces.reshape(steps, -1, 3)
         own = [self.model.q_index(name) for name in self.joints]
         time, fault = np.arange(steps) / self.settings.rate, controller.cause or stopped
@@ -189,28 +190,6 @@ class Experiment:
         controller = ControlLoop(setup.robot.model, settings, setup)
         driver = Hardware(s.hardware, s.effort_scale, s.torque_rate_limit, s.firmware_knows_payload)
         return self.plant(seed, driver), controller
-
-
-class _Table:
-    """Rows that come in pieces. Copying many pieces at once is far quicker than one at a time."""
-
-    def __init__(self, rows: int, widths: list[int]) -> None:
-        self.pending: list[Array] = []
-        self._ends = np.cumsum(widths)
-        self._flat, self._filled = np.empty(rows * self._ends[-1]), 0
-
-    def store(self) -> None:
-        """Copy what is pending into the table."""
-        if self.pending:
-            values = np.concatenate(self.pending)
-            self._flat[self._filled : self._filled + len(values)] = values
-            self._filled += len(values)
-            self.pending.clear()
-
-    def columns(self) -> list[Array]:
-        """Return the rows so far, as one array for each width."""
-        self.store()
-        return np.hsplit(self._flat[: self._filled].reshape(-1, self._ends[-1]), self._ends[:-1])
 
 
 @lru_cache(maxsize=4)

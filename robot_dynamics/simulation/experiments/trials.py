@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from queue import SimpleQueue
@@ -48,6 +50,14 @@ def run_trial(experiment: Experiment, seed: int) -> Trial:
     peaks, rms = np.abs(run.error).max(axis=0), np.sqrt(np.mean(run.error**2))
     worst = experiment.joints[peaks.argmax()]
     return Trial(seed, float(peaks.max()), float(rms), worst, run.fault, run.abort)
+
+
+def _run_pickled(experiment: bytes, seed: int) -> Trial:
+    return run_trial(_unpickled(experiment), seed)
+
+
+_unpickled = lru_cache(maxsize=1)(pickle.loads)
+"""A worker keeps its experiment, and with it all that has been worked out from the model."""
 
 
 def identity(experiment: Experiment) -> str:
@@ -105,12 +115,12 @@ def run_trials(
     missing = (seed for seed in seeds if seed not in journal.trials)
     futures: dict[Future[Trial], int] = {}
     finished: SimpleQueue[Future[Trial]] = SimpleQueue()
-    failures = {}
+    failures, pickled = {}, pickle.dumps(experiment)
     try:
         while True:
             for seed in islice(missing, _MAX_PENDING - len(futures)):
                 try:
-                    future = executor.submit(run_trial, experiment, seed)
+                    future = executor.submit(_run_pickled, pickled, seed)
                 except BrokenExecutor as error:
                     failures[seed] = f"{type(error).__name__}: {error} No later seed was tried."
                     missing.close()

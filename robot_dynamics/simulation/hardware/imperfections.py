@@ -105,8 +105,6 @@ def as_built(imperfections: Imperfections, model: Model, rng: np.random.Generato
         extras = zip(model.joint_names, joint_amounts(imperfections, attribute, model), strict=True)
         return {name: getattr(model.joint(name), attribute) + more for name, more in extras}
 
-    true = model.with_rotor_inertia(raised("rotor_inertia"))
-    true = true.with_friction(raised("friction"), raised("damping"))
     inertias = {link.name: model.link_inertia(link.name) for link in model.links}
     changed = {}
     if imperfections.mass_error:
@@ -116,7 +114,8 @@ def as_built(imperfections: Imperfections, model: Model, rng: np.random.Generato
             changed[name] = Inertia(scale * inertia.mass, inertia.com, tensor)
     if load := hidden_payload(imperfections, model):
         changed[load.frame] = changed.get(load.frame, inertias[load.frame]) + load.inertia
-    return true.with_link_inertias(changed)
+    true = model.with_link_inertias(changed).with_rotor_inertia(raised("rotor_inertia"))
+    return true.with_friction(raised("friction"), raised("damping"))
 
 
 def hidden_payload(imperfections: Imperfections, model: Model) -> Payload | None:

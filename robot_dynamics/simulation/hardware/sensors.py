@@ -152,4 +152,4 @@ class Sensors:
             self.constants,
             self._h,
         )
-        return Reading(time, position, velocity, effort)
+        return tuple.__new__(Reading, (time, position, velocity, effort))  # half the cost
