@@ -59,7 +59,8 @@ class TuningReport:
         if "payload" in self.errors:
             mass, *moment = self.found["payload_inertia"][:4]
             centre = ", ".join(f"{round(x / mass, 3) + 0.0:.3f}" for x in moment) if mass else ""
-            at = f", centred at ({centre}) m in '{self.found['payload_frame']}'" if mass else ""
+            at = f", centred at ({centre}) m in '{self.found['payload_frame']}'"
+            at = at if mass > 2 * self.errors["payload"] else ""
             lines.append(f"load:   {mass:.3f} ± {2 * self.errors['payload']:.1g} kg{at}")
         lines.append(
             f"lag:    {1e3 * self.found['command_lag']:.1f} ms from a state to its effort, and "
