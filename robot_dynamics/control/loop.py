@@ -365,7 +365,10 @@ class ControlLoop:
             self._read_news()
             if not self._active:
                 return self._hold(time)
-        self.command = command = self._aimed(effort) if self._motor_pd else Command(effort)
+        # A named tuple's own constructor costs twice as much.
+        self.command = command = (
+            self._aimed(effort) if self._motor_pd else tuple.__new__(Command, (effort, None, None))
+        )
         if news:
             self.runner.run_tasks(time)
         return command

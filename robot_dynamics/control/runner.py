@@ -60,6 +60,10 @@ class Runner:
         """Return one field of the memory, by its dotted name. An array is not to be changed."""
         return self.flat[self._places[name]]
 
+    def place(self, name: str) -> Any:
+        """Return where such a field lies in `flat`."""
+        return self._places[name]
+
     def finding(self, name: str) -> Finding:
         """Return the memory's fault, doubt or verdict."""
         first = self._places[f"{name}.code"]

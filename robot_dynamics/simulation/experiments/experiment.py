@@ -119,15 +119,17 @@ class Experiment:
         steps, begin, stopped = self.steps, round(HOLD * self.settings.rate), ""
         nq, touches = self.model.nq, bool(self.scene.spheres)
         # Bytes take small arrays several times faster than the rows of a table do.
-        rows, read = bytearray(), controller.runner.read
+        rows, runner = bytearray(), controller.runner
+        aim, mechanics = runner.place("seen.reference.q"), plant._mechanics
+        is_rigid = len(mechanics.q) == nq
         changes, carried, fault_time = self.payload_changes(), plant.payloads, None
         payloads, may_change = {0: carried}, bool(changes or self.faults)
         for step in range(steps):
             stamp, position, velocity, effort = plant.read()
             is_stalled = stamp != step * plant.dt
             command = None if is_stalled else controller.step(stamp, position, velocity)
-            rows += plant.q.tobytes() + position.tobytes() + velocity.tobytes()
-            rows += effort.tobytes() + read("seen.reference.q").tobytes()
+            rows += (mechanics.q if is_rigid else plant.q).tobytes() + position.tobytes()
+            rows += velocity.tobytes() + effort.tobytes() + runner.flat[aim].tobytes()
             if touches:
                 rows += plant.contact_forces.tobytes()
             if may_change and plant.payloads is not carried:
