@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import threading
 import time
 from pathlib import Path
 
@@ -28,7 +27,7 @@ class Driver:
 
     def __init__(self, ros, namespace, state):
         self.state, self.answered, self.trips = state, None, []
-        self.loop = HotLoop(ros.context, threading.RLock())
+        self.loop = HotLoop(ros.context)
         topic = f"{namespace}/effort_controller/commands"
         commands = ros.node.create_subscription(
             Float64MultiArray, topic, lambda _: None, RELIABLE, callback_group=self.loop.group
