@@ -154,7 +154,9 @@ def test_a_fault_raises_its_cause_until_it_is_reset():
 
 
 def test_the_wrench_is_the_push_on_the_tool_while_it_moves():
-    with rd.Arm.simulate("ur5e", q0=[0, -1.2, 1.4, -1.8, -1.6, 0], rate=250) as arm:
+    q0 = [0, -1.2, 1.4, -1.8, -1.6, 0]
+    # On gains that were not chosen, a wrist that is pushed a radian off would be a fault.
+    with rd.Arm.simulate("ur5e", q0=q0, rate=250, bandwidth=14) as arm:
         arm.start()
         arm.plant.push("tool0", push := [3, -4, 10, 0, 0, 0])
         arm.set_target([0.5, -1.0, 1.2, -1.6, -1.4, 0.3])
