@@ -42,15 +42,17 @@ def test_the_page_follows_a_controller_through_a_push_a_fault_and_its_death(ros,
     view = ros.run("view", "--controller", "/left/dynamics_controller", "--timeout", 60)
     pushes, push = ros.publisher(WrenchStamped, "left/dynamics_simulator/push"), WrenchStamped()
     view.wait_for("to watch")
-    push.header.frame_id, push.wrench.force.z = LINK, -3.0
-    pushes.publish(push)
     # Few pixels, as there may be no GPU.
     page = browser.open(re.search(r"http://\S+", view.output)[0] + "/?fixedDpr=0.1")
     page.set_default_timeout(120_000)
 
     page.get_by_text(ROBOT, exact=True).wait_for()
     panel, holding = page.locator("#control"), 1.5 * 9.81 * math.cos(1)
-    for text in ("active: ", f"0.5 kg on {LINK}", f"3.0 N on {LINK}", f"{holding / 20:.0%}"):
+    # Push only an arm that is held, and long after matching, as this topic is best-effort.
+    panel.get_by_text("active: ").wait_for()
+    push.header.frame_id, push.wrench.force.z = LINK, -3.0
+    pushes.publish(push)
+    for text in (f"0.5 kg on {LINK}", f"3.0 N on {LINK}", f"{holding / 20:.0%}"):
         panel.get_by_text(text).wait_for()
     assert panel.locator("td").first.inner_text() == JOINT
 
