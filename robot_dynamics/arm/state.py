@@ -8,6 +8,7 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.control.core.joints import Joints
+from robot_dynamics.control.laws.friction import joint_friction
 from robot_dynamics.control.samples import Samples
 from robot_dynamics.dynamics.interface import Dynamics
 
@@ -50,10 +51,8 @@ def state_of(
     speed, acceleration = (q[-1] - q[first]) / span, (v[-1] - v[first]) / span
     middle = q[first:].mean(axis=0)
     rigid = dynamics.inverse_dynamics(middle, speed, acceleration)[index]
-    coulomb = joints.coulomb + joints.setting("load_friction") * np.abs(rigid)
-    speed = speed[index]
-    friction = coulomb * speed / np.maximum(np.abs(speed), _SLIDING_SPEED) + joints.viscous * speed
-    given = efforts[first : max(len(time) - 1, 1)].mean(axis=0) - joints.setting("effort_offset")
+    friction = joint_friction(joints, speed[index], rigid, _SLIDING_SPEED)
+    given = efforts[first : max(len(time) - 1, 1)].mean(axis=0) - joints.offset
     external = rigid + friction - given
     J = dynamics.frame_jacobian(middle, tool)[:, index]
     wrench = np.linalg.solve(J @ J.T + _DAMPING**2 * np.eye(6), J @ external)

@@ -207,7 +207,7 @@ def _refer(
     # An arm that has left its path may be blocked: stop pulling it there.
     begins = before.brake_next + upset.code + strayed.code
     # The speed of a swing is no motion to brake along.
-    swings = 1 - flag(abs(before.fault.code - findings.LIGHTER)) if holds else 0.0
+    swings = before.fault.of_kind(findings.LIGHTER) if holds else 0.0
     fresh = Braking.of(robot.joints, now, now.position, where(swings, still.v, now.velocity))
     braking, brakes = where(begins, fresh, before.braking), flag(begins + before.brakes)
     # With no speed in the reference, a compliant fault's hold is a pure damper.

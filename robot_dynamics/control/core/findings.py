@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from robot_dynamics.compiler.scalar import Scalar
-from robot_dynamics.compiler.vectorize import where
+from robot_dynamics.compiler.vectorize import flag, where
 from robot_dynamics.control.core.joints import Joints
 
 _SENTENCES = [""]
@@ -88,6 +88,10 @@ class Finding(NamedTuple):
     joint: Scalar = 0.0
     value: Scalar = 0.0
     other: Scalar = 0.0
+
+    def of_kind(self, code: float) -> Scalar:
+        """Return the flag of having this code."""
+        return 1 - flag(abs(self.code - code))
 
     def sentence(self, joints: Joints) -> str:
         """Say it in words."""

@@ -137,7 +137,7 @@ class Monitors(Constants):
         light, response = lightness.light, watch.response
         if fault is not None:
             # With a delay, gains that are far too high look just like a reversed motor.
-            unstable = 1 - flag(abs(fault.code - findings.LIGHTER))
+            unstable = fault.of_kind(findings.LIGHTER)
             response = response._replace(ground=(1 - unstable) * response.ground)
             large = where(unstable, UNBOUNDED, large)
         answer, runs, response = response.step(
@@ -146,7 +146,7 @@ class Monitors(Constants):
         if holds:
             gain = minimum(response.gain, _LIGHT_GAIN * lightness.share)
             response = response._replace(gain=where(unstable * light, gain, response.gain))
-        frozen = maximum(watch.frozen, 1 - flag(abs(sensor.code - findings.FROZEN)))
+        frozen = maximum(watch.frozen, sensor.of_kind(findings.FROZEN))
         doubts = (flag(watch.doubted + unsound + runs), frozen)
 
         # Each timer drains rather than restarts, so that what swings to and fro counts.

@@ -107,7 +107,7 @@ class Memory(NamedTuple):
     @property
     def compliant(self) -> Scalar:
         """The flag of a fault that gives way instead of holding its position."""
-        return 1 - flag(abs(self.fault.code - COLLISION))
+        return self.fault.of_kind(COLLISION)
 
     def started(self) -> Memory:
         """Take the arm where the next state finds it, unless a fault is latched."""
