@@ -30,7 +30,7 @@ def test_pressing_with_10_n_while_sliding_10_cm_holds_the_force(mode):
     assert loop.place()[0] - start[0] == pytest.approx(0.1, abs=0.01)
     loop.controller.cancel()
     loop.run(1.0)
-    assert np.abs(loop.plant.contact_forces).max() < 0.1
+    assert not loop.plant.contact_forces.any()
 
 
 @pytest.mark.parametrize(("mode", "force"), [(CARTESIAN[0], 90.0), (CARTESIAN[1], 40.0)])
@@ -104,7 +104,6 @@ def test_a_spring_at_its_limit_is_no_livelier_than_one_without(settings, seed):
         # The reference jumps, as no stream or goal would let it.
         loop.controller.steer(Splines((0.0, Spline([0.0], [UR_POSE + offset]))), "")
         loop.run(0.5)
-        # The spring with no limit may well whip a wrist into an overspeed fault.
-        assert own is not settings or loop.controller.state == "active", loop.controller.cause
+        assert loop.controller.state == "active", loop.controller.cause
         speeds.append(np.abs(np.diff(loop.positions[2:], axis=0)).max() / 0.001)
     assert speeds[0] < 1.05 * speeds[1]

@@ -83,7 +83,7 @@ def test_an_inertia_far_too_high_is_a_fault_whose_hold_calms_down():
     loop.plant = type(loop.plant)(GEARED, UR_POSE, imperfections=SENSED)
     loop.move(0.2, 1.0)
     loop.run(1.0)
-    assert "far too high" in loop.controller.cause and NAMES[5] in loop.controller.cause
+    assert "speeds up" in loop.controller.cause and NAMES[5] in loop.controller.cause
     assert np.abs(loop.errors).max() < 0.1 and np.ptp(loop.positions[-200:], axis=0).max() < 1e-3
 
 

@@ -228,7 +228,7 @@ def test_firmware_that_adds_gravity_and_cancels_friction_leaves_only_the_rest_to
     run = rig.tune()
     assert run.parameters["coulomb_friction"] == pytest.approx([20, 3], rel=0.05), run.message
     # Its rate limit leaves only a faint hum, and the noise in the response is no resonance.
-    assert min(run.parameters.get("bandwidth", [20])) > 5 and rig.move() < 0.005
+    assert min(run.parameters["bandwidth"]) > 5 and rig.move() < 0.005
 
 
 def test_motors_with_their_own_loop_get_only_the_feed_forward_tuned():
