@@ -219,7 +219,8 @@ def test_an_interrupted_controller_brakes_and_hands_back_mid_move(cell, arm, num
 def test_the_watchdog_hands_back_when_the_controller_hangs_and_when_it_is_killed(cell, arm):
     watchdog = cell.ros.start("watchdog", {**FALLBACK, "timeout": 2.0})
     watchdog.wait_for("hearing")
-    for count, number in enumerate((SIGSTOP, SIGKILL), start=1):
+    causes = {SIGSTOP: "heartbeat for 2 s", SIGKILL: "dynamics_controller has ended"}
+    for count, (number, cause) in enumerate(causes.items(), start=1):
         start(arm)
         cell.ros.until(lambda n=count: watchdog.output.count("has the arm") >= n, "the heartbeat")
         arm.set_moving()
@@ -231,10 +232,10 @@ def test_the_watchdog_hands_back_when_the_controller_hangs_and_when_it_is_killed
             cell.manager.requests.clear()
         cell.ros.until(lambda: cell.manager.active == ["hold"], "the fallback")
         assert number == SIGKILL or cell.manager.requests[0] == "switch", "it must not ask first"
-        watchdog.wait_for("'hold' now holds the arm")
+        watchdog.wait_for(f"{cause}: 'hold' now holds the arm")
         let_pass(arm)
         assert arm.q == pytest.approx(where, abs=0.05)
-        assert ("dynamics_controller has ended" in watchdog.output) == (number == SIGKILL)
+        assert watchdog.output.count("now holds the arm") == count
         if number == SIGSTOP:
             cell.controller.signal(SIGCONT)
             arm.wait_until("fault")
