@@ -124,8 +124,8 @@ def test_overspeed_begins_at_one_and_a_half_times_the_speed_limit():
         assert np.isfinite(loop.commands).all()
 
 
-@pytest.mark.parametrize(("speed", "state"), [(0.59, "active"), (0.61, "fault")])
-def test_three_times_the_speed_limit_is_a_fault_at_once(speed, state):
+@pytest.mark.parametrize(("speed", "state"), [(0.555, "active"), (0.565, "fault")])
+def test_2_8_times_the_speed_limit_is_a_fault_at_once(speed, state):
     loop = cart(velocity_limits=0.2)
     for k in (1, 2):
         held_at(loop, k * speed / 1000, speed, 0.001)

@@ -32,8 +32,8 @@ from robot_dynamics.errors import InputError
 from robot_dynamics.featherstone.momentum import momentum
 from robot_dynamics.model.lint import has_placeholder_inertia
 
-# As shares of the speed limit: what may last for a moment, and what may not.
-_OVERSPEED, _RUSH = 1.5, 3.0
+# As shares of the speed limit: what may last for a moment, and what trips before it can reach 3.
+_OVERSPEED, _RUSH = 1.5, 2.8
 _OVERSPEED_TIME, _DRAIN = 0.1, 0.25
 _STIFF_MODES = ("computed_torque", "pd_feedforward", "adaptive")
 # As shares of the effort limit: the most friction of an arm that was not tuned, the most that a
@@ -133,7 +133,7 @@ class Monitors(Constants):
             large = where(abs(fault.code - findings.RUNS_AWAY), soft, minimum(large, breakaway))
         swing = (_SWING_IN_HOLD if holds else _SWING) * joints.effort_limit
         moved = watch.counts.primed * (measured[0] - watch.counts.q)
-        lightness = watch.lightness.step(robot, now, moved, measured[1], watch.counts.v)
+        lightness = watch.lightness.step(robot, now, moved, measured[1], watch.counts.echoes.v)
         light, response = lightness.light, watch.response
         if fault is not None:
             # With a delay, gains that are far too high look just like a reversed motor.

@@ -1,4 +1,4 @@
-"""Whether each joint's position and velocity can be believed. docs/safety.md has the three tests.
+"""Whether each joint's position and velocity can be believed. docs/safety.md has the tests.
 
 Distances are in rad, and count the same in m.
 """
@@ -24,14 +24,13 @@ from robot_dynamics.compiler.vectorize import (
 from robot_dynamics.control.core.findings import FROZEN, WRONG_VELOCITY, Finding, first, found
 from robot_dynamics.control.core.gains import TICKS_OF_DELAY
 from robot_dynamics.control.core.robot import ControlledRobot, Now
+from robot_dynamics.control.safety.echoes import LONGEST_ECHO, Echoes
 
 _COARSEST = 0.002
 # A joint is too quick to stop dead above this speed, if it brakes no harder than at this rate or
 # on this share of its effort limit.
 _BRISK, _HARDEST_STOP, _MOST_FRICTION = 0.15, 25.0, 0.02
 _LONGEST_REPEAT, _STILL = 0.05, 0.02
-# A coarse velocity may rest a few counts off zero, but a fine one that repeats is no measurement.
-_LONGEST_ECHO, _FINE = 0.1, 20.0
 _UNSEEN_TRAVEL, _UNSEEN_SPEED, _AT_STOP = 0.01, 0.1, 0.005
 # Velocities may disagree with positions by a distance, by this much lag, and by a share of the way.
 _MISMATCH, _LONGEST_LAG, _SHARE, _FORGETTING = 0.02, 0.03, 0.3, 0.3
@@ -40,15 +39,11 @@ _MISMATCH, _LONGEST_LAG, _SHARE, _FORGETTING = 0.02, 0.03, 0.3, 0.3
 class Counts(NamedTuple):
     """What is remembered of each joint's sensor."""
 
+    echoes: Echoes
     q: Array
-    v: Array
     resolution: Array
     """The least change of position so far."""
-    speed_resolution: Array
-    """The same of velocity."""
     still_for: Array
-    echoed_for: Array
-    """For how long the position and the velocity have both been exactly the same."""
     stale_after: Array
     """When a position that stays the same must be a repeat, as the joint was too quick to stop."""
     carried: Array
@@ -67,10 +62,9 @@ class Counts(NamedTuple):
     @staticmethod
     def blank(count: int) -> Counts:
         """Return the memory with no past."""
-        blank = Counts(*np.zeros((14, count)))
-        unknown = np.full(count, UNBOUNDED)
+        blank = Counts(Echoes.blank(count), *np.zeros((11, count)))
         return blank._replace(
-            resolution=np.full(count, _COARSEST), speed_resolution=unknown, stale_after=unknown
+            resolution=np.full(count, _COARSEST), stale_after=np.full(count, UNBOUNDED)
         )
 
     def unchanged(self, q: Array) -> Array:
@@ -98,7 +92,7 @@ class Counts(NamedTuple):
         count = where(joints.resolution, minimum(count, joints.resolution), count)
         free = flag(minimum(q - joints.lower, joints.upper - q) - _AT_STOP)
 
-        speed = minimum(abs(moved) / (self.still_for + dt), maximum(abs(v), abs(self.v)))
+        speed = minimum(abs(moved) / (self.still_for + dt), maximum(abs(v), abs(self.echoes.v)))
         braking = maximum(
             _HARDEST_STOP, _MOST_FRICTION * joints.effort_limit / now.apparent_inertia
         )
@@ -107,15 +101,7 @@ class Counts(NamedTuple):
         stale = self.stale(q, dt)
         repeats = stale * flag(still_for - maximum(_LONGEST_REPEAT, 3 * robot.period))
 
-        change = self.primed * abs(v - self.v)
-        speed_resolution = where(
-            change, minimum(self.speed_resolution, change), self.speed_resolution
-        )
-        echoed_for = where(change, zero, same * (self.echoed_for + dt))
-        fine = flag(abs(v) - _FINE * speed_resolution) * flag(
-            abs(v) * echoed_for - 2 * count - 1e-5
-        )
-        echoes = fine * flag(echoed_for - _LONGEST_ECHO)
+        dead, echoes = self.echoes.step(robot, now, v, self.primed, still_for, count, self.carried)
 
         net, error = now.effort - now.gravity, now.reference.q - q
         low, high = minimum(self.anchor, 0.0) - breakaway, maximum(self.anchor, 0.0) + breakaway
@@ -135,24 +121,26 @@ class Counts(NamedTuple):
         driven = flag(maximum(shown - _UNSEEN_TRAVEL - 4 * count, quick)) * flag(still_for - _STILL)
 
         # Over a stall, the mean speed may have been anything near the two that were seen.
-        kept, gap = 1 / (1 + dt / _FORGETTING), moved - self.primed * (v + self.v) / 2 * dt
+        kept, gap = 1 / (1 + dt / _FORGETTING), moved - self.primed * (v + self.echoes.v) / 2 * dt
         mismatch = kept * self.mismatch + gap * minimum(2 * robot.period / dt, 1.0)
         agreed = flag(moved * v) * minimum(abs(moved), abs(v) * dt)
         travel, top_speed = kept * self.travel + agreed, maximum(kept * self.top_speed, agreed / dt)
         allowed = _MISMATCH + _LONGEST_LAG * top_speed + _SHARE * minimum(travel, abs(mismatch))
         contradicts = flag(abs(mismatch) - allowed) * flag(1 - stale)
 
-        frozen = flag(repeats + echoes + driven + contradicts * flag(abs(self.carried) - _AT_STOP))
+        creeps = flag(abs(echoes.crept) - _UNSEEN_TRAVEL - 2 * known) * flag(
+            still_for - LONGEST_ECHO
+        )
+        lags = contradicts * flag(abs(self.carried) - _AT_STOP)
+        frozen = flag(repeats + dead + creeps + driven + lags)
         worst, *details = at_largest(frozen * still_for, still_for)
         wrong, *others = at_largest(contradicts * abs(mismatch), abs(mismatch))
         finding = first(found(worst, FROZEN, *details), found(wrong, WRONG_VELOCITY, *others))
         memory = Counts(
+            echoes=echoes,
             q=q,
-            v=v,
             resolution=count,
-            speed_resolution=speed_resolution,
             still_for=still_for,
-            echoed_for=echoed_for,
             stale_after=where(same, self.stale_after, soon),
             carried=same * (self.carried + now.reference.v * dt),
             anchor=where(same, self.anchor, net),
