@@ -12,7 +12,16 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.scalar import Scalar
-from robot_dynamics.compiler.vectorize import at_largest, finite, flag, largest, maximum, where
+from robot_dynamics.compiler.vectorize import (
+    at_largest,
+    clip,
+    finite,
+    flag,
+    largest,
+    maximum,
+    minimum,
+    where,
+)
 from robot_dynamics.control.core import findings
 from robot_dynamics.control.core.checked_dynamics import EFFORTS, TracedDynamics
 from robot_dynamics.control.core.findings import Finding, first, found
@@ -208,7 +217,10 @@ def _refer(
     begins = before.brake_next + upset.code + strayed.code
     # The speed of a swing is no motion to brake along.
     swings = before.fault.of_kind(findings.LIGHTER) if holds else 0.0
-    fresh = Braking.of(robot.joints, now, now.position, where(swings, still.v, now.velocity))
+    # Nor is that of a joint which falls away from its path, and needs the damping that it has.
+    wanted = clip(now.velocity, minimum(path.v, 0.0), maximum(path.v, 0.0))
+    speed = where(swings, still.v, where(strayed.code, wanted, now.velocity))
+    fresh = Braking.of(robot.joints, now, now.position, speed)
     braking, brakes = where(begins, fresh, before.braking), flag(begins + before.brakes)
     # With no speed in the reference, a compliant fault's hold is a pure damper.
     gives_way = flag(before.compliant + 1 - before.running) if holds else 0.0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.compiler.vectorize import where
+from robot_dynamics.compiler.vectorize import UNBOUNDED, clip, largest, sqrt, where
 from robot_dynamics.control.core.checked_dynamics import TracedDynamics
 from robot_dynamics.control.core.robot import ControlledRobot, Now
 from robot_dynamics.control.core.task_space import TaskSpace, pose_error
@@ -20,6 +20,9 @@ from robot_dynamics.control.reference.wrench import Pressing
 
 # Near a singularity the posture takes over early, or the elbow could be pushed through it.
 _LOST = 0.25
+# Keeping the tool's place while a load turns it far can swing the whole arm round. So from this
+# angle to twice that, the posture takes over altogether, unless it was made softer than the task.
+_FAR = 0.2
 
 
 class Efforts(NamedTuple):
@@ -42,6 +45,8 @@ class OperationalSpace(Law[Efforts]):
         self._tool, self._posture = moving_tool(robot), posture_gains(robot)
         self._pressing = Pressing(robot)
         self._kp, self._kd = map(np.min, robot.gains)
+        soft = self._posture.stiffness.min() < 0.99 * self._kp
+        self._far = UNBOUNDED if soft else _FAR
 
     def begin(self) -> Efforts:
         return Efforts(self._joint_law.begin(), np.zeros(6))
@@ -68,9 +73,15 @@ class OperationalSpace(Law[Efforts]):
         wrench, others, built = self._pressing.step(now, space, axes, error, twist, memory.built)
 
         posture_kp, posture_kd = self._posture
-        spring = space.nearest(posture_kp * (q_ref - now.position), self._kp * (others @ error))
+        turned = where(largest(abs(now.wrench)), 0.0, sqrt(error[3:] @ error[3:]))
+        share = clip(2 - turned / self._far, 0.0, 1.0)
+
+        def blended(posture: Array, task: Array) -> Array:
+            return np.asarray(posture + share * (space.nearest(posture, task) - posture))
+
+        spring = blended(posture_kp * (q_ref - now.position), self._kp * (others @ error))
         task = others @ (J_ref @ (a_ref + self._kd * v_ref) + bias_ref) - bias - self._kd * twist
-        rest = space.nearest(a_ref + posture_kd * (v_ref - now.velocity), task)
+        rest = blended(a_ref + posture_kd * (v_ref - now.velocity), task)
         a = where(robot.feeds_back, spring + rest, a_ref)
         # Through the tool's inertia, the feedback of the other axes would press too.
         stray = (

@@ -136,8 +136,7 @@ class Servo(Constants):
         joints, (q_ref, v_ref, a_ref) = robot.joints, now.reference
         memory, dt = _after_gap(memory, now.dt, robot.period), minimum(now.dt, 2 * robot.period)
         error, rate = q_ref - now.position, v_ref - self._velocity_lag * a_ref - now.velocity
-        omega = self.bandwidth * (1 - memory.bandwidth_cut)
-        omega = omega / (1 + omega * memory.stall / 0.92)
+        omega = _backed_off(self.bandwidth * (1 - memory.bandwidth_cut), memory.stall)
         share, root = sqrt(self._rigidity * (1 - memory.rigidity_cut)), sqrt(omega)
         own_links = share * share * links.diagonal()
         own = own_links + rotor
@@ -196,6 +195,11 @@ class Servo(Constants):
         effort = spring + damper + integral + nudge
         return Feedback(effort, error, rate, omega, own, unrest, calming), memory
 
+    def spare_inertia(self, stall: Scalar) -> Any:
+        """Return the share of the links' inertia that gains may add, in a stall of this length."""
+        held = _backed_off(self.bandwidth, stall) * stall * self._root_ratio**2
+        return clip(1.7 / maximum(held, 1e-3) - self._rigidity, 0.0, 1.0)
+
     def warning(self, memory: ServoMemory) -> str:
         """Name the joint whose gains ringing has cut most, if that is much."""
         left = (1 - memory.rigidity_cut) * (1 - memory.bandwidth_cut) ** 2
@@ -207,8 +211,13 @@ class Servo(Constants):
         )
 
 
+def _backed_off(omega: Array, stall: Scalar) -> Any:
+    """A command held for h seconds is stable while ω h < 1."""
+    return omega / (1 + omega * stall / 0.92)
+
+
 def _after_gap(memory: ServoMemory, dt: Scalar, period: Scalar) -> ServoMemory:
-    """A command held for h seconds is stable while ω h < 1, and stalls tend to come in runs."""
+    """Stalls tend to come in runs."""
     left = maximum(memory.stall - memory.stall_recovery * dt, 0.0)
     longer = flag(dt - 2.5 * period) * flag(dt - left)
     return memory._replace(

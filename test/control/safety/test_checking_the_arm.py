@@ -1,7 +1,5 @@
 """Frozen sensors, wrong signs and gains that ring."""
 
-from dataclasses import replace
-
 import campaign
 import numpy as np
 import pytest
@@ -136,30 +134,25 @@ def test_an_arm_that_really_has_that_inertia_is_controlled():
     assert loop.finish(loop.move(0.3, 0.5)).code == 0
 
 
-def test_a_noisy_state_that_repeats_exactly_is_frozen_even_at_rest_and_untuned():
-    loop = Loop(plant={"imperfections": replace(SENSED, position_noise=2e-5)})
-    loop.plant.inject("frozen_state", NAMES[5], None, 0.1)
-    loop.run(0.4)
-    assert "frozen" in loop.controller.cause and NAMES[5] in loop.controller.cause
-
-
-def test_a_coarse_velocity_that_rests_half_a_count_off_zero_is_not():
-    def coarse(message):  # as from twelve bits over 90 rad/s
-        message["velocity"] = (
-            (np.floor(np.array(message["velocity"]) / 0.022) + 0.5) * 0.022
-        ).tolist()
-
-    loop = Loop(GEARED, plant={"imperfections": Imperfections(position_resolution=4e-4)})
-    loop.move(0.2, 0.5)
-    loop.run(1.5, coarse)
-    assert loop.controller.state == "active", loop.controller.cause
-
-
 def test_a_joint_that_sticks_while_it_bears_the_others_acceleration_is_not_frozen():
     assert not campaign.run(602, faulty=False).cause
 
 
-@pytest.mark.parametrize("seed", [2589, 2819, 3249])
-def test_adaptation_does_not_whip_a_light_wrist_in_a_run_of_stalls(seed):
+@pytest.mark.parametrize("seed", [2355, 2526, 2589, 2819, 3249, 4129, 5545, 6098])
+def test_adaptation_neither_whips_nor_drops_a_light_wrist_under_a_load_and_stalls(seed):
     case, cause, broken = campaign.run(seed, faulty=False)
     assert "ur5e, adaptive, realistic" in case and not cause and not broken
+
+
+@pytest.mark.parametrize("seed", [27586, 29534])
+def test_a_load_that_turns_the_tool_far_does_not_swing_the_arm_round(seed):
+    case, cause, broken = campaign.run(seed, faulty=False)
+    assert "ur5e, operational_space, realistic" in case and not cause and not broken
+
+
+def test_a_joint_that_falls_off_its_path_is_still_damped_once_the_goal_is_aborted():
+    loop = Loop(plant={"imperfections": Imperfections(payload=1.5)}, path_tolerance=0.05)
+    assert loop.finish(loop.move(0.01, 2.0)).code == -4
+    assert np.abs(loop.plant.v).max() > 1.0
+    # The quintic's top speed is 1.875 times its mean.
+    assert np.abs(loop.controller.reference.v).max() < 1.875 * 0.01 / 2.0

@@ -43,6 +43,8 @@ class Estimate(NamedTuple):
     covariance: Array
     observed: Array
     """W, the effort beyond the model's and the share of time stuck: after one lag, and two."""
+    needed: Array
+    """The most effort beyond the model's that each joint has taken so far."""
     last: Interval | None = None
 
 
@@ -69,7 +71,7 @@ class Estimator:
         """Return the model's own values."""
         nominal = self._unknowns.nominal
         observed = np.zeros((2, self.robot.joints.count, len(nominal) + 2))
-        return Estimate(nominal, nominal, self._drift, observed)
+        return Estimate(nominal, nominal, self._drift, observed, np.zeros(self.robot.joints.count))
 
     def step(
         self, estimate: Estimate, now: Snapshot, impulse: Array | None, integral: Array
@@ -113,7 +115,8 @@ class Estimator:
         possible, mean = self._unknowns.bounded(mean, P)
         possible = self._unknowns.significant(possible, P.diagonal())
         change = (possible - estimate.values) * min(self._rate * dt, 1.0)
-        learned = Estimate(estimate.values + change, mean, P, np.array([once, twice]), latest)
+        observed, needed = np.array([once, twice]), np.maximum(estimate.needed, np.abs(beyond))
+        learned = Estimate(estimate.values + change, mean, P, observed, needed, latest)
         return learned, row[:, :-2].dot(change)
 
     def _row(self, last: Interval, latest: Interval, earlier: Array, later: Array) -> Array:

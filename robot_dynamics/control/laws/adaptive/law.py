@@ -20,9 +20,9 @@ from robot_dynamics.compiler.vectorize import clip, flag, largest, maximum, mini
 from robot_dynamics.control.core.checked_dynamics import TracedDynamics
 from robot_dynamics.control.core.gains import cautious_bandwidth
 from robot_dynamics.control.core.robot import ControlledRobot, Now, Snapshot
-from robot_dynamics.control.laws.adaptive.estimator import PERIOD, Estimator
+from robot_dynamics.control.laws.adaptive.estimator import PERIOD, Estimate, Estimator
 from robot_dynamics.control.laws.adaptive.unknowns import Unknowns
-from robot_dynamics.control.laws.friction import CREEP, friction
+from robot_dynamics.control.laws.friction import CREEP, friction, joint_friction
 from robot_dynamics.control.laws.law import Law
 from robot_dynamics.control.laws.servo import NOTICEABLE_ERROR, Feedback, Servo, ServoMemory, lagged
 from robot_dynamics.control.laws.tracking import ahead
@@ -30,6 +30,8 @@ from robot_dynamics.control.laws.tracking import ahead
 _RIGIDITY = 0.6
 _FIRST_SHARE, _SPRING_SHARE = 0.5, 0.4
 _STALL_SCALE = 0.01
+# The learned effort is at most this many times what was needed, and this acceleration of the link.
+_TRUST, _HARMLESS = 2.0, 10.0
 _FALLING_SPEED, _IDLE_SPEED, _RESTLESS = 0.5, 0.02, 0.4
 _SOFTENING_TIME, _FORGIVING_TIME = 4.0, 2.0
 
@@ -48,6 +50,8 @@ class Learned(NamedTuple):
     """What the load surely adds to M."""
     least_rotor: Array
     most_rotor: Array
+    needed: Array
+    """The most effort beyond the rigid model's that each joint has been seen to take."""
 
 
 class Stiffening(NamedTuple):
@@ -115,8 +119,7 @@ class Adaptive(Law[Adapting]):
         self._unknowns = Unknowns(robot)
         self._estimator = Estimator(robot, self._unknowns, float(self._servo.bandwidth.min()))
         self._lightest = float(robot.mass_matrix(robot.model.neutral()).diagonal().min())
-        first = self._unknowns.nominal, self._unknowns.spread
-        self._first = self._learned(*first, robot.model.neutral())
+        self._first = self._learned(self._estimator.begin(), robot.model.neutral())
 
     def begin(self) -> Adapting:
         zero = np.zeros(len(self._first.least_rotor))
@@ -132,7 +135,7 @@ class Adaptive(Law[Adapting]):
         q, v, a = ahead(robot, now, now.reference.v, now.reference.a)
         added = np.concatenate([learned.bodies, list(dyn.mechanism.gravity), np.zeros(len(v))])
         rigid = dyn.checked("inverse_dynamics", q, v, a)
-        rigid = rigid + dyn.with_inertias(added).unchecked("inverse_dynamics", q, v, a)
+        load = joints.pick(dyn.with_inertias(added).unchecked("inverse_dynamics", q, v, a))
         coulomb = coulomb + joints.load_friction * abs(now.gravity)
         drives = friction(joints.pick(v), coulomb, viscous) + added_rotor * now.reference.a
 
@@ -140,30 +143,33 @@ class Adaptive(Law[Adapting]):
         # It may have grown to the limit of a prompt loop, which a stalling one cannot bear.
         stall = maximum(memory.servo.stall, now.dt - 2 * robot.period)
         share = 1 / (1 + stall / _STALL_SCALE)
-        virtual = memory.stiffening.rotor * share
+        # A wrist may be falling meanwhile, so it gets all the gain that its link alone can bear.
+        spare = (1 - share) * self._servo.spare_inertia(stall) * now.shared_inertia
+        virtual = maximum(memory.stiffening.rotor * share, spare)
         rotor = maximum(learned.least_rotor, virtual)
         real = flag(learned.least_rotor + 0.3 * links.diagonal() - virtual)
         fed, servo = self._servo.step(robot, now, memory.servo, links, rotor, coulomb, real)
         stiffening = memory.stiffening.after(robot, now, fed, learned, share)
         impulse, saturated = memory.impulse + now.effort * now.dt, memory.saturated + now.saturated
-        effort = joints.pick(rigid) + drives + joints.offset + fed.effort
+        # An error of the estimate that is nothing to the other joints can throw a light one.
+        declared = joint_friction(joints, joints.pick(v), now.gravity)
+        most = _TRUST * learned.needed + _HARMLESS * joints.unit * now.mass_matrix.diagonal()
+        beyond = declared + clip(load + drives - declared, -most, most)
+        effort = joints.pick(rigid) + beyond + joints.offset + fed.effort
         return effort, Adapting(learned, servo, stiffening, impulse, saturated)
 
     def update(self, now: Snapshot, memory: Adapting, notes: dict[str, Any]) -> Adapting:
         if notes.get("identity") != self._unknowns.identity:
             notes.update(identity=self._unknowns.identity, estimate=self._estimator.begin())
         before, held = notes["estimate"], memory.servo.integral
-        # Between stalls, feedback could not catch what a new estimate does to a light wrist.
-        stalls = memory.servo.stall > 1.5 * _STALL_SCALE
-        impulse = None if memory.saturated or stalls else memory.impulse
+        impulse = None if memory.saturated else memory.impulse
         notes["estimate"], change = self._estimator.step(before, now, impulse, held)
         memory = memory._replace(impulse=np.zeros(len(held)), saturated=0.0)
         if change is None:
             return memory
         # What the model has taken over, the integral must let go.
         held = held - np.minimum(np.maximum(change, np.minimum(held, 0)), np.maximum(held, 0))
-        errors = np.sqrt(notes["estimate"].covariance.diagonal())
-        learned = self._learned(notes["estimate"].values, errors, now.q)
+        learned = self._learned(notes["estimate"], now.q)
         return memory._replace(learned=learned, servo=memory.servo._replace(integral=held))
 
     def published(self, memory: Adapting) -> dict[str, Array]:
@@ -176,8 +182,9 @@ class Adaptive(Law[Adapting]):
     def warning(self, memory: Adapting) -> str:
         return self._servo.warning(memory.servo)
 
-    def _learned(self, values: Array, errors: Array, q: Array) -> Learned:
+    def _learned(self, estimate: Estimate, q: Array) -> Learned:
         unknowns, robot = self._unknowns, self._estimator.robot
+        values, errors = estimate.values, np.sqrt(estimate.covariance.diagonal())
         added, at, n = values - unknowns.in_rigid_model, unknowns.inertial, robot.joints.count
         rotor, doubt = values[-n:], errors[-n:]
         least = np.maximum(rotor - 2 * doubt, np.minimum(robot.joints.rotor, rotor + 2 * doubt))
@@ -196,6 +203,7 @@ class Adaptive(Law[Adapting]):
                 J = robot.joints.pick(to_centre.dot(dynamics.frame_jacobian(q, link)).T)
                 carried += J.dot(J.T) * sure
         bodies, per_joint = unknowns.to_bodies.dot(added[:at]), added[at:].reshape(3, n)
+        rotors = (least, rotor + 3 * doubt)
         return Learned(
-            unknowns.nominal, values, bodies, per_joint, carried, least, rotor + 3 * doubt
+            unknowns.nominal, values, bodies, per_joint, carried, *rotors, estimate.needed
         )
