@@ -41,7 +41,7 @@ class Echoes(NamedTuple):
     growth: Array
     """A score of its size having grown of late; far below 0 once any echo has ended."""
     zigzags: Array
-    """A score of its having turned round of late, at a position that stayed the same."""
+    """A score of its having turned round, when the joint was last at rest."""
     crept: Array
     """How far it says that the joint has gone since the position last changed."""
 
@@ -75,7 +75,8 @@ class Echoes(NamedTuple):
         gained = where(speed - abs(self.v), 2.0, -flag(size) * flag(self.growth))
         growth = where(ended, -UNBOUNDED, minimum(self.growth + gained, _MOST_GROWTH))
         turned = flag(-change * self.change) - flag(change * self.change) * flag(self.zigzags)
-        zigzags = self.zigzags + flag(still_for - 2.5 * robot.period) * turned
+        resting = flag(still_for - 2.5 * robot.period) * flag(_BIAS - speed)
+        zigzags = self.zigzags + resting * turned
         zigzags = minimum(zigzags - _PER_REPEAT / robot.period * ended, _MOST_ZIGZAGS)
 
         exact = maximum(_EXACT - count, flag(growth + 1) * (_ROUNDING - speed))
