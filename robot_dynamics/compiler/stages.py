@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,11 +61,10 @@ class Trace:
         stages, done = [], list[_Call]()
         for stage in sorted({call.stage for call in self._calls.values()}):
             calls = [call for call in self._calls.values() if call.stage == stage]
-            vectors = [
-                [Traced(self._graph, ref) for ref in refs] for c in calls for refs in c.arguments
-            ]
-            counts = [(call.name, len(call.arguments)) for call in calls]
-            stages.append((_compiled(self._program(vectors, done), seldom), counts))
+            given = list(dict.fromkeys(refs for call in calls for refs in call.arguments))
+            vectors = [[Traced(self._graph, ref) for ref in refs] for refs in given]
+            places = [(call.name, list(map(given.index, call.arguments))) for call in calls]
+            stages.append((_compiled(self._program(vectors, done), seldom), places))
             done += calls
         return Stages(stages, _compiled(self._program(outputs, done), seldom))
 
@@ -94,28 +94,32 @@ def _compiled(program: Program, seldom: bool) -> Callable[..., Any]:
 
 
 class Stages(NamedTuple):
-    """Each early kernel, with its calls' names and numbers of arguments, and then the last."""
+    """Each early kernel, with its calls' names and which of its results they take, and the last."""
 
-    early: list[tuple[Callable[..., Any], list[tuple[Hashable, int]]]]
+    early: list[tuple[Callable[..., Any], list[tuple[Hashable, list[int]]]]]
     last: Callable[..., Any]
 
     def function(self, outside: Callable[[Any], Callable[..., Array]]) -> Callable[..., Any]:
         """Return the whole as one function. `outside(name)` gives the function of each call."""
-        stages, last = [], self.last
-        for kernel, counts in self.early:
-            ends = np.cumsum([count for _, count in counts]).tolist()
-            calls = [(outside(n), slice(e - c, e)) for (n, c), e in zip(counts, ends, strict=True)]
-            stages.append((kernel, calls))
-
+        last = self.last
+        stages = [
+            (kernel, [(outside(name), _picker(places)) for name, places in calls])
+            for kernel, calls in self.early
+        ]
         if len(stages) == 1 and len(stages[0][1]) == 1:  # The usual case, a sixth quicker so.
-            early, only = stages[0][0], stages[0][1][0][0]
-            return lambda *inputs: last(*inputs, only(*early(*inputs)))
+            [(early, [(only, pick)])] = stages
+            return lambda *inputs: last(*inputs, only(*pick(early(*inputs))))
 
         def run(*inputs: Array) -> Any:
             for kernel, calls in stages:
                 vectors = kernel(*inputs)
                 for function, own in calls:
-                    inputs += (function(*vectors[own]),)
+                    inputs += (function(*own(vectors)),)
             return last(*inputs)
 
         return run
+
+
+def _picker(places: Sequence[int]) -> Callable[[Any], Any]:
+    """Return the function that takes these entries of a tuple, as a tuple even if it is one."""
+    return itemgetter(*places) if len(places) > 1 else itemgetter(slice(places[0], places[0] + 1))

@@ -78,7 +78,7 @@ class PinocchioBackend:
     def unfolded(self, name: str, frame: str | None) -> Callable[..., Array]:
         """Return one of `UNFOLDED` with the least Python around it, for one thread at a time.
 
-        It takes and gives Pinocchio's own coordinates. A matrix comes column by column, and a
+        It takes and gives Pinocchio's own coordinates. A matrix comes row by row, and a
         result may be overwritten by the next call.
         """
         model, data = self._model, self._model.createData()
@@ -86,7 +86,7 @@ class PinocchioBackend:
 
         def frame_pose(q: Array) -> Any:
             pin.forwardKinematics(model, data, q)
-            return pin.updateFramePlacement(model, data, index).homogeneous.ravel("F")
+            return pin.updateFramePlacement(model, data, index).homogeneous.ravel()
 
         def frame_bias_acceleration(q: Array, v: Array) -> Any:
             pin.forwardKinematics(model, data, q, v, rest)
@@ -95,8 +95,8 @@ class PinocchioBackend:
         functions: tuple[Callable[..., Array], ...] = (
             partial(pin.rnea, model, data),
             partial(pin.computeGeneralizedGravity, model, data),
-            lambda q: pin.crba(model, data, q).ravel("F"),
-            lambda q: pin.computeFrameJacobian(model, data, q, index, _WORLD_AXES).ravel("F"),
+            lambda q: pin.crba(model, data, q).ravel(),
+            lambda q: pin.computeFrameJacobian(model, data, q, index, _WORLD_AXES).ravel(),
             frame_pose,
             frame_bias_acceleration,
         )

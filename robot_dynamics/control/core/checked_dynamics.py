@@ -111,7 +111,11 @@ class TracedDynamics:
         return np.array(source(self.mechanism, *given), dtype=object)
 
     def checked(self, operation: str, *arguments: Any) -> Array:
-        """Return the chosen back end's result, and note whether the other agrees."""
+        """Return the result, and note whether both back ends agree on it.
+
+        An effort is the chosen back end's. Any other term is Featherstone's, so that an effort
+        which is computed from it need not wait for a call, and one kernel can precede them all.
+        """
         ours = self.unchecked(operation, *arguments)
         self.operations.append(operation)
         if not self.trace:
@@ -128,7 +132,7 @@ class TracedDynamics:
         excess = where(UNBOUNDED - gap, gap - allowed, 1.0)
         self.findings.append(found(excess, _code(operation), *details[1:]))
         self.largest_difference = maximum(self.largest_difference, gap)
-        return np.asarray(where(self._use_ours, ours, theirs))
+        return np.asarray(where(self._use_ours, ours, theirs)) if operation in EFFORTS else ours
 
     def _pinocchio(
         self, trace: Trace, operation: str, arguments: tuple[Any, ...], shape: tuple[int, ...]
@@ -147,5 +151,5 @@ class TracedDynamics:
         if operation == "mass_matrix":
             return np.asarray(G.T @ call(nv * nv).reshape(nv, nv) @ G)
         if operation == "frame_jacobian":
-            return call(6 * nv).reshape(nv, 6).T @ G
-        return call(int(np.prod(shape))).reshape(shape).T
+            return call(6 * nv).reshape(6, nv) @ G
+        return call(int(np.prod(shape))).reshape(shape)
