@@ -7,6 +7,7 @@ Arguments choose arms or cases by name, as in `fault_table.py tuned ur5e reverse
 
 import itertools
 import sys
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,13 +29,13 @@ class Outcome(NamedTuple):
     positions: list
 
 
-def run(arm, parameters, case, joint, moving):
+def run(arm, parameters, case, joint, moving, patience):
     plant = plants.Plant(arm, plants.GEARS)
     # With no tolerance to end the goal, every joint stays driven.
     control = Control(arm, **parameters, path_tolerance=100.0, goal_time_tolerance=100.0)
     begin, pair = (0.2 + SECONDS / 2 if moving else 0.2), [joint, (joint + 1) % len(arm.start)]
     which = slice(None) if case in OF_THE_ARM else joint
-    off, speed, end, held, positions = 0.0, 0.0, begin + 1.3, None, []
+    off, speed, end, held, positions = 0.0, 0.0, begin + patience, None, []
     while (reading := plant.read())[0] < end:
         time, q, v = reading[0], reading[1].copy(), reading[2].copy()
         now = case if time >= begin else "none"
@@ -64,11 +65,13 @@ def run(arm, parameters, case, joint, moving):
 
 
 def table(report, title, arm, parameters, cases, judged):
-    sound = [run(arm, parameters, "none", 0, moving) for moving in (False, True)]
+    # An untuned joint runs away slowly.
+    trial = partial(run, arm, parameters, patience=1.3 if judged else 4.0)
+    sound = [trial("none", 0, moving) for moving in (False, True)]
     report.line(f"{title}, no fault injected", max(sound).off, sound[0].cause + sound[1].cause)
     for case in cases:
         joints = range(len(arm.start) if case in OF_A_JOINT else 1)
-        runs = [run(arm, parameters, case, j, moving) for j in joints for moving in (False, True)]
+        runs = [trial(case, j, moving) for j in joints for moving in (False, True)]
         worst = max(runs)
         detail = f"{worst.where}: {worst.cause[:60] or 'no fault'}"
         report.line(f"{title}, {case}", worst.off, detail, 0.1 if judged else None)
@@ -78,7 +81,7 @@ def table(report, title, arm, parameters, cases, judged):
             if not each.cause + twin.cause
             and (apart := np.abs(np.subtract(each.positions, twin.positions)).max()) > 0.1
         ]
-        if silent:
+        if silent and case != "dropped":  # That is an unknown load, and is to be ridden out.
             report.line("  0.1 from the sound run with no fault", len(silent), "; ".join(silent))
         if case.endswith("frozen"):
             worst = max(runs, key=lambda each: each.speed)
