@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robot_dynamics.arrays import Array
-from robot_dynamics.compiler.vectorize import UNBOUNDED, clip, largest, sqrt, where
+from robot_dynamics.compiler.vectorize import UNBOUNDED, clip, sqrt, where
 from robot_dynamics.control.core.checked_dynamics import TracedDynamics
 from robot_dynamics.control.core.robot import ControlledRobot, Now
 from robot_dynamics.control.core.task_space import TaskSpace, pose_error
@@ -73,8 +73,8 @@ class OperationalSpace(Law[Efforts]):
         wrench, others, built = self._pressing.step(now, space, axes, error, twist, memory.built)
 
         posture_kp, posture_kd = self._posture
-        turned = where(largest(abs(now.wrench)), 0.0, sqrt(error[3:] @ error[3:]))
-        share = clip(2 - turned / self._far, 0.0, 1.0)
+        turn = (others @ error)[3:]
+        share = clip(2 - sqrt(turn @ turn) / self._far, 0.0, 1.0)
 
         def blended(posture: Array, task: Array) -> Array:
             return np.asarray(posture + share * (space.nearest(posture, task) - posture))

@@ -15,7 +15,7 @@ from robot_dynamics.compiler.scalar import Scalar
 from robot_dynamics.compiler.vectorize import UNBOUNDED, flag, maximum, minimum, where
 from robot_dynamics.control.core.robot import ControlledRobot, Now
 
-LONGEST_ECHO = 0.1
+LONGEST_ECHO, UNSEEN_TRAVEL = 0.1, 0.01
 # A velocity is fine above this many of its least steps.
 _FINE = 20.0
 # Only a simulator's exact sensors have such a step of position, or such a speed at rest.
@@ -26,7 +26,10 @@ _DUST, _RESIDUE, _BIAS = 1e-30, 0.002, 0.02
 _LIVELY, _MOST_GROWTH, _NOISY, _MOST_ZIGZAGS = 5.0, 12.0, 12.0, 20.0
 # It takes this many zigzags to make up for each tick of an echo.
 _PER_REPEAT = 100.0
-_ASKED = 0.001
+# The least step of noise, and how soon after the position a velocity of 0 is suspect, in s.
+_LEAST_NOISE, _SUDDEN = 1e-6, 0.02
+# How far the reference has gone at once, and when a joint has been asked to move.
+_PROMPT, _ASKED = 1e-6, 0.001
 
 
 class Echoes(NamedTuple):
@@ -69,21 +72,31 @@ class Echoes(NamedTuple):
         size, speed = abs(change), abs(v)
         resolution = where(size, minimum(self.resolution, size), self.resolution)
         lasted = where(size, 0.0 * v, same * (self.lasted + dt))
-        ended = where(lasted, 0.0 * v, self.lasted)
+        # An echo that ends the moment the reference moves was rest, and says nothing of the sensor.
+        prompt = flag(abs(now.reference.a)) * flag(_PROMPT - abs(carried))
+        prompt = prompt * flag(_ROUNDING - abs(self.v))
+        ended = where(lasted + prompt, 0.0 * v, self.lasted)
 
-        # A filter that settles neither grows nor turns round. Noise does both on most ticks.
+        # A filter that settles shrinks and falls quiet. Noise grows or turns round on most ticks.
         gained = where(speed - abs(self.v), 2.0, -flag(size) * flag(self.growth))
         growth = where(ended, -UNBOUNDED, minimum(self.growth + gained, _MOST_GROWTH))
-        turned = flag(-change * self.change) - flag(change * self.change) * flag(self.zigzags)
+        noise = flag(-change * self.change) * flag(size - _LEAST_NOISE)
+        turned = where(noise, 1.0, -flag(size) * flag(self.zigzags))
         resting = flag(still_for - 2.5 * robot.period) * flag(_BIAS - speed)
         zigzags = self.zigzags + resting * turned
         zigzags = minimum(zigzags - _PER_REPEAT / robot.period * ended, _MOST_ZIGZAGS)
 
-        exact = maximum(_EXACT - count, flag(growth + 1) * (_ROUNDING - speed))
+        lively = flag(growth - _LIVELY) + flag(growth + 1) * flag(_ROUNDING - speed)
+        exact = flag(_EXACT - count)
         coarse = maximum(_FINE * resolution, where(exact, _DUST, _RESIDUE))
-        fine = flag(speed - where(growth - _LIVELY, _DUST, coarse))
+        fine = flag(speed - where(lively, _DUST, coarse))
         # The joint would have crossed a count by now, or has been asked to move.
-        owed = maximum(speed * lasted - 2 * count - 1e-5, abs(carried) - _ASKED)
-        dead = flag(flag(zigzags - _NOISY) + fine * flag(owed)) * flag(lasted - LONGEST_ECHO)
+        claimed = speed * lasted - 2 * count
+        owed = maximum(claimed - 1e-5, abs(carried) - _ASKED)
+        # Any other driver may hold the speed that it timed between its last two counts.
+        owed = where(lively + exact, owed, claimed - UNSEEN_TRAVEL)
+        # A driver may also give 0 once the position has stood still for a while.
+        stopped = flag(zigzags - _NOISY) * flag(speed + flag(lasted + _SUDDEN - still_for))
+        dead = flag(stopped + fine * flag(owed)) * flag(lasted - LONGEST_ECHO)
         crept = same * fine * flag(speed - _BIAS) * (self.crept + v * minimum(dt, 2 * robot.period))
         return dead, Echoes(v, change, resolution, lasted, growth, zigzags, crept)

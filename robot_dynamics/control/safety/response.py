@@ -8,7 +8,7 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.scalar import Scalar
-from robot_dynamics.compiler.vectorize import at_largest, flag, maximum, minimum, where
+from robot_dynamics.compiler.vectorize import at_largest, clip, flag, maximum, minimum, where
 from robot_dynamics.control.core.findings import RINGS, RUNS_AWAY, Finding, first, found
 from robot_dynamics.control.core.robot import ControlledRobot, Now
 
@@ -20,6 +20,15 @@ _LEAVING = 0.1
 _QUICK, _QUICK_TICKS = 0.04, 12
 _MEAN_TIME = 0.05
 _LOWERING, _LOWEST = 0.6, 1e-4
+# With an unknown load, joints may act on each other this many times as much as in the model.
+_MOST_COUPLING = 1.5
+
+
+def own_effort(now: Now) -> Array:
+    """Return the effort beyond gravity, less what may only bear the other joints' speeding up."""
+    net, M, a = now.effort - now.gravity, now.mass_matrix, now.reference.a
+    borne = _MOST_COUPLING * (M @ a - M.diagonal() * a)
+    return np.asarray(net - clip(borne, minimum(net, 0.0), maximum(net, 0.0)))
 
 
 class Response(NamedTuple):
@@ -74,8 +83,9 @@ class Response(NamedTuple):
         away = where(error, 1.0, -1.0)
         speed, against = away * (now.velocity - now.reference.v), -away * net
         leaves = flag(speed) * flag(against)
+        pushes = -away * own_effort(now)
         outward = leaves * maximum(self.outward, speed)
-        gains = flag(speed - 0.98 * outward) * flag(against - large) * flag(away * now.velocity)
+        gains = flag(speed - 0.98 * outward) * flag(pushes - large) * flag(away * now.velocity)
         ground = leaves * (self.ground + gains * speed * minimum(dt, 2 * robot.period))
         runs = flag(ground - _GROUND) * flag(abs(error) - _OFF) * flag(1.5 - swings)
 

@@ -24,14 +24,15 @@ from robot_dynamics.compiler.vectorize import (
 from robot_dynamics.control.core.findings import FROZEN, WRONG_VELOCITY, Finding, first, found
 from robot_dynamics.control.core.gains import TICKS_OF_DELAY
 from robot_dynamics.control.core.robot import ControlledRobot, Now
-from robot_dynamics.control.safety.echoes import LONGEST_ECHO, Echoes
+from robot_dynamics.control.safety.echoes import LONGEST_ECHO, UNSEEN_TRAVEL, Echoes
+from robot_dynamics.control.safety.response import own_effort
 
 _COARSEST = 0.002
 # A joint is too quick to stop dead above this speed, if it brakes no harder than at this rate or
 # on this share of its effort limit.
 _BRISK, _HARDEST_STOP, _MOST_FRICTION = 0.15, 25.0, 0.02
 _LONGEST_REPEAT, _STILL = 0.05, 0.02
-_UNSEEN_TRAVEL, _UNSEEN_SPEED, _AT_STOP = 0.01, 0.1, 0.005
+_UNSEEN_SPEED, _AT_STOP = 0.1, 0.005
 # Velocities may disagree with positions by a distance, by this much lag, and by a share of the way.
 _MISMATCH, _LONGEST_LAG, _SHARE, _FORGETTING = 0.02, 0.03, 0.3, 0.3
 
@@ -105,20 +106,17 @@ class Counts(NamedTuple):
 
         net, error = now.effort - now.gravity, now.reference.q - q
         low, high = minimum(self.anchor, 0.0) - breakaway, maximum(self.anchor, 0.0) + breakaway
-        # Some of the effort may only keep the joint still while the others speed up.
-        M, a = now.mass_matrix, now.reference.a
-        own = net - clip(M @ a - M.diagonal() * a, minimum(net, 0.0), maximum(net, 0.0))
-        astray = flag(abs(error) - _COARSEST - 2 * count) * flag(own * error)
+        own, known = own_effort(now), where(_COARSEST - count, count, joints.resolution)
+        astray = flag(abs(error) - _COARSEST - 2 * known) * flag(own * error)
         excess = robot.feeds_back * free * astray * (own - clip(own, low, high))
-        pushed = self.unseen_speed + excess / M.diagonal() * dt
+        pushed = self.unseen_speed + excess / now.mass_matrix.diagonal() * dt
         unseen_speed = where(same * abs(excess), pushed, zero)
         unseen = same * (self.unseen + unseen_speed * dt)
         # An effort shows only once it has reached the motor, and that has crossed a count.
         late = maximum(robot.lookahead, TICKS_OF_DELAY * robot.period)
         shown = abs(unseen) - abs(unseen_speed) * late
-        known = where(_COARSEST - count, count, joints.resolution)
         quick = minimum(abs(unseen_speed) - _UNSEEN_SPEED, shown - 2 * known)
-        driven = flag(maximum(shown - _UNSEEN_TRAVEL - 4 * count, quick)) * flag(still_for - _STILL)
+        driven = flag(maximum(shown - UNSEEN_TRAVEL - 4 * count, quick)) * flag(still_for - _STILL)
 
         # Over a stall, the mean speed may have been anything near the two that were seen.
         kept, gap = 1 / (1 + dt / _FORGETTING), moved - self.primed * (v + self.echoes.v) / 2 * dt
@@ -128,7 +126,7 @@ class Counts(NamedTuple):
         allowed = _MISMATCH + _LONGEST_LAG * top_speed + _SHARE * minimum(travel, abs(mismatch))
         contradicts = flag(abs(mismatch) - allowed) * flag(1 - stale)
 
-        creeps = flag(abs(echoes.crept) - _UNSEEN_TRAVEL - 2 * known) * flag(
+        creeps = flag(abs(echoes.crept) - UNSEEN_TRAVEL - 2 * known) * flag(
             still_for - LONGEST_ECHO
         )
         lags = contradicts * flag(abs(self.carried) - _AT_STOP)

@@ -8,6 +8,7 @@ from tool_loop import ToolLoop
 import robot_dynamics as rd
 from robot_dynamics.control.reference.goal import Refusal
 from robot_dynamics.control.reference.motion import Splines
+from robot_dynamics.simulation.hardware.imperfections import Imperfections
 from robot_dynamics.simulation.scene import Plane, Scene, Sphere
 from robot_dynamics.trajectory.spline import Spline
 
@@ -107,3 +108,16 @@ def test_a_spring_at_its_limit_is_no_livelier_than_one_without(settings, seed):
         assert loop.controller.state == "active", loop.controller.cause
         speeds.append(np.abs(np.diff(loop.positions[2:], axis=0)).max() / 0.001)
     assert speeds[0] < 1.05 * speeds[1]
+
+
+def test_a_wrench_target_does_not_throw_an_arm_whose_tool_is_turned_far():
+    drives = Imperfections(rotor_inertia=0.1, damping=1.0)
+    loop = Loop(mode="operational_space", plant={"imperfections": drives})
+    for k in range(4000):
+        loop.plant.push("tool0", [0, 0, 0, min(k / 1000, 2.0), 0, 0])
+        loop.run(0.001)
+        if k == 3000:
+            assert np.abs(loop.errors[-1]).max() > 1
+            loop.controller.press([0, 0, -0.001, 0, 0, 0])
+    assert np.abs(np.diff(loop.positions[3000:], axis=0)).max() / 0.001 < 1
+    assert loop.controller.state == "active"

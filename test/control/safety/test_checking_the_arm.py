@@ -134,8 +134,14 @@ def test_an_arm_that_really_has_that_inertia_is_controlled():
     assert loop.finish(loop.move(0.3, 0.5)).code == 0
 
 
-def test_a_joint_that_sticks_while_it_bears_the_others_acceleration_is_not_frozen():
-    assert not campaign.run(602, faulty=False).cause
+@pytest.mark.parametrize("seed", [602, 14489, 15326])
+def test_a_joint_that_bears_the_others_acceleration_is_neither_frozen_nor_running_away(seed):
+    assert not campaign.run(seed, faulty=False).cause
+
+
+@pytest.mark.parametrize("seed", [17863, 19999])
+def test_a_slide_that_froze_before_a_move_of_millimetres_is_found(seed):
+    assert "'joint3' has not changed" in campaign.run(seed, faulty=True).cause
 
 
 @pytest.mark.parametrize("seed", [2355, 2526, 2589, 2819, 3249, 4129, 5545, 6098])

@@ -44,9 +44,11 @@ def test_a_position_that_stays_while_its_velocity_adds_up_to_0_01_rad_is_frozen(
     assert "frozen" in loop.controller.cause and NAMES[4] in loop.controller.cause
 
 
-def test_a_driver_that_repeats_its_positions_with_no_velocity_is_frozen_even_at_rest():
+def test_a_noisy_driver_that_suddenly_gives_one_position_and_no_velocity_is_frozen():
     loop = Loop(GEARED, plant={"imperfections": SENSED})
     loop.run(0.2)
+    loop.move(0.002, 0.5)
+    loop.run(0.3)
     last = loop.plant.read().position.tolist()
     loop.run(0.11, lambda message: message.update(position=last, velocity=[0.0] * 6))
     assert "frozen" in loop.controller.cause
@@ -71,31 +73,67 @@ def test_a_coarse_velocity_that_rests_half_a_count_off_zero_is_not():
     assert loop.controller.state == "active", loop.controller.cause
 
 
-def filtered(kind):
-    """Return what makes a message's velocities from its positions, as drivers do."""
-    state = {}
+def dirty_derivative(precision):
+    """Its lagged position stops short by its rounding, which leaves a velocity."""
+    lagged = q = yield
+    while True:
+        lagged = (lagged + 0.02 * (q - lagged)).astype(precision)
+        q = yield (q - lagged) / 0.049
 
-    def edit(message):
-        q = np.array(message["position"])
-        lagged, v = state.get("lagged", q), state.get("v", 0 * q)
-        if kind in ("float32", "float64"):  # The lagged position stops short by its rounding.
-            lagged = (lagged + 0.02 * (q - lagged)).astype(kind)
-            v = (q - lagged) / 0.049
-        else:  # A phase-locked loop, which may snap to 0.
-            lagged = lagged + 0.001 * v
-            lagged, v = lagged + 0.3 * (q - lagged), v + 40 * (q - lagged)
-            v = v * (np.abs(v) > 1e-3 * (kind == "snapping"))
-        state.update(lagged=lagged, v=v)
-        message["velocity"] = v.tolist()
 
-    return edit
+def phase_locked(least):
+    lagged = q = yield
+    v = 0 * q
+    while True:
+        error = q - lagged - 0.001 * v
+        lagged, v = q - 0.7 * error, v + 40 * error
+        v = v * (np.abs(v) > least)
+        q = yield v
+
+
+def bilinear():
+    """It decays with alternating signs, down to the least number of single precision."""
+    last = q = yield
+    v = 0 * q
+    while True:
+        last, v = q, ((q - last) / 0.0008 - 0.25 * v).astype("float32")
+        q = yield v
+
+
+def timed(noise):
+    """The last step over the time that it took, and 0 once there has been none for 0.2 s."""
+    last = q = yield
+    v, since, rng = 0 * q, 0 * q, np.random.default_rng(0)
+    while True:
+        since = since + 0.001
+        v, since = np.where(q != last, [(q - last) / since, 0 * q], [v, since])
+        last = q
+        q = yield (v + rng.normal(0, noise, len(q))) * (since < 0.2)
+
+
+DRIVERS = {
+    "single": lambda: dirty_derivative("float32"),
+    "double": lambda: dirty_derivative("float64"),
+    "ringing": lambda: phase_locked(0.0),
+    "snapping": lambda: phase_locked(1e-3),
+    "bilinear": bilinear,
+    "timed": lambda: timed(0.0),
+    "noisy until at rest": lambda: timed(0.005),
+}
+
+
+def with_velocities_of(driver):
+    next(driver)
+    return lambda message: message.update(
+        velocity=driver.send(np.array(message["position"])).tolist()
+    )
 
 
 @pytest.mark.parametrize(
     ("kind", "resolution"),
     [
-        *product([None, "lagging", "ringing", "snapping"], [0.0, 5e-5]),
-        *product(["float32", "float64"], [5e-5]),
+        *product([None, "lagging", "ringing", "snapping"], [0.0]),
+        *product([None, "lagging", *DRIVERS], [5e-5]),
     ],
 )
 @pytest.mark.parametrize("payload", [0.0, 3.0])
@@ -104,9 +142,8 @@ def test_a_joint_that_sticks_is_not_frozen_whatever_filter_its_velocity_has(
 ):
     lag = 0.002 * (kind == "lagging")
     flaws = replace(STICKING, position_resolution=resolution, velocity_lag=lag, payload=payload)
-    loop, edit = Loop(plant={"imperfections": flaws}), None
-    if kind not in (None, "lagging"):
-        edit = filtered(kind)
+    loop = Loop(plant={"imperfections": flaws})
+    edit = with_velocities_of(DRIVERS[kind]()) if kind in DRIVERS else None
     for stroke in (0.15, -0.15):
         loop.run(2.2, edit)
         loop.move(stroke, 1.0)
