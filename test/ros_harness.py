@@ -1,22 +1,28 @@
 """Real nodes as real processes, and a node of the test's own to talk to them."""
 
 import itertools
+import os
 import threading
 import time
 from contextlib import ExitStack
 from importlib.util import find_spec
+from pathlib import Path
 from signal import SIGCONT, SIGINT
 
+import pytest
 import rclpy
 from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
+from rclpy.utilities import get_rmw_implementation_identifier
 
 from robot_dynamics.nodes.bringup.private_domain import private_domain
 from robot_dynamics.nodes.bringup.process import Process
+from robot_dynamics.nodes.bringup.transport import without_shared_memory
 from robot_dynamics.nodes.runtime.qos import RELIABLE
 
 TIMEOUT = 60.0
+PROFILE = Path(__file__).parents[1] / "config" / "loopback_udp.xml"
 
 
 def _wait(condition, timeout, complaint):
@@ -87,15 +93,24 @@ class Ros:
             errors, self._errors = self._errors, []
             raise errors[0]
 
-    def start(self, module, parameters=None, namespace=None, remap=None, name=None):
-        """Start a node: one of ours by its short name, or any other module."""
+    def start(self, module, parameters=None, namespace=None, remap=None, name=None, plain=False):
+        """Start a node: one of ours by its short name, or any other module.
+
+        Unless `plain`, it keeps off shared memory, as under the launch files.
+        """
         rules = dict(remap or {})
         rules.update({"__ns": "/" + namespace.strip("/")} if namespace else {})
         rules.update({"__node": name} if name else {})
         arguments = [word for old, new in rules.items() for word in ("-r", f"{old}:={new}")]
         if "." not in module and find_spec(f"robot_dynamics.nodes.{module}"):
             module = f"robot_dynamics.nodes.{module}"
-        self.processes.append(WatchedProcess(module, ["--ros-args", *arguments, "--"], parameters))
+        transport = without_shared_memory(os.environ, get_rmw_implementation_identifier(), PROFILE)
+        # This process has read its profiles already, so it must keep the LOCALHOST range.
+        with pytest.MonkeyPatch.context() as patch:
+            for variable, value in {} if plain else transport.items():
+                patch.setenv(variable, value)
+            process = WatchedProcess(module, ["--ros-args", *arguments, "--"], parameters)
+        self.processes.append(process)
         return self.processes[-1]
 
     def run(self, *words, module="robot_dynamics"):

@@ -10,7 +10,8 @@ String = pytest.importorskip("std_msgs.msg").String
 def talk(ros, parameters=None):
     """Start the probe, and return it with a way to ask it and its answers."""
     answers = ros.listen(String, "answers")
-    probe = ros.start("probe_node", parameters)
+    # Under a profile, some versions of ROS print a warning of their own.
+    probe = ros.start("probe_node", parameters, plain=True)
     questions = ros.publisher(String, "questions")
 
     def ask(text):

@@ -47,17 +47,10 @@ def test_a_node_under_the_profile_is_heard_on_loopback_alone_with_no_shared_memo
     psutil = pytest.importorskip("psutil")
     from sensor_msgs.msg import JointState
 
-    def start(namespace):
+    shares, pendulum = [], {"robot": "pendulum", "time_step": 0.02}
+    for namespace in ("usual", "confined"):
         states = ros.listen(JointState, f"{namespace}/joint_states")
-        node = ros.start("simulator", {"robot": "pendulum", "time_step": 0.02}, namespace)
-        return states, node
-
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in without_shared_memory(LOCAL, FAST_DDS, PROFILE).items():
-            patch.setenv(name, value)
-        confined = start("confined")
-    shares = []
-    for states, node in (start("usual"), confined):
+        node = ros.start("simulator", pendulum, namespace, plain=namespace == "usual")
         ros.until(states.__len__, "a joint state")
         process = psutil.Process(node.pid)
         shares.append(
