@@ -72,6 +72,11 @@ def clip(x: Any, low: Any, high: Any) -> Any:
     return minimum(maximum(x, low), high)
 
 
+def up_to(x: Any, end: Any) -> Any:
+    """Return x, kept between 0 and `end`, which may have either sign."""
+    return clip(x, minimum(end, 0.0), maximum(end, 0.0))
+
+
 def flag(condition: Any) -> Any:
     """Return 1 where the condition holds, and 0 elsewhere."""
     return where(condition, 1.0, 0.0)

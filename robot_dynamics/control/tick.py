@@ -14,12 +14,11 @@ from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.scalar import Scalar
 from robot_dynamics.compiler.vectorize import (
     at_largest,
-    clip,
     finite,
     flag,
     largest,
     maximum,
-    minimum,
+    up_to,
     where,
 )
 from robot_dynamics.control.core import findings
@@ -218,8 +217,7 @@ def _refer(
     # The speed of a swing is no motion to brake along.
     swings = before.fault.of_kind(findings.LIGHTER) if holds else 0.0
     # Nor is that of a joint which falls away from its path, and needs the damping that it has.
-    wanted = clip(now.velocity, minimum(path.v, 0.0), maximum(path.v, 0.0))
-    speed = where(swings, still.v, where(strayed.code, wanted, now.velocity))
+    speed = where(swings, still.v, where(strayed.code, up_to(now.velocity, path.v), now.velocity))
     fresh = Braking.of(robot.joints, now, now.position, speed)
     braking, brakes = where(begins, fresh, before.braking), flag(begins + before.brakes)
     # With no speed in the reference, a compliant fault's hold is a pure damper.

@@ -51,8 +51,7 @@ class PluginLoop(ControlLoop):
         self.runner.look_ahead = look_ahead
         self.notices: deque[str] = deque(maxlen=8)
         """Warnings, for the caller to take."""
-        self._places = dict(self.runner.layout.places())
-        self._flags = [self._places[x] for x in ("fault.code", "verdict.code", "doubt.code")]
+        self._flags = [self.runner.place(x) for x in ("fault.code", "verdict.code", "doubt.code")]
         self._others: Array | None = None
         self._silence = self._checked = self._leader = self._rejected = 0.0
         self._unanswered_reports = 0
@@ -176,7 +175,7 @@ class PluginLoop(ControlLoop):
         runner, cycle, before = self.runner, record.cycle, self.runner.flat[self._flags]
         lapsed = runner.mirrors and runner.leads and cycle.lapses != runner.lapses
         runner.lapses, was_led, self._leader = cycle.lapses, self._leader, cycle.leader
-        if not record.memory[self._places["seen.exists"]]:
+        if not record.memory[runner.place("seen.exists")]:
             return False
         if lapsed:
             runner.forget_orders()
@@ -199,7 +198,7 @@ class PluginLoop(ControlLoop):
         runner = self.runner
         if checksum == runner.setup.checksum and not self.unready:
             self._take_over(with_law=False)
-            runner.flat[self._places["running"]] = 1.0
+            runner.flat[runner.place("running")] = 1.0
             self._read_news(_EARLIER)
             if self.setup.law.update_period:
                 self._restart_law()
@@ -229,12 +228,8 @@ class PluginLoop(ControlLoop):
 
     def _cross_check(self, record: Record) -> None:
         """Run the same tick with Pinocchio, and trip unless it gives what the plugin has sent."""
-        setup, memory, places = (
-            self.runner.setups.get(record.cycle.checksum),
-            record.memory,
-            self._places,
-        )
-        if not setup or memory[fault := places["fault.code"]]:
+        setup, memory = self.runner.setups.get(record.cycle.checksum), record.memory
+        if not setup or memory[fault := self.runner.place("fault.code")]:
             return
         inputs = (memory, record.law_memory, record.orders, record.measured)
         after, _, effort, _ = setup.control(setup.flat, setup.law_flat, *inputs)

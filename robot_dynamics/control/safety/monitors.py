@@ -130,7 +130,7 @@ class Monitors(Constants):
         if fault is not None:
             # A hold is soft, and a load that it lets sag must not pass for a reversed motor.
             soft = maximum(large, _LOAD * joints.effort_limit)
-            large = where(abs(fault.code - findings.RUNS_AWAY), soft, minimum(large, breakaway))
+            large = where(fault.of_kind(findings.RUNS_AWAY), minimum(large, breakaway), soft)
         swing = (_SWING_IN_HOLD if holds else _SWING) * joints.effort_limit
         moved = watch.counts.primed * (measured[0] - watch.counts.q)
         lightness = watch.lightness.step(robot, now, moved, measured[1], watch.counts.echoes.v)

@@ -8,7 +8,7 @@ import numpy as np
 
 from robot_dynamics.arrays import Array
 from robot_dynamics.compiler.scalar import Scalar
-from robot_dynamics.compiler.vectorize import at_largest, clip, flag, maximum, minimum, where
+from robot_dynamics.compiler.vectorize import at_largest, flag, maximum, minimum, up_to, where
 from robot_dynamics.control.core.findings import RINGS, RUNS_AWAY, Finding, first, found
 from robot_dynamics.control.core.robot import ControlledRobot, Now
 
@@ -28,7 +28,7 @@ def own_effort(now: Now) -> Array:
     """Return the effort beyond gravity, less what may only bear the other joints' speeding up."""
     net, M, a = now.effort - now.gravity, now.mass_matrix, now.reference.a
     borne = _MOST_COUPLING * (M @ a - M.diagonal() * a)
-    return np.asarray(net - clip(borne, minimum(net, 0.0), maximum(net, 0.0)))
+    return np.asarray(net - up_to(borne, net))
 
 
 class Response(NamedTuple):

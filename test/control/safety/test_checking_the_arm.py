@@ -3,15 +3,11 @@
 import campaign
 import numpy as np
 import pytest
-from closed_loop import UR_POSE, Loop, load
+from closed_loop import UR_POSE, Loop
+from geared_ur5e import GEARED, NAMES, SENSED
 
 import robot_dynamics as rd
 from robot_dynamics.simulation.hardware.imperfections import Imperfections
-
-NAMES = load("ur5e").joint_names
-ROTORS, FRICTION = dict.fromkeys(NAMES, 0.1), dict(zip(NAMES, [8, 8, 8, 2, 2, 2], strict=True))
-GEARED = load("ur5e").with_rotor_inertia(ROTORS).with_friction(FRICTION, FRICTION)
-SENSED = Imperfections(delay=0.002, position_resolution=5e-5, velocity_noise=0.005)
 
 
 def tuned_arm():

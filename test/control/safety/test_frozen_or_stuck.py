@@ -5,15 +5,12 @@ from itertools import product
 
 import numpy as np
 import pytest
-from closed_loop import Loop, load
+from closed_loop import Loop
+from geared_ur5e import FRICTION, GEARED, NAMES, SENSED
 
 from robot_dynamics.control.laws import MODES
 from robot_dynamics.simulation.hardware.imperfections import Imperfections
 
-NAMES = load("ur5e").joint_names
-ROTORS, FRICTION = dict.fromkeys(NAMES, 0.1), dict(zip(NAMES, [8, 8, 8, 2, 2, 2], strict=True))
-GEARED = load("ur5e").with_rotor_inertia(ROTORS).with_friction(FRICTION, FRICTION)
-SENSED = Imperfections(delay=0.002, position_resolution=5e-5, velocity_noise=0.005)
 STICKING = Imperfections(friction=list(FRICTION.values()), rotor_inertia=0.1)
 
 
